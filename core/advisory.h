@@ -1,0 +1,64 @@
+/* core/advisory.h: one finding about a session, as it is published and stored (docs/advisories.md). */
+#ifndef CORE_ADVISORY_H
+#define CORE_ADVISORY_H
+
+#include <stdint.h>
+
+#include "core/buf.h"
+#include "core/hash.h"
+
+enum {
+    ADVISORY_MAX_LISTED = 256,
+};
+
+/* In the order that one entry raises them. The numbers index a session's stored counts. */
+enum check {
+    CHECK_CIRCULAR_LOGIC,
+    CHECK_ID_CONFLICT,
+    CHECK_HASH_MISMATCH,
+    CHECK_CHAIN_FORK,
+    CHECK_LATE_ENTRY,
+    CHECK_CHAIN_GAP,
+    CHECK_DANGLING_REFERENCE,
+    CHECK_COUNT_MISMATCH,
+    CHECK_UNREACHABLE_REQUIRED,
+    CHECK_COUNT,
+};
+
+enum graph_kind {
+    GRAPH_NONE,
+    GRAPH_CITATION,
+    GRAPH_CHAIN,
+};
+
+/* Owns nothing. */
+struct advisory {
+    enum check check;
+    enum graph_kind graph;
+    struct slice tenant, session_id;
+    uint32_t number;   /* From 1 within the session, in the order raised. */
+    uint32_t position; /* Of the entry that raised it: timestamp_logical. */
+    struct slice agent_id;
+    struct slices records, entries; /* The first ADVISORY_MAX_LISTED of each. */
+    uint32_t length;                /* The true size of `records`. */
+    struct slice recommendation;
+    struct hash decision_hash;
+    bool limit_reached;
+    /* The one layer that may see it: that of all its entries, uncut, and of the record or rule that raised
+     * it. Absent if they differ or there are no entries, and then it needs the whole tenant. */
+    struct slice layer;
+};
+
+const char *check_name(enum check check);
+const char *check_severity(enum check check);
+/* "cycle_path" or "records". */
+const char *check_evidence_kind(enum check check);
+/* False if no check has that name. */
+bool check_parse(struct slice name, enum check *check);
+/* "citation", "chain", or NULL. */
+const char *graph_kind_name(enum graph_kind graph);
+
+/* Appends the members of the public JSON object. The caller writes the braces, and may add members. */
+void advisory_members(struct buf *out, const struct advisory *a);
+
+#endif

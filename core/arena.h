@@ -1,0 +1,24 @@
+/* core/arena.h: many small allocations that end together. Zero is an empty arena. Nothing in it moves. */
+#ifndef CORE_ARENA_H
+#define CORE_ARENA_H
+
+#include "core/slice.h"
+
+struct arena {
+    struct arena_block *used, *spare;
+    char *next;
+    size_t left;
+    size_t size; /* Bytes in the used blocks. */
+};
+
+/* Room for `count` items, aligned to 8 bytes and not zeroed. */
+__attribute__((returns_nonnull)) void *arena_alloc(struct arena *a, size_t count, size_t size);
+/* An absent slice stays absent. */
+struct slice arena_copy(struct arena *a, struct slice s);
+/* Ends every allocation, and keeps the ordinary blocks for the next use. */
+void arena_reset(struct arena *a);
+void arena_free(struct arena *a);
+
+#define SCOPED_ARENA(name) __attribute__((cleanup(arena_free))) struct arena name = {0}
+
+#endif

@@ -1,0 +1,115 @@
+#include "core/event.h"
+
+#include "core/canon.h"
+
+const char *event_kind_name(enum event_kind kind)
+{
+    static const char *const names[] = {"record", "rule", "session_start", "finalize"};
+    return names[kind];
+}
+
+static struct hash record_digest(const struct event *e, struct buf *scratch)
+{
+    scratch->len = 0;
+    buf_char(scratch, '{');
+    canon_text(scratch, "content", e->content);
+    canon_text(scratch, "id", e->id);
+    canon_hash(scratch, "prev_hash", &e->prev_hash);
+    canon_text(scratch, "task_id", e->task_id);
+    canon_text(scratch, "timestamp", e->timestamp);
+    canon_text(scratch, "type", e->type);
+    buf_char(scratch, '}');
+    return hash_of(scratch->data, scratch->len);
+}
+
+static struct hash intent_digest(const struct event *e, struct buf *scratch)
+{
+    scratch->len = 0;
+    canon_quote(scratch, e->content);
+    return hash_of(scratch->data, scratch->len);
+}
+
+void event_digest_prose(struct event *e, struct buf *scratch)
+{
+    if (e->content.ptr) {
+        e->digest = e->kind == EVENT_RECORD ? record_digest(e, scratch) : intent_digest(e, scratch);
+        e->has_digest = true;
+    }
+    if (e->attributes.ptr) {
+        e->attributes_digest = hash_of(e->attributes.ptr, e->attributes.len);
+        e->has_attributes_digest = true;
+    }
+}
+
+static inline void text_if_any(struct buf *out, const char *key, struct slice text)
+{
+    if (text.len)
+        canon_text(out, key, text);
+}
+
+static inline void refs_if(struct buf *out, const char *key, const struct event *e, bool wanted)
+{
+    if (wanted && e->refs.count)
+        canon_list(out, key, e->refs);
+}
+
+/* The fields of all four kinds, with their keys in byte order. A message differs from a leaf in giving
+ * prose, where there is some, in place of its digest, and a rule's name in place of its id. */
+static inline void add_fields(struct buf *out, const struct event *e, bool as_message)
+{
+    bool record = e->kind == EVENT_RECORD, rule = e->kind == EVENT_RULE, start = e->kind == EVENT_START;
+    canon_open(out, NULL, '{');
+    text_if_any(out, "agent_id", e->agent_id);
+    if (as_message && e->attributes.ptr)
+        canon_raw(out, "attributes", e->attributes);
+    else if (e->has_attributes_digest)
+        canon_hash(out, "attributes_digest", &e->attributes_digest);
+    text_if_any(out, "claim", e->claim);
+    if (record && as_message && e->content.ptr)
+        canon_text(out, "content", e->content);
+    else if (record)
+        canon_hash(out, "digest", &e->digest);
+    canon_text(out, "event", slice_of(event_kind_name(e->kind)));
+    if (e->expected_records)
+        canon_int(out, "expected_records", e->expected_records);
+    if (record)
+        canon_hash(out, "hash", &e->hash);
+    if (rule && as_message)
+        canon_text(out, "name", slice_from(e->id, RULE_PREFIX.len));
+    else
+        text_if_any(out, "id", e->id);
+    if (start && as_message && e->content.ptr)
+        canon_text(out, "intent", e->content);
+    else if (start && e->has_digest)
+        canon_hash(out, "intent_digest", &e->digest);
+    text_if_any(out, "layer", e->layer);
+    if (record)
+        canon_hash(out, "prev_hash", &e->prev_hash);
+    refs_if(out, "profile", e, start);
+    refs_if(out, "refs", e, record || rule);
+    refs_if(out, "required", e, e->kind == EVENT_FINALIZE);
+    canon_text(out, "session_id", e->session_id);
+    text_if_any(out, "task_id", e->task_id);
+    canon_text(out, "tenant", e->tenant);
+    text_if_any(out, "timestamp", e->timestamp);
+    text_if_any(out, "type", e->type);
+    buf_char(out, '}');
+}
+
+void event_leaf_json(struct buf *out, const struct event *e)
+{
+    add_fields(out, e, false);
+}
+
+struct hash event_leaf(const struct event *e, struct buf *scratch)
+{
+    scratch->len = 0;
+    buf_char(scratch, '\0');
+    event_leaf_json(scratch, e);
+    return hash_of(scratch->data, scratch->len);
+}
+
+void event_json(struct buf *out, const struct event *e)
+{
+    add_fields(out, e, true);
+}

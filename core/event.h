@@ -1,0 +1,76 @@
+/* core/event.h: one valid event, with its defaults filled in, and its hashes (docs/events.md). */
+#ifndef CORE_EVENT_H
+#define CORE_EVENT_H
+
+#include <stdint.h>
+
+#include "core/buf.h"
+#include "core/hash.h"
+#include "core/slice.h"
+
+enum {
+    EVENT_MAX_BYTES = 16 * 1024 * 1024,
+    EVENT_MAX_ITEMS = 65536,
+    EVENT_MAX_DEPTH = 64,
+    EVENT_MAX_TEXT = 512,
+    EVENT_MAX_EXPECTED = 1000000,
+};
+
+#define EVENT_DEFAULT SLICE("default") /* The tenant and the layer, unless one is named. */
+#define RULE_PREFIX SLICE("rule:")
+#define CLAIM_PREFIX SLICE("claim:")
+
+/* The numbers are stored. */
+enum event_kind {
+    EVENT_RECORD = 0,
+    EVENT_RULE = 1,
+    EVENT_START = 2,
+    EVENT_FINALIZE = 3,
+};
+
+/* An event owns nothing: its slices point into its message, or into an arena beside it. What its kind does
+ * not have, or the producer left out, is absent or zero. */
+struct event {
+    enum event_kind kind;
+    uint32_t expected_records;
+    struct slice tenant, session_id;
+    struct slice id;    /* A record's id, or "rule:<name>". */
+    struct slice claim; /* Without its prefix. */
+    struct slice type, task_id, agent_id, timestamp, layer;
+    struct slices refs; /* A record's or rule's refs, a session_start's profile, a finalize's required. */
+
+    /* The prose, absent when withheld or erased. */
+    struct slice content;    /* A record's content or a session_start's intent, in WTF-8. */
+    struct slice attributes; /* The attribute map as canonical JSON. */
+
+    bool has_digest; /* Always for a record; for a session_start, if it has an intent or its digest. */
+    bool has_attributes_digest;
+    struct hash digest; /* A record's digest, or a session_start's intent_digest. */
+    struct hash attributes_digest;
+    struct hash prev_hash, hash;
+    struct hash leaf;
+};
+
+/* Where an event was read. */
+struct origin {
+    int32_t partition; /* -1 for a file. */
+    int64_t offset;
+    int64_t instant; /* The Kafka timestamp, or INSTANT_NONE. */
+};
+
+/* "record", "rule", "session_start" or "finalize". */
+const char *event_kind_name(enum event_kind kind);
+
+/* Sets the digest of each piece of prose that is present, and leaves the others. Overwrites `scratch`. */
+void event_digest_prose(struct event *e, struct buf *scratch);
+
+/* Appends the JSON object that the leaf is the hash of. */
+void event_leaf_json(struct buf *out, const struct event *e);
+/* H(0x00 || that object). Does not read e->leaf. Overwrites `scratch`. */
+struct hash event_leaf(const struct event *e, struct buf *scratch);
+
+/* Appends the event as a producer would send it: one JSON object that reads back with the same leaf. Absent
+ * prose is given by its digest. */
+void event_json(struct buf *out, const struct event *e);
+
+#endif

@@ -1,0 +1,36 @@
+/* core/mem.h: allocation that does not fail. When memory runs out the process aborts, which loses nothing:
+ * progress is recorded only in the transaction that stores its effects. */
+#ifndef CORE_MEM_H
+#define CORE_MEM_H
+
+#include <stddef.h>
+#include <stdlib.h>
+
+#include "core/slice.h"
+
+/* Zeroed room for `count` items. Release each result here with free. */
+__attribute__((malloc, returns_nonnull)) void *mem_new(size_t count, size_t size);
+/* Like realloc: what is added is not zeroed. */
+__attribute__((returns_nonnull)) void *mem_resize(void *items, size_t count, size_t size);
+/* A NUL-terminated copy. */
+__attribute__((malloc, returns_nonnull)) char *mem_string(struct slice text);
+/* Makes room for `needed` items, growing *capacity geometrically. */
+__attribute__((returns_nonnull)) void *mem_grow(void *items, size_t *capacity, size_t needed, size_t size);
+
+/* Has `last_words` called before the abort. Set it before any thread starts. */
+void mem_on_exhaustion(void (*last_words)(void));
+
+/* A growing array. Zero is empty; release it with free(v.items). */
+#define VEC(type)                                                                                            \
+    struct {                                                                                                 \
+        type *items;                                                                                         \
+        size_t count, capacity;                                                                              \
+    }
+#define VEC_RESERVE(v, needed)                                                                               \
+    ((needed) > (v).capacity                                                                                 \
+         ? (void)((v).items = mem_grow((v).items, &(v).capacity, (needed), sizeof *(v).items))               \
+         : (void)0)
+/* The value must not read v. */
+#define VEC_PUSH(v, ...) (VEC_RESERVE(v, (v).count + 1), (void)((v).items[(v).count++] = (__VA_ARGS__)))
+
+#endif

@@ -1,0 +1,27 @@
+/* core/policy.h: the settings that, with a session's entries, decide all that is said about it. */
+#ifndef CORE_POLICY_H
+#define CORE_POLICY_H
+
+#include <stdint.h>
+
+#include "core/buf.h"
+#include "core/hash.h"
+
+#define POLICY_NO_DEPTH_LIMIT INT32_C(-1)
+
+/* The lists are borrowed, sorted, and name each type once. */
+struct policy {
+    int32_t cycles_per_edge; /* At least 1. */
+    int32_t max_advisories;  /* At least 1. */
+    bool chain_is_citation;
+    int32_t action_depth;
+    struct slices action_types, unreachable_by_design;
+};
+
+/* Its lists are static. */
+struct policy policy_default(void);
+/* Appends the canonical JSON, which policy_hash is the hash of. */
+void policy_json(struct buf *out, const struct policy *p);
+struct hash policy_hash(const struct policy *p);
+
+#endif

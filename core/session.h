@@ -1,0 +1,78 @@
+/* core/session.h: a session as a fold of its entries, without their prose.
+ *
+ * All that it says follows from the entries and the policy. It copies what it keeps, so an event need not
+ * outlive the call. Not thread-safe: an engine and its sessions belong to one thread at a time. */
+#ifndef CORE_SESSION_H
+#define CORE_SESSION_H
+
+#include "core/advisory.h"
+#include "core/error.h"
+#include "core/event.h"
+#include "core/policy.h"
+#include "core/seal.h"
+
+enum {
+    SESSION_MAX_ENTRIES = 1000000,
+    SESSION_MAX_REFS = 5000000,
+    SESSION_FOLD_SIZE = 16,
+};
+
+/* What sessions share: the policy, the seed of their hash tables, and working memory. */
+struct engine;
+struct session;
+
+/* Copies *policy, whose lists must outlive the engine. No output depends on the seed. */
+struct engine *engine_new(const struct policy *policy, uint64_t seed);
+void engine_free(struct engine *engine); /* After its sessions. Accepts NULL. */
+
+/* An empty session. */
+struct session *session_new(struct engine *engine, struct slice tenant, struct slice session_id);
+void session_free(struct session *s); /* Accepts NULL. */
+
+/* The numbers are stored. */
+enum session_state {
+    SESSION_OPEN = 0,
+    SESSION_WAITING = 1,
+    SESSION_SEALED = 2,
+};
+const char *session_state_name(enum session_state state);
+
+struct session_summary {
+    struct slice tenant, session_id;
+    enum session_state state;
+    uint32_t entry_count;
+    uint32_t record_count;   /* Late records too, but no conflicts. */
+    uint32_t start_position; /* Of the session_start, or 0. */
+    uint32_t advisory_counts[CHECK_COUNT];
+    /* Depends on every leaf and on their order, so that equal folds mean equal sessions. It starts as
+     * zeros, and each entry makes it the first 16 bytes of H(fold || leaf). */
+    uint8_t fold[SESSION_FOLD_SIZE];
+};
+
+/* Lives as long as the session, and follows it. O(1). */
+const struct session_summary *session_summary(const struct session *s);
+/* The heap memory that the session holds. O(1). */
+size_t session_bytes(const struct session *s);
+
+/* What an accepted event did. Its pointers are valid until the next call on any session of the engine, and
+ * while the event and the session live. */
+struct outcome {
+    uint32_t position; /* Of the new entry, or 0 for a redelivery. */
+    bool late, conflict;
+    const struct advisory *advisories;
+    size_t advisory_count;
+    const struct seal *seal; /* NULL unless this entry sealed the session. */
+};
+
+/* Offers the session an event whose leaf is set. `instant` is its Kafka timestamp, or INSTANT_NONE.
+ * A rejection is ERROR_INPUT with err->reject set, and leaves the session as it was. */
+MUST_CHECK bool session_apply(struct session *s, const struct event *e, int64_t instant, struct outcome *out,
+                              struct error *err);
+
+/* Appends an entry that was accepted before, without raising or searching for anything: amortised
+ * O(its refs). It reads neither the prose nor agent_id nor timestamp. The session need not be empty. After
+ * the last one, call session_resume with the stored counts before any session_apply. */
+void session_restore(struct session *s, const struct event *e);
+void session_resume(struct session *s, const uint32_t advisory_counts[static CHECK_COUNT]);
+
+#endif

@@ -1,0 +1,36 @@
+/* pg/audit.h: making, migrating and opening an audit's schema. Each call is a transaction of its own. */
+#ifndef PG_AUDIT_H
+#define PG_AUDIT_H
+
+#include "core/arena.h"
+#include "core/policy.h"
+#include "pg/db.h"
+
+struct audit {
+    struct policy policy;
+    struct slice origin; /* "loopseal/<audit>/<random id>" */
+};
+
+enum audit_presence {
+    AUDIT_ABSENT,  /* There is no schema of that name. */
+    AUDIT_FOREIGN, /* There is one, and loopseal did not create it. */
+    AUDIT_PRESENT,
+};
+
+/* Within the caller's transaction. */
+MUST_CHECK bool audit_presence(struct db *db, enum audit_presence *presence, struct error *err);
+
+/* Reads an audit into `arena`. ERROR_FATAL, with what to do, if it is absent, foreign, older or newer. */
+MUST_CHECK bool audit_open(struct db *db, struct arena *arena, struct audit *audit, struct error *err);
+
+/* Creates the audit from *fresh if it is absent, applies the migrations that it lacks, and counts them. Safe
+ * beside other callers. It does no DDL and needs no right to on a current schema. */
+MUST_CHECK bool audit_migrate(struct db *db, const struct audit *fresh, int *applied, struct error *err);
+
+/* The version of the schema that this program works on. */
+int audit_version(void);
+
+/* Appends an origin for the audit, from 16 random bytes. */
+void audit_origin(struct buf *out, const char *audit, const uint8_t random[static 16]);
+
+#endif

@@ -1,0 +1,58 @@
+/* pg/db.h: a connection to one audit's schema, its transactions and its statements. Not thread-safe.
+ *
+ * Every statement runs between db_begin and db_commit, which is where the schema and the time-outs are set:
+ * nothing rests on connection state between transactions, so a pooler may stand in between. */
+#ifndef PG_DB_H
+#define PG_DB_H
+
+#include <libpq-fe.h>
+
+#include "core/error.h"
+#include "pg/params.h"
+
+struct db;
+
+/* Checks the connection string (NULL for libpq's defaults) and the name. Does not connect. `task` ends the
+ * application_name. NULL on failure. */
+struct db *db_new(const char *conninfo, const char *audit, const char *task, struct error *err);
+void db_free(struct db *db); /* Accepts NULL. Rolls back what is open. */
+const char *db_audit(const struct db *db);
+
+enum db_mode {
+    DB_READ,   /* One read-only snapshot, for as long as it takes. */
+    DB_WRITE,  /* Read committed, and durable whatever the server's default. */
+    DB_WORKER, /* The same, under time-outs, so that a frozen process cannot keep its locks. */
+};
+
+/* Connects first if need be. Errors here and below are ERROR_RETRY for an outage, a deadlock or a time-out,
+ * and ERROR_FATAL otherwise. After one, call db_rollback. */
+MUST_CHECK bool db_begin(struct db *db, enum db_mode mode, struct error *err);
+/* After a failure, the transaction may or may not have committed. */
+MUST_CHECK bool db_commit(struct db *db, struct error *err);
+/* Ends whatever is open, if need be by hanging up. Safe at any time. */
+void db_rollback(struct db *db);
+/* Commits if `ok`, and rolls back if not or if that fails. True if it committed. */
+MUST_CHECK bool db_end(struct db *db, bool ok, struct error *err);
+
+/* Runs one statement, with results in binary. `params` may be NULL; it is released whatever happens.
+ * `what` completes "cannot ...". NULL on failure. */
+PGresult *db_query(struct db *db, const char *what, const char *sql, struct params *params,
+                   struct error *err);
+/* The same for a statement without results. */
+MUST_CHECK bool db_exec(struct db *db, const char *what, const char *sql, struct params *params,
+                        struct error *err);
+/* The same, in bounded memory: calls `each` with one row at a time, as row 0 of its result. `each` may not
+ * use the connection. If it returns false, the call fails with the error that it set. */
+MUST_CHECK bool db_stream(struct db *db, const char *what, const char *sql, struct params *params,
+                          bool (*each)(void *context, const PGresult *row, struct error *err), void *context,
+                          struct error *err);
+/* Runs several statements that take no parameters. */
+MUST_CHECK bool db_script(struct db *db, const char *what, const char *sql, struct error *err);
+
+/* The audit's name as a quoted identifier, for DDL. */
+const char *db_schema(const struct db *db);
+
+void db_result_clear(PGresult **result);
+#define SCOPED_RESULT __attribute__((cleanup(db_result_clear))) PGresult
+
+#endif

@@ -1,0 +1,39 @@
+/* pg/entry.h: the rows of the table `entry`. */
+#ifndef PG_ENTRY_H
+#define PG_ENTRY_H
+
+#include "core/event.h"
+#include "pg/db.h"
+#include "pg/row.h"
+
+struct entry {
+    int64_t session; /* session.id */
+    uint32_t position;
+    bool late, conflict;
+    struct origin origin;
+    struct event event; /* With the stored hashes and the exact prose. */
+};
+
+/* Select lists for `entry e`, with and without prose. entry_read takes either. */
+#define ENTRY_FIELDS                                                                                         \
+    "e.session, e.kafka_offset, e.kafka_time, e.position, e.kafka_partition, e.kind, e.late, e.conflict, "   \
+    "e.expected_records, e.id, e.type, e.task_id, e.agent_id, e.timestamp, e.layer, e.claim, e.refs, "       \
+    "e.leaf, e.digest, e.hash, e.prev_hash, e.attributes_digest"
+#define ENTRY_COLUMNS ENTRY_FIELDS ", e.content, e.attributes, e.content_exact, e.attributes_exact"
+#define ENTRY_COLUMNS_NO_PROSE ENTRY_FIELDS ", NULL, NULL, NULL, NULL"
+
+/* Leaves event.tenant and event.session_id absent. False if the row is none that loopseal could have written
+ * (an unknown kind, a record without an id): its event must then not reach core/. */
+MUST_CHECK bool entry_read(struct row *r, struct arena *arena, struct entry *out);
+
+/* Appends a row for COPY entry FROM STDIN (FORMAT binary). `e` stands in for out->event, which is not read.
+ */
+void entry_write(struct buf *out, const struct entry *place, const struct event *e, bool with_prose);
+
+/* Calls `each` with the entries of a session in order, in bounded memory, and with the given names in their
+ * events. An entry lasts for its call. A damaged row is ERROR_FATAL. */
+MUST_CHECK bool entry_each(struct db *db, int64_t session, struct slice tenant, struct slice session_id,
+                           bool with_prose, bool (*each)(void *context, const struct entry *, struct error *),
+                           void *context, struct error *err);
+
+#endif

@@ -1,0 +1,26 @@
+/* pg/finding.h: the rows of the tables `advisory` and `seal`. */
+#ifndef PG_FINDING_H
+#define PG_FINDING_H
+
+#include "core/advisory.h"
+#include "core/seal.h"
+#include "pg/db.h"
+#include "pg/row.h"
+
+/* The select lists for `advisory a` and `seal z` that the readers take. */
+#define ADVISORY_COLUMNS                                                                                     \
+    "a.check, a.graph, a.tenant, a.session_id, a.number, a.position, a.agent_id, a.records, a.entries, "     \
+    "a.length, a.recommendation, a.decision_hash, a.limit_reached, a.layer"
+#define SEAL_COLUMNS                                                                                         \
+    "z.v, z.tenant, z.session_id, z.root, z.log_root, z.policy, z.finalized_at, z.record_count, "            \
+    "z.log_size, z.advisory_count, z.cyclic_nodes, z.dead, z.profile_delivered"
+
+/* False if the row names no known check or graph. */
+MUST_CHECK bool advisory_read(struct row *r, struct arena *arena, struct advisory *out);
+void seal_read(struct row *r, struct seal *out);
+
+/* Looks up the seal of a session, with its texts in `arena`. out->v is 0 if there is none. */
+MUST_CHECK bool seal_find(struct db *db, int64_t session, struct arena *arena, struct seal *out,
+                          struct error *err);
+
+#endif

@@ -1,0 +1,28 @@
+/* pg/session.h: the rows of the table `session`. */
+#ifndef PG_SESSION_H
+#define PG_SESSION_H
+
+#include "core/session.h"
+#include "pg/db.h"
+#include "pg/row.h"
+
+struct session_row {
+    int64_t id;
+    struct session_summary summary;
+    int64_t last_event_at, pruned_at; /* Instants, or INSTANT_NONE. */
+    int32_t partition;                /* Of its first entry. */
+    bool split;
+};
+
+/* The select list for `session s` that session_row_read takes. */
+#define SESSION_COLUMNS                                                                                      \
+    "s.id, s.tenant, s.session_id, s.state, s.entry_count, s.record_count, s.start_position, s.fold, "       \
+    "s.advisory_counts, s.last_event_at, s.pruned_at, s.kafka_partition, s.split"
+
+void session_row_read(struct row *r, struct session_row *out);
+
+/* Looks a session up by name. The row's names are the caller's slices. Its id is 0 if there is none. */
+MUST_CHECK bool session_row_find(struct db *db, struct slice tenant, struct slice session_id,
+                                 struct session_row *out, struct error *err);
+
+#endif

@@ -1,0 +1,96 @@
+/* pg/wire.h: fields in PostgreSQL's binary form, as COPY rows, arrays and parameters hold them: a 32-bit
+ * length, or -1 for NULL, then the value. */
+#ifndef PG_WIRE_H
+#define PG_WIRE_H
+
+#include <endian.h>
+#include <stdint.h>
+
+#include "core/buf.h"
+#include "core/hash.h"
+#include "core/instant.h"
+
+#define WIRE_EPOCH_MS INT64_C(946684800000) /* PostgreSQL counts microseconds from the year 2000. */
+
+static inline void wire_raw16(struct buf *out, int value)
+{
+    buf_bytes(out, &(uint16_t){htobe16((uint16_t)value)}, 2);
+}
+
+static inline void wire_raw32(struct buf *out, int64_t value)
+{
+    buf_bytes(out, &(uint32_t){htobe32((uint32_t)value)}, 4);
+}
+
+static inline int32_t wire_read32(const char *at)
+{
+    uint32_t value;
+    memcpy(&value, at, sizeof value);
+    return (int32_t)be32toh(value);
+}
+
+static inline void wire_null(struct buf *out)
+{
+    wire_raw32(out, -1);
+}
+
+/* Text or bytea. An absent slice is NULL. */
+static inline void wire_bytes(struct buf *out, struct slice bytes)
+{
+    wire_raw32(out, bytes.ptr ? (int64_t)bytes.len : -1);
+    buf_add(out, bytes);
+}
+
+/* NULL is NULL. */
+static inline void wire_hash(struct buf *out, const struct hash *h)
+{
+    wire_bytes(out, (struct slice){(const char *)h, h ? HASH_SIZE : 0});
+}
+
+static inline void wire_bool(struct buf *out, bool value)
+{
+    wire_bytes(out, (struct slice){&(char){(char)value}, 1});
+}
+
+static inline void wire_smallint(struct buf *out, int value)
+{
+    wire_raw32(out, 2);
+    wire_raw16(out, value);
+}
+
+static inline void wire_integer(struct buf *out, int64_t value)
+{
+    wire_raw32(out, 4);
+    wire_raw32(out, value);
+}
+
+static inline void wire_bigint(struct buf *out, int64_t value)
+{
+    wire_raw32(out, 8);
+    buf_bytes(out, &(uint64_t){htobe64((uint64_t)value)}, 8);
+}
+
+static inline void wire_instant(struct buf *out, int64_t instant)
+{
+    if (instant_or_none(instant) == INSTANT_NONE)
+        wire_null(out);
+    else
+        wire_bigint(out, (instant - WIRE_EPOCH_MS) * 1000);
+}
+
+/* Sets the length of the field that starts at `field` to cover the rest of the buffer. */
+static inline void wire_close(struct buf *out, size_t field)
+{
+    memcpy(out->data + field, &(uint32_t){htobe32((uint32_t)(out->len - field - 4))}, 4);
+}
+
+/* Starts an array of one dimension. Append `count` fields, then pass the result to wire_close. */
+static inline size_t wire_array(struct buf *out, unsigned item_oid, size_t count)
+{
+    size_t field = out->len;
+    const uint32_t header[] = {0, htobe32(1), 0, htobe32(item_oid), htobe32((uint32_t)count), htobe32(1)};
+    buf_bytes(out, header, sizeof header);
+    return field;
+}
+
+#endif

@@ -1,0 +1,33 @@
+/* worker/kafka/codec.h: how a command's flags say that messages are read and written: the schema registry,
+ * --schema-dir and --output-format. */
+#ifndef WORKER_KAFKA_CODEC_H
+#define WORKER_KAFKA_CODEC_H
+
+#include "core/advisory.h"
+#include "core/seal.h"
+#include "schema/decode.h"
+#include "worker/cli/args.h"
+
+/* --registry with its credentials and TLS, and --schema-dir. */
+extern const struct option codec_input_options[];
+/* --output-format. A command that takes it takes the input options too. */
+extern const struct option codec_output_options[];
+
+/* Not thread-safe: each thread opens its own. */
+struct codec;
+
+/* Checks the flags and contacts no server. NULL on failure. */
+struct codec *codec_open(const struct args *args, struct error *err);
+void codec_close(struct codec *c); /* Accepts NULL. */
+
+/* Owned by the codec. A look-up in the registry blocks for a few seconds at most. */
+struct decoder *codec_decoder(struct codec *c);
+
+/* Each appends a message's value. The first use on a topic registers its schema, where there is a registry
+ * and the format is Avro, and fails with ERROR_RETRY while that cannot be done. */
+MUST_CHECK bool codec_advisory(struct codec *c, const char *topic, const struct advisory *a, struct buf *out,
+                               struct error *err);
+MUST_CHECK bool codec_seal(struct codec *c, const char *topic, const struct seal *s, struct buf *out,
+                           struct error *err);
+
+#endif

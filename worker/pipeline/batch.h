@@ -1,0 +1,48 @@
+/* worker/pipeline/batch.h: decoded messages on their way to one or more transactions. Not thread-safe. */
+#ifndef WORKER_PIPELINE_BATCH_H
+#define WORKER_PIPELINE_BATCH_H
+
+#include "core/arena.h"
+#include "core/event.h"
+#include "core/table.h"
+
+enum item_kind {
+    ITEM_EVENT,
+    ITEM_REJECTED,
+    ITEM_SKIP, /* No message: the offsets up to origin.offset hold nothing more to read. */
+};
+
+/* All that it points to is in its batch's arena. */
+struct item {
+    enum item_kind kind;
+    uint32_t group; /* An event's session among the batch's groups; set by batch_add. */
+    struct origin origin;
+    struct slice key, value, headers; /* As received, for a rejection. Headers as in pg/rejection.h. */
+    enum reject reject;
+    struct slice why;
+    struct event event; /* Of a rejected item, only the tenant and session_id, which may be absent. */
+};
+
+/* The events of one session. */
+struct group {
+    struct slice tenant, session_id;
+    uint64_t hash;
+};
+
+/* Zero, with a seed, is an empty batch. */
+struct batch {
+    uint64_t seed;
+    struct arena arena;
+    VEC(struct item *) items; /* In order of arrival. */
+    VEC(struct group) groups;
+    struct table by_name;
+};
+
+/* A zeroed item in the batch's arena. It is no part of the batch until batch_add. */
+struct item *batch_item(struct batch *b);
+void batch_add(struct batch *b, struct item *item);
+/* Empties it and keeps the memory. */
+void batch_reset(struct batch *b);
+void batch_free(struct batch *b);
+
+#endif

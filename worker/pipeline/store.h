@@ -1,0 +1,42 @@
+/* worker/pipeline/store.h: applies batches to an audit, through a cache of its sessions. Not thread-safe. */
+#ifndef WORKER_PIPELINE_STORE_H
+#define WORKER_PIPELINE_STORE_H
+
+#include "core/advisory.h"
+#include "core/policy.h"
+#include "pg/db.h"
+#include "worker/pipeline/batch.h"
+
+struct store_options {
+    const struct policy *policy;
+    const char *topic; /* For rejections. */
+    uint64_t seed;     /* That of the batches. */
+    size_t cache_bytes;
+    bool keep_prose;
+    bool publish;
+};
+
+/* What one call of store_apply did. */
+struct tally {
+    uint64_t stored, redelivered, rejected, seals;
+    uint64_t advisories[CHECK_COUNT];
+    uint64_t loaded; /* Entries read back into the cache. */
+};
+
+struct store;
+
+/* Borrows `db` and what the options point to. */
+struct store *store_new(struct db *db, const struct store_options *options);
+void store_free(struct store *s); /* Accepts NULL. */
+
+/* Within the caller's transaction, applies and stores the items from `from` up to *to, exclusive. It lowers
+ * *to, though never to `from`, if their sessions are more than one transaction should load. */
+MUST_CHECK bool store_apply(struct store *s, const struct batch *b, size_t from, size_t *to,
+                            struct tally *tally, struct error *err);
+/* Must follow each store_apply, once the transaction has ended. */
+void store_settle(struct store *s, bool committed);
+
+size_t store_cached_bytes(const struct store *s);
+size_t store_cached_sessions(const struct store *s);
+
+#endif

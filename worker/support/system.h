@@ -1,0 +1,19 @@
+/* worker/support/system.h: the clocks and randomness that core/ does without. */
+#ifndef WORKER_SUPPORT_SYSTEM_H
+#define WORKER_SUPPORT_SYSTEM_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* Time since some fixed moment. It never goes back, and it counts time spent suspended. */
+int64_t system_us(void);
+int64_t system_ms(void);
+/* The time of day, as an instant. */
+int64_t system_now(void);
+void system_sleep_ms(int64_t ms);
+
+/* Unpredictable bytes. */
+void system_random(void *out, size_t len);
+uint64_t system_seed(void);
+
+#endif
