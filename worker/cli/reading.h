@@ -1,0 +1,41 @@
+/* worker/cli/reading.h: what the commands that read an audit share: scope, paging and one snapshot. */
+#ifndef WORKER_CLI_READING_H
+#define WORKER_CLI_READING_H
+
+#include "pg/read.h"
+#include "worker/cli/common.h"
+
+extern const struct option scope_options[];  /* --tenant, --layer and --all-tenants */
+extern const struct option page_options[];   /* --limit and --cursor */
+extern const struct option period_options[]; /* --since and --until */
+
+MUST_CHECK bool reading_scope(const struct args *args, struct scope *scope, struct error *err);
+MUST_CHECK bool reading_page(const struct args *args, struct page *page, struct error *err);
+MUST_CHECK bool reading_period(const struct args *args, struct period *period, struct error *err);
+/* A date, a time, or a duration before now. Leaves *instant as it is if the option was not given. */
+MUST_CHECK bool reading_moment(const struct args *args, const char *name, int64_t *instant,
+                               struct error *err);
+/* Says on standard error how to get the next page, if there is one. */
+void reading_more(const struct page *page);
+
+struct reading {
+    struct db *db;
+    struct arena arena;
+    struct audit audit;
+    struct scope scope;
+    bool json;
+};
+
+/* Reads the scope and --json, opens the audit, and begins a read-only snapshot. */
+MUST_CHECK bool reading_open(struct reading *r, const struct args *args, struct error *err);
+void reading_close(struct reading *r);
+#define SCOPED_READING(name) __attribute__((cleanup(reading_close))) struct reading name = {0}
+
+/* Fails if the scope has no session of that name. */
+MUST_CHECK bool reading_session(struct reading *r, const char *name, struct session_view *session,
+                                struct error *err);
+/* read_drawing under the audit's policy. */
+MUST_CHECK bool reading_drawing(struct reading *r, const struct session_view *session, uint32_t through,
+                                struct arena *arena, struct drawing *drawing, struct error *err);
+
+#endif
