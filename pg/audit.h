@@ -20,12 +20,17 @@ enum audit_presence {
 /* Within the caller's transaction. */
 MUST_CHECK bool audit_presence(struct db *db, enum audit_presence *presence, struct error *err);
 
+/* Within the caller's transaction. 0 if it is absent; ERROR_FATAL if it is foreign or newer. */
+MUST_CHECK bool audit_stored_version(struct db *db, int *version, struct error *err);
+
 /* Reads an audit into `arena`. ERROR_FATAL, with what to do, if it is absent, foreign, older or newer. */
 MUST_CHECK bool audit_open(struct db *db, struct arena *arena, struct audit *audit, struct error *err);
 
 /* Creates the audit from *fresh if it is absent, applies the migrations that it lacks, and counts them. Safe
  * beside other callers. It does no DDL and needs no right to on a current schema. */
 MUST_CHECK bool audit_migrate(struct db *db, const struct audit *fresh, int *applied, struct error *err);
+
+MUST_CHECK bool audit_set_origin(struct db *db, struct slice origin, struct error *err);
 
 /* The version of the schema that this program works on. */
 int audit_version(void);

@@ -18,6 +18,14 @@ struct db *db_new(const char *conninfo, const char *audit, const char *task, str
 void db_free(struct db *db); /* Accepts NULL. Rolls back what is open. */
 const char *db_audit(const struct db *db);
 
+/* How long a DB_WORKER transaction may keep the server waiting before it is ended. It waits a third as long
+ * for a lock, and db_rollback then ends any transaction of the audit that has overstayed. */
+#define DB_DEFAULT_PATIENCE_MS 15000
+void db_set_patience(struct db *db, int64_t ms);
+
+/* How many times it has connected: a change means that the server may be another, or restored. */
+unsigned db_connections(const struct db *db);
+
 enum db_mode {
     DB_READ,   /* One read-only snapshot, for as long as it takes. */
     DB_WRITE,  /* Read committed, and durable whatever the server's default. */
@@ -48,6 +56,15 @@ MUST_CHECK bool db_stream(struct db *db, const char *what, const char *sql, stru
                           struct error *err);
 /* Runs several statements that take no parameters. */
 MUST_CHECK bool db_script(struct db *db, const char *what, const char *sql, struct error *err);
+
+/* COPY ... FROM STDIN (FORMAT binary): start, send rows any number of times, finish. Sending empties `rows`.
+ */
+MUST_CHECK bool db_copy_start(struct db *db, const char *what, const char *sql, struct error *err);
+MUST_CHECK bool db_copy_send(struct db *db, struct buf *rows, struct error *err);
+MUST_CHECK bool db_copy_finish(struct db *db, struct error *err);
+/* All three at once, or nothing if there are no rows. */
+MUST_CHECK bool db_copy(struct db *db, const char *what, const char *sql, struct buf *rows,
+                        struct error *err);
 
 /* The audit's name as a quoted identifier, for DDL. */
 const char *db_schema(const struct db *db);

@@ -20,6 +20,7 @@ enum sql_type {
     SQL_BIGINT = 20,
     SQL_INTEGER = 23,
     SQL_TEXT = 25,
+    SQL_TID = 27,
     SQL_TIMESTAMPTZ = 1184,
 };
 

@@ -9,6 +9,7 @@
 #include "core/buf.h"
 #include "core/hash.h"
 #include "core/instant.h"
+#include "pg/params.h"
 
 #define WIRE_EPOCH_MS INT64_C(946684800000) /* PostgreSQL counts microseconds from the year 2000. */
 
@@ -91,6 +92,26 @@ static inline size_t wire_array(struct buf *out, unsigned item_oid, size_t count
     const uint32_t header[] = {0, htobe32(1), 0, htobe32(item_oid), htobe32((uint32_t)count), htobe32(1)};
     buf_bytes(out, header, sizeof header);
     return field;
+}
+
+static inline void wire_texts(struct buf *out, struct slices texts)
+{
+    size_t field = wire_array(out, SQL_TEXT, texts.count);
+    for (size_t i = 0; i < texts.count; i++)
+        wire_bytes(out, texts.items[i]);
+    wire_close(out, field);
+}
+
+/* Takes the first field off *fields. False, and *fields as it was, if there is no whole one. */
+static inline bool wire_take(struct slice *fields, struct slice *value)
+{
+    int32_t len = fields->len >= 4 ? wire_read32(fields->ptr) : 0;
+    size_t size = len < 0 ? 0 : (size_t)len;
+    if (fields->len < 4 || size > fields->len - 4)
+        return false;
+    *value = (struct slice){len < 0 ? NULL : fields->ptr + 4, size};
+    *fields = slice_from(*fields, 4 + size);
+    return true;
 }
 
 #endif

@@ -1,0 +1,128 @@
+#include "pg/audit.h"
+
+#include <jansson.h>
+
+#include "pg/row.h"
+
+bool audit_presence(struct db *db, enum audit_presence *presence, struct error *err)
+{
+    static const char sql[] = "SELECT EXISTS (SELECT FROM pg_class c WHERE c.relnamespace = n.oid "
+                              "AND c.relname = 'loopseal_migration'), has_schema_privilege(n.oid, 'USAGE') "
+                              "FROM pg_namespace n WHERE n.nspname = $1";
+    struct params p = {0};
+    params_text(&p, slice_of(db_audit(db)));
+    SCOPED_RESULT *result = db_query(db, "look for the audit", sql, &p, err);
+    if (!result)
+        return false;
+    struct row r = {.result = result};
+    *presence = PQntuples(result) == 0 ? AUDIT_ABSENT : row_bool(&r) ? AUDIT_PRESENT : AUDIT_FOREIGN;
+    return *presence != AUDIT_PRESENT || row_bool(&r) ||
+           error_set(err, ERROR_FATAL,
+                     "permission denied for the audit %s; grant this role USAGE on its schema",
+                     db_schema(db));
+}
+
+bool audit_stored_version(struct db *db, int *version, struct error *err)
+{
+    enum audit_presence presence;
+    *version = 0;
+    if (!audit_presence(db, &presence, err))
+        return false;
+    if (presence == AUDIT_FOREIGN)
+        return error_set(err, ERROR_FATAL,
+                         "the schema %s was not created by loopseal, which will not touch it; "
+                         "name another audit with -G",
+                         db_schema(db));
+    if (presence == AUDIT_ABSENT)
+        return true;
+    SCOPED_RESULT *result =
+        db_query(db, "read the audit's version", "SELECT max(version) FROM loopseal_migration", NULL, err);
+    if (!result)
+        return false;
+    *version = (int)row_int(&(struct row){.result = result});
+    return *version <= audit_version() ||
+           error_set(err, ERROR_FATAL,
+                     "the audit %s has schema version %d, which is newer than the %d that this "
+                     "loopseal knows; upgrade loopseal",
+                     db_schema(db), *version, audit_version());
+}
+
+static struct slices read_types(const json_t *array, struct arena *arena)
+{
+    size_t count = json_array_size(array);
+    struct slice *types = arena_alloc(arena, count, sizeof *types);
+    for (size_t i = 0; i < count; i++)
+        types[i] = arena_copy(arena, slice_of(json_string_value(json_array_get(array, i))));
+    return (struct slices){types, count};
+}
+
+/* Whatever is not a policy's canonical JSON fails to come out the same when it is written again. */
+static bool read_policy(struct slice text, struct arena *arena, struct policy *policy)
+{
+    json_t *object = json_loadb(text.ptr, text.len, 0, NULL);
+    const json_t *depth = json_object_get(object, "action_depth");
+    *policy = (struct policy){
+        .cycles_per_edge = (int32_t)json_integer_value(json_object_get(object, "cycles_per_edge")),
+        .max_advisories = (int32_t)json_integer_value(json_object_get(object, "max_advisories")),
+        .chain_is_citation = json_is_true(json_object_get(object, "chain_is_citation")),
+        .action_depth = json_is_null(depth) ? POLICY_NO_DEPTH_LIMIT : (int32_t)json_integer_value(depth),
+        .action_types = read_types(json_object_get(object, "action_types"), arena),
+        .unreachable_by_design = read_types(json_object_get(object, "unreachable_by_design"), arena),
+    };
+    json_decref(object);
+    SCOPED_BUF(again);
+    policy_json(&again, policy);
+    return slice_equal(buf_slice(&again), text) && policy->cycles_per_edge > 0 &&
+           policy->max_advisories > 0 && policy->action_depth >= POLICY_NO_DEPTH_LIMIT;
+}
+
+static bool read_audit(struct db *db, struct arena *arena, struct audit *audit, struct error *err)
+{
+    int version;
+    if (!audit_stored_version(db, &version, err))
+        return false;
+    if (version == 0)
+        return error_set(err, ERROR_FATAL,
+                         "this database has no audit %s; check -d and -G, or create it with "
+                         "'loopseal run' or 'loopseal migrate'",
+                         db_schema(db));
+    if (version < audit_version())
+        return error_set(err, ERROR_FATAL,
+                         "the audit %s has schema version %d; bring it to %d with "
+                         "'loopseal migrate'",
+                         db_schema(db), version, audit_version());
+
+    SCOPED_RESULT *result = db_query(db, "read the audit", "SELECT policy, origin FROM audit", NULL, err);
+    if (!result)
+        return false;
+    struct row r = {.result = result};
+    if (PQntuples(result) != 1 || !read_policy(row_bytes(&r), arena, &audit->policy))
+        return error_set(err, ERROR_FATAL,
+                         "the stored policy of the audit %s is damaged; restore it from a backup",
+                         db_schema(db));
+    audit->origin = arena_copy(arena, row_bytes(&r));
+    return true;
+}
+
+bool audit_open(struct db *db, struct arena *arena, struct audit *audit, struct error *err)
+{
+    return db_end(db, db_begin(db, DB_READ, err) && read_audit(db, arena, audit, err), err);
+}
+
+bool audit_set_origin(struct db *db, struct slice origin, struct error *err)
+{
+    bool ok = db_begin(db, DB_WRITE, err);
+    if (ok) {
+        struct params p = {0};
+        params_text(&p, origin);
+        ok = db_exec(db, "change the origin", "UPDATE audit SET origin = $1", &p, err);
+    }
+    return db_end(db, ok, err);
+}
+
+void audit_origin(struct buf *out, const char *audit, const uint8_t random[static 16])
+{
+    buf_printf(out, "loopseal/%s/", audit);
+    for (int i = 0; i < 16; i++)
+        buf_printf(out, "%02x", random[i]);
+}

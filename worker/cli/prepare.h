@@ -1,0 +1,16 @@
+/* worker/cli/prepare.h: brings an audit into being, or up to date, for the commands that write to it. */
+#ifndef WORKER_CLI_PREPARE_H
+#define WORKER_CLI_PREPARE_H
+
+#include "pg/audit.h"
+
+/* Creates the audit with `policy` or migrates it, and counts the migrations applied. */
+MUST_CHECK bool prepare_audit(struct db *db, const struct policy *policy, int *applied, struct error *err);
+
+/* Opens the audit, and fails with ERROR_FATAL unless it has that policy. */
+MUST_CHECK bool prepare_check_policy(struct db *db, const struct policy *policy, struct error *err);
+
+/* Appends a new origin for the audit. */
+void prepare_origin(struct buf *out, const struct db *db);
+
+#endif

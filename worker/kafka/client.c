@@ -1,0 +1,299 @@
+#include "worker/kafka/client.h"
+
+#include <pthread.h>
+
+#include "core/text.h"
+#include "worker/cli/common.h"
+#include "worker/support/log.h"
+
+const struct option kafka_options[] = {
+    {.name = "brokers",
+     .letter = 'b',
+     .value = "HOST:PORT,...",
+     .fallback = "localhost:9092",
+     .help = "the Kafka brokers to ask first"},
+    {.name = "topic",
+     .letter = 't',
+     .value = "TOPIC",
+     .fallback = "thought-events",
+     .help = "the topic of events"},
+    {.name = "kafka-option",
+     .letter = 'X',
+     .value = "KEY=VALUE",
+     .repeatable = true,
+     .help = "a librdkafka setting"},
+    {.name = "kafka-config",
+     .letter = 'F',
+     .value = "FILE",
+     .help = "a file of librdkafka settings, one KEY=VALUE a line"},
+    {0},
+};
+
+static const struct kafka_setting common_settings[] = {
+    {"client.id", "loopseal", false},
+    {"socket.keepalive.enable", "true", false},
+    {"socket.nagle.disable", "true", false},
+    {"reconnect.backoff.max.ms", "2000", false},
+    {0},
+};
+
+static const struct kafka_setting producer_settings[] = {
+    {"enable.idempotence", "true", true},
+    {"partitioner", "murmur2_random", false},
+    {0},
+};
+
+static const struct kafka_setting consumer_settings[] = {
+    {"isolation.level", "read_committed", true},
+    {"enable.auto.commit", "false", true},
+    {"enable.auto.offset.store", "false", true},
+    {"auto.offset.reset", "error", true},
+    {0},
+};
+
+struct kafka {
+    rd_kafka_t *handle;
+    struct kafka_plan plan;
+    pthread_mutex_t lock;
+    struct error trouble; /* Why a connection last failed. Under the lock. */
+};
+
+/* Called from librdkafka's threads. Callers report failures once, through kafka_explain, so its own lines
+ * are for debugging. */
+static void on_log(const rd_kafka_t *handle, int level, const char *facility, const char *message)
+{
+    struct kafka *k = rd_kafka_opaque(handle);
+    log_at(level == 7 ? LOG_LEVEL_INFO : LOG_LEVEL_DEBUG, "librdkafka: %s: %s", facility, message);
+    if (strcmp(facility, "FAIL") == 0 && level < 7) {
+        const char *thread_end = strstr(message, "]: ");
+        pthread_mutex_lock(&k->lock);
+        error_set(&k->trouble, ERROR_RETRY, "%s", thread_end ? thread_end + 3 : message);
+        pthread_mutex_unlock(&k->lock);
+    }
+}
+
+static void on_error(rd_kafka_t *handle, int code, const char *reason, void *opaque)
+{
+    (void)handle;
+    (void)opaque;
+    log_debug("librdkafka: %s: %s", rd_kafka_err2name((rd_kafka_resp_err_t)code), reason);
+}
+
+static void on_delivery(rd_kafka_t *handle, const rd_kafka_message_t *message, void *opaque)
+{
+    (void)handle;
+    const struct kafka *k = opaque;
+    k->plan.delivered(k->plan.context, message);
+}
+
+static void on_rebalance(rd_kafka_t *handle, rd_kafka_resp_err_t what,
+                         rd_kafka_topic_partition_list_t *partitions, void *opaque)
+{
+    (void)handle;
+    const struct kafka *k = opaque;
+    k->plan.rebalance(k->plan.context, what, partitions);
+}
+
+static bool set(rd_kafka_conf_t *conf, const char *name, const char *value, struct error *err)
+{
+    char why[512];
+    return rd_kafka_conf_set(conf, name, value, why, sizeof why) == RD_KAFKA_CONF_OK ||
+           error_set(err, ERROR_FATAL, "%s; see librdkafka's CONFIGURATION.md", why);
+}
+
+static bool set_all(rd_kafka_conf_t *conf, const struct kafka_setting *settings, struct error *err)
+{
+    for (const struct kafka_setting *s = settings; s && s->name; s++)
+        if (!set(conf, s->name, s->value, err))
+            return false;
+    return true;
+}
+
+static struct slice trimmed(const char *start, const char *end)
+{
+    while (start < end && strchr(" \t\r", *start))
+        start++;
+    while (start < end && strchr(" \t\r", end[-1]))
+        end--;
+    return (struct slice){start, (size_t)(end - start)};
+}
+
+static bool set_pair(rd_kafka_conf_t *conf, struct slice pair, struct error *err)
+{
+    const char *equals = memchr(pair.ptr, '=', pair.len);
+    if (!equals)
+        return error_set(err, ERROR_FATAL, "expected KEY=VALUE");
+    char *name = mem_string(trimmed(pair.ptr, equals));
+    char *value = mem_string(trimmed(equals + 1, pair.ptr + pair.len));
+    bool ok = set(conf, name, value, err);
+    free(name);
+    free(value);
+    return ok;
+}
+
+static bool set_file(rd_kafka_conf_t *conf, const char *path, struct error *err)
+{
+    SCOPED_BUF(text);
+    if (!common_read_file(path, 1 << 20, &text, err))
+        return false;
+    const char *at = buf_string(&text);
+    if (slice_starts(buf_slice(&text), SLICE("\xef\xbb\xbf")))
+        at += 3;
+    for (int number = 1; *at; number++) {
+        const char *end = strchrnul(at, '\n');
+        struct slice line = trimmed(at, end);
+        if (line.len && line.ptr[0] != '#' && !set_pair(conf, line, err))
+            return error_prefix(err, "%s, line %d", path, number);
+        at = *end ? end + 1 : end;
+    }
+    return true;
+}
+
+/* Values are compared as librdkafka reports them, so that its other names and spellings change nothing. */
+static bool check_fixed(const rd_kafka_conf_t *conf, const struct kafka_setting *settings, struct error *err)
+{
+    bool ok = true;
+    for (const struct kafka_setting *s = settings; ok && s && s->name; s++) {
+        if (!s->fixed)
+            continue;
+        char found[512] = "", wanted[512] = "";
+        rd_kafka_conf_t *model = rd_kafka_conf_new();
+        ok = set(model, s->name, s->value, err);
+        rd_kafka_conf_get(model, s->name, wanted, &(size_t){sizeof wanted});
+        rd_kafka_conf_get(conf, s->name, found, &(size_t){sizeof found});
+        rd_kafka_conf_destroy(model);
+        if (ok && strcmp(found, wanted) != 0)
+            ok = error_set(err, ERROR_FATAL, "loopseal relies on %s=%s; take that setting out of -X or -F",
+                           s->name, s->value);
+    }
+    return ok;
+}
+
+static bool configure(rd_kafka_conf_t *conf, const struct args *args, const struct kafka_plan *plan,
+                      struct error *err)
+{
+    const struct kafka_setting *typical =
+        plan->type == RD_KAFKA_PRODUCER ? producer_settings : consumer_settings;
+    const char *brokers = args_text(args, "brokers"), *file = args_text(args, "kafka-config"), *pair;
+    if (!set(conf, "bootstrap.servers", brokers, err) || !set_all(conf, common_settings, err) ||
+        !set_all(conf, typical, err) || !set_all(conf, plan->settings, err) ||
+        (file && !set_file(conf, file, err)))
+        return false;
+    for (size_t i = 0; (pair = args_nth(args, "kafka-option", i)); i++)
+        if (!set_pair(conf, slice_of(pair), err))
+            return error_prefix(err, "-X");
+    return (!args_given(args, "brokers") || set(conf, "bootstrap.servers", brokers, err)) &&
+           check_fixed(conf, typical, err) && check_fixed(conf, plan->settings, err);
+}
+
+struct kafka *kafka_open(const struct args *args, const struct kafka_plan *plan, struct error *err)
+{
+    struct kafka *k = mem_new(1, sizeof *k);
+    k->plan = *plan;
+    pthread_mutex_init(&k->lock, NULL);
+    rd_kafka_conf_t *conf = rd_kafka_conf_new();
+    rd_kafka_conf_set_opaque(conf, k);
+    rd_kafka_conf_set_log_cb(conf, on_log);
+    rd_kafka_conf_set_error_cb(conf, on_error);
+    if (plan->delivered)
+        rd_kafka_conf_set_dr_msg_cb(conf, on_delivery);
+    if (plan->rebalance)
+        rd_kafka_conf_set_rebalance_cb(conf, on_rebalance);
+    if (configure(conf, args, plan, err)) {
+        char why[512];
+        k->handle = rd_kafka_new(plan->type, conf, why, sizeof why);
+        if (k->handle)
+            return k;
+        error_set(err, ERROR_FATAL, "cannot set up the Kafka client (check -X and -F): %s", why);
+    }
+    rd_kafka_conf_destroy(conf);
+    kafka_close(k);
+    return NULL;
+}
+
+void kafka_close(struct kafka *k)
+{
+    if (!k)
+        return;
+    if (k->handle)
+        rd_kafka_destroy(k->handle);
+    pthread_mutex_destroy(&k->lock);
+    free(k);
+}
+
+rd_kafka_t *kafka_handle(const struct kafka *k)
+{
+    return k->handle;
+}
+
+bool kafka_explain(struct kafka *k, const char *topic, rd_kafka_resp_err_t code, struct error *err)
+{
+    struct quoted name = text_quote(slice_of(topic));
+    switch (code) {
+    case RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART:
+    case RD_KAFKA_RESP_ERR__UNKNOWN_TOPIC:
+        return error_set(err, ERROR_RETRY,
+                         "the topic %s does not exist; check its name, create it, or start a "
+                         "worker with --create-topics",
+                         name.text);
+    case RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED:
+        return error_set(err, ERROR_RETRY,
+                         "access to the topic %s is denied; give this principal an ACL for it", name.text);
+    case RD_KAFKA_RESP_ERR_GROUP_AUTHORIZATION_FAILED:
+        return error_set(err, ERROR_RETRY,
+                         "access to the audit's consumer group is denied; give this principal an "
+                         "ACL to read it");
+    case RD_KAFKA_RESP_ERR__TRANSPORT:
+    case RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN:
+    case RD_KAFKA_RESP_ERR__TIMED_OUT:
+    case RD_KAFKA_RESP_ERR__TIMED_OUT_QUEUE:
+    case RD_KAFKA_RESP_ERR__MSG_TIMED_OUT:
+        pthread_mutex_lock(&k->lock);
+        error_set(err, ERROR_RETRY,
+                  "no Kafka broker answers (check -b, and the security settings of -X or -F): %s",
+                  k->trouble.message[0] ? k->trouble.message : rd_kafka_err2str(code));
+        pthread_mutex_unlock(&k->lock);
+        return false;
+    default:
+        return error_set(err, ERROR_RETRY, "Kafka cannot serve the topic %s: %s", name.text,
+                         rd_kafka_err2str(code));
+    }
+}
+
+bool kafka_partitions(struct kafka *k, const char *topic, int timeout_ms, int32_t *count, struct error *err)
+{
+    rd_kafka_topic_t *only = topic ? rd_kafka_topic_new(k->handle, topic, NULL) : NULL;
+    if (topic && !only)
+        return error_set(err, ERROR_FATAL, "%s cannot name a topic", text_quote(slice_of(topic)).text);
+    const struct rd_kafka_metadata *metadata;
+    rd_kafka_resp_err_t code = rd_kafka_metadata(k->handle, 0, only, &metadata, timeout_ms);
+    if (code == RD_KAFKA_RESP_ERR_NO_ERROR) {
+        if (topic && metadata->topic_cnt == 1) {
+            code = metadata->topics[0].err;
+            *count = metadata->topics[0].partition_cnt;
+        } else if (topic) {
+            code = RD_KAFKA_RESP_ERR__UNKNOWN_TOPIC;
+        }
+        rd_kafka_metadata_destroy(metadata);
+    }
+    if (only)
+        rd_kafka_topic_destroy(only);
+    return code == RD_KAFKA_RESP_ERR_NO_ERROR || kafka_explain(k, topic, code, err);
+}
+
+/* Not rd_kafka_produceva, which can free the headers twice when it fails. */
+rd_kafka_resp_err_t kafka_produce(struct kafka *k, const char *topic, struct slice key, struct slice value,
+                                  rd_kafka_headers_t *headers, void *tag)
+{
+    rd_kafka_resp_err_t code;
+    while (
+        (code = rd_kafka_producev(k->handle, RD_KAFKA_V_TOPIC(topic),
+                                  RD_KAFKA_V_MSGFLAGS(RD_KAFKA_MSG_F_COPY), RD_KAFKA_V_KEY(key.ptr, key.len),
+                                  RD_KAFKA_V_VALUE((void *)value.ptr, value.len), RD_KAFKA_V_HEADERS(headers),
+                                  RD_KAFKA_V_OPAQUE(tag), RD_KAFKA_V_END)) == RD_KAFKA_RESP_ERR__QUEUE_FULL &&
+        rd_kafka_outq_len(k->handle) > 0)
+        rd_kafka_poll(k->handle, 100);
+    if (code != RD_KAFKA_RESP_ERR_NO_ERROR && headers)
+        rd_kafka_headers_destroy(headers);
+    return code;
+}
