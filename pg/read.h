@@ -81,7 +81,7 @@ MUST_CHECK bool read_entries(struct db *db, const struct scope *scope, const str
                              bool (*each)(void *context, const struct entry_view *, struct error *),
                              void *context, struct error *err);
 
-void entry_view_members(struct buf *out, const struct entry_view *e);
+void entry_view_members(struct buf *out, const struct entry_view *view);
 
 /* Folds the first `through` entries, or all for 0, and draws what is in scope. `engine` has the audit's
  * policy. Time and memory are linear in the session. */

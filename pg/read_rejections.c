@@ -1,0 +1,85 @@
+#include <openssl/evp.h>
+
+#include "core/canon.h"
+#include "core/text.h"
+#include "pg/listing.h"
+
+struct rejection_listing {
+    bool (*each)(void *context, const struct rejection *, struct error *);
+    void *context;
+};
+
+static bool take_rejection(void *context, struct row *r, struct arena *arena, struct error *err)
+{
+    (void)arena;
+    const struct rejection_listing *l = context;
+    struct rejection rejection;
+    rejection_read(r, &rejection);
+    return l->each(l->context, &rejection, err);
+}
+
+static bool known_code(struct slice code, struct error *err)
+{
+    SCOPED_BUF(names);
+    for (enum reject reject = REJECT_NONE + 1; reject < REJECT_COUNT; reject++) {
+        if (!code.ptr || slice_equal(code, slice_of(reject_name(reject))))
+            return true;
+        buf_printf(&names, "%s%s", names.len ? ", " : "", reject_name(reject));
+    }
+    return error_set(err, ERROR_INPUT, "the code %s is none of %s", text_quote(code).text,
+                     buf_string(&names));
+}
+
+/* The columns are those of rejection_read, with a payload that need not be fetched. */
+#define LIST_REJECTIONS(past, direction)                                                                     \
+    "SELECT r.id, r.topic, r.kafka_partition, r.kafka_offset, r.kafka_time, r.code, r.message, r.tenant, "   \
+    "r.session_id, r.key, r.headers, CASE WHEN NOT $9 THEN r.payload END, "                                  \
+    "r.payload IS NULL AND r.payload_digest IS NOT NULL FROM rejection r "                                   \
+    "WHERE ($3 = 0 OR r.id " past " $3) AND ($5 IS NULL OR r.session_id = $5) "                              \
+    "AND ($6 IS NULL OR r.code = $6) AND ($7 IS NULL OR r.stored_at >= $7) "                                 \
+    "AND ($8 IS NULL OR r.stored_at < $8) AND " SCOPE_TENANT("r") " ORDER BY r.id " direction                \
+                                                                  " LIMIT nullif($4, 0)"
+
+bool read_rejections(struct db *db, const struct scope *scope, const struct rejection_filter *filter,
+                     struct page *page, bool (*each)(void *context, const struct rejection *, struct error *),
+                     void *context, struct error *err)
+{
+    if (!scope_whole_tenant(scope, "a rejection", err) || !known_code(filter->code, err) ||
+        !listing_text("session", filter->session_id, err))
+        return false;
+    struct params p = {0};
+    listing_params(&p, scope, page);
+    params_text(&p, filter->session_id);
+    params_text(&p, filter->code);
+    listing_period(&p, filter->stored);
+    params_bool(&p, filter->no_payload);
+    const char *sql = filter->oldest_first ? LIST_REJECTIONS(">", "ASC") : LIST_REJECTIONS("<", "DESC");
+    struct rejection_listing l = {each, context};
+    return listing_run(db, "list the rejections", sql, &p, page, take_rejection, &l, err);
+}
+
+static void bytes_members(struct buf *out, const char *text_key, const char *base64_key, struct slice bytes)
+{
+    bool is_text = text_is_utf8(bytes);
+    canon_text(out, text_key, is_text ? bytes : (struct slice){0});
+    SCOPED_BUF(base64);
+    if (!is_text)
+        base64.len = (size_t)EVP_EncodeBlock((unsigned char *)buf_reserve(&base64, bytes.len / 3 * 4 + 5),
+                                             (const unsigned char *)bytes.ptr, (int)bytes.len);
+    canon_text(out, base64_key, is_text ? (struct slice){0} : buf_slice(&base64));
+}
+
+void rejection_members(struct buf *out, const struct rejection *r)
+{
+    canon_text(out, "code", r->code);
+    canon_text(out, "message", r->message);
+    canon_text(out, "tenant", r->tenant);
+    canon_text(out, "session_id", r->session_id);
+    canon_text(out, "topic", r->topic);
+    canon_int(out, "kafka_partition", r->origin.partition);
+    canon_int(out, "kafka_offset", r->origin.offset);
+    canon_instant(out, "kafka_time", r->origin.instant);
+    bytes_members(out, "key", "key_base64", r->key);
+    bytes_members(out, "payload", "payload_base64", r->payload);
+    canon_bool(out, "payload_withheld", r->withheld);
+}

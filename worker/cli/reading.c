@@ -1,0 +1,131 @@
+#include "worker/cli/reading.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "core/text.h"
+#include "worker/support/log.h"
+#include "worker/support/system.h"
+
+const struct option scope_options[] = {
+    {.name = "tenant", .value = "NAME", .fallback = "default", .help = "the tenant to work in"},
+    {.name = "layer", .value = "NAME", .help = "see only this layer of the tenant"},
+    {.name = "all-tenants", .help = "work across every tenant"},
+    {0},
+};
+
+const struct option page_options[] = {
+    {.name = "limit", .letter = 'n', .value = "N", .fallback = "50", .help = "list at most N, or all for 0"},
+    {.name = "cursor", .value = "CURSOR", .help = "go on from where an earlier page ended"},
+    {0},
+};
+
+const struct option period_options[] = {
+    {.name = "since", .value = "WHEN", .help = "only from this date or time on, or in the last 90m, 24h, 7d"},
+    {.name = "until", .value = "WHEN", .help = "only before this date or time, or longer ago than that"},
+    {0},
+};
+
+static bool scope_name(const struct args *args, const char *option, struct slice *name, struct error *err)
+{
+    *name = slice_of(args_text(args, option));
+    if (!name->ptr || (name->len > 0 && name->len <= EVENT_MAX_TEXT && text_is_storable(*name)))
+        return true;
+    return error_set(err, ERROR_INPUT, "--%s is %s, and must be 1 to %d bytes of UTF-8", option,
+                     text_quote(*name).text, EVENT_MAX_TEXT);
+}
+
+bool reading_scope(const struct args *args, struct scope *scope, struct error *err)
+{
+    *scope = (struct scope){.all_tenants = args_switch(args, "all-tenants")};
+    if (!scope->all_tenants)
+        return scope_name(args, "tenant", &scope->tenant, err) &&
+               scope_name(args, "layer", &scope->layer, err);
+    if (args_given(args, "tenant") || args_given(args, "layer"))
+        return error_set(err, ERROR_INPUT, "--all-tenants cannot go with %s; give one of them",
+                         args_given(args, "tenant") ? "--tenant or LOOPSEAL_TENANT"
+                                                    : "--layer or LOOPSEAL_LAYER");
+    return true;
+}
+
+bool reading_page(const struct args *args, struct page *page, struct error *err)
+{
+    *page = (struct page){0};
+    return args_int(args, "limit", 0, INT32_MAX, &page->limit, err) &&
+           args_int(args, "cursor", 0, INT64_MAX, &page->cursor, err);
+}
+
+bool reading_moment(const struct args *args, const char *name, int64_t *instant, struct error *err)
+{
+    const char *text = args_text(args, name);
+    int64_t ago = 0;
+    if (!text)
+        return true;
+    if (args_duration(args, name, &ago, &(struct error){0}))
+        *instant = system_now() - ago;
+    else if (!args_instant(args, name, instant, &(struct error){0}))
+        return error_set(err, ERROR_INPUT,
+                         "--%s is %s; give a date (2026-04-17), a time (2026-04-17T09:30Z) or an age (30d)",
+                         name, text_quote(slice_of(text)).text);
+    /* 0 would mean no bound. */
+    if (*instant < 1)
+        *instant = 1;
+    return true;
+}
+
+bool reading_period(const struct args *args, struct period *period, struct error *err)
+{
+    *period = (struct period){0};
+    return reading_moment(args, "since", &period->since, err) &&
+           reading_moment(args, "until", &period->until, err);
+}
+
+void reading_more(const struct page *page)
+{
+    if (!page->next)
+        return;
+    fflush(stdout);
+    log_info("there are more: go on with --cursor %" PRId64 ", or list all with --limit 0", page->next);
+}
+
+bool reading_open(struct reading *r, const struct args *args, struct error *err)
+{
+    r->json = args_switch(args, "json");
+    if (!reading_scope(args, &r->scope, err))
+        return false;
+    r->db = common_open_audit(args, NULL, &r->arena, &r->audit, err);
+    return r->db && db_begin(r->db, DB_READ, err);
+}
+
+void reading_close(struct reading *r)
+{
+    db_free(r->db);
+    arena_free(&r->arena);
+    *r = (struct reading){0};
+}
+
+bool reading_session(struct reading *r, const char *name, struct session_view *session, struct error *err)
+{
+    if (!read_session(r->db, &r->scope, slice_of(name), &r->arena, session, err))
+        return false;
+    if (session->id)
+        return true;
+    SCOPED_BUF(where);
+    if (r->scope.layer.ptr)
+        buf_printf(&where, "layer %s of ", text_quote(r->scope.layer).text);
+    if (r->scope.all_tenants)
+        buf_text(&where, "any tenant");
+    else
+        buf_printf(&where, "tenant %s", text_quote(r->scope.tenant).text);
+    return error_set(err, ERROR_INPUT, "ERR_SESSION_NOT_FOUND: there is no session %s in %s",
+                     text_quote(slice_of(name)).text, buf_string(&where));
+}
+
+bool reading_drawing(struct reading *r, const struct session_view *session, uint32_t through,
+                     struct arena *arena, struct drawing *drawing, struct error *err)
+{
+    struct engine *engine = engine_new(&r->audit.policy, system_seed());
+    bool ok = read_drawing(r->db, &r->scope, session, engine, through, arena, drawing, err);
+    engine_free(engine);
+    return ok;
+}
