@@ -1,0 +1,55 @@
+# The tests. `make test` is all that a change must pass; the other targets are its parts and variants.
+#
+#   make unit UNIT="graph tree"             only those programs of tests/unit
+#   make system PYTEST_FLAGS="-k ledger"    only some system tests
+
+UNIT ?= $(patsubst tests/unit/%_test.c,%,$(wildcard tests/unit/*_test.c))
+UNIT_SUPPORT := $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard tests/unit/support/*.c))
+UNIT_OBJECTS := $(UNIT:%=$(BUILD)/obj/tests/unit/%_test.o) $(UNIT_SUPPORT)
+WITH_ASAN = BUILD=$(BUILD)/asan SANITIZE=address,undefined
+
+.PHONY: test test-deps unit unit-asan system system-asan system-tsan system-new-librdkafka soak
+.SECONDARY: $(UNIT_OBJECTS)
+
+test: test-deps
+	@$(MAKE) $(PARALLEL) --output-sync=target all unit check-purity
+	@$(MAKE) $(PARALLEL) --output-sync=target unit-asan
+	@$(MAKE) $(PARALLEL) fuzz-smoke
+	@$(MAKE) $(PARALLEL) system
+
+test-deps:
+	@deploy/install-deps.sh test
+	@deploy/fetch.sh kafka >/dev/null
+	@deploy/fetch.sh python >/dev/null
+
+$(BUILD)/tests/%_test: $(BUILD)/obj/tests/unit/%_test.o $(UNIT_SUPPORT) $(LIBRARY)
+	@mkdir -p $(@D)
+	@$(CC) $(ALL_CFLAGS) $(ALL_LDFLAGS) -o $@ $^ $(ALL_LDLIBS) -lcmocka -lm
+
+unit: $(UNIT:%=run-unit-%)
+$(UNIT:%=run-unit-%): run-unit-%: $(BUILD)/tests/%_test FORCE
+	@echo "RUN $<"
+	@$<
+
+unit-asan:
+	@$(MAKE) --no-print-directory $(WITH_ASAN) unit
+
+system: $(PROGRAM)
+	LOOPSEAL_TEST_BINARY=$(PROGRAM) $(PYTEST_PREFIX) $(PYTHON_BIN)/pytest tests/system $(PYTEST_FLAGS)
+
+soak: test-deps
+	@$(MAKE) $(PARALLEL) system PYTEST_FLAGS='-m slow --timeout 7200 $(PYTEST_FLAGS)'
+
+system-asan: test-deps
+	@$(MAKE) $(PARALLEL) $(WITH_ASAN) system
+
+# ThreadSanitizer needs a fixed address layout, and is not to judge libraries that were built without it.
+system-tsan: test-deps
+	@$(MAKE) $(PARALLEL) BUILD=$(BUILD)/tsan SANITIZE=thread LDLIBS=tests/tsan/c11_threads.c system \
+		PYTEST_PREFIX='TSAN_OPTIONS=ignore_noninstrumented_modules=1 setarch --addr-no-randomize' CC=clang
+
+system-new-librdkafka: test-deps
+	@prefix=$$(deploy/fetch.sh librdkafka) && \
+		$(MAKE) $(PARALLEL) BUILD=$(BUILD)/new-librdkafka LDFLAGS=-Wl,-rpath,$$prefix/lib system
+
+-include $(UNIT_OBJECTS:.o=.d)

@@ -1,0 +1,92 @@
+"""Fixtures of the system tests.
+
+The servers are those in LOOPSEAL_TEST_BROKERS and LOOPSEAL_TEST_DATABASE, or else a pair started for the run.
+A test must not stop or configure them: `own_kafka` and `own_postgres` are for that.
+"""
+
+import contextlib
+import os
+
+import pytest
+
+from harness.audit import Audit
+from harness.kafka import Kafka
+from harness.postgres import Postgres
+from harness.servers import OwnKafka, OwnPostgres, OwnServer
+
+
+@contextlib.contextmanager
+def starter(server_class):
+    with contextlib.ExitStack() as cleanup:
+
+        def start(settings=None):
+            server = server_class()
+            cleanup.callback(server.remove)
+            server.start(settings)
+            return server
+
+        yield start
+
+
+@pytest.fixture(scope="session")
+def kafka():
+    brokers = os.environ.get("LOOPSEAL_TEST_BROKERS")
+    with starter(OwnKafka) as start:
+        yield Kafka(brokers or start().brokers)
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    url = os.environ.get("LOOPSEAL_TEST_DATABASE")
+    with starter(OwnPostgres) as start:
+        yield Postgres(url or start().url)
+
+
+@pytest.fixture
+def own_kafka():
+    """own_kafka(settings=None) starts a broker for this test alone."""
+    with starter(OwnKafka) as start:
+        yield start
+
+
+@pytest.fixture
+def own_postgres():
+    """own_postgres(settings=None) starts a database server for this test alone."""
+    with starter(OwnPostgres) as start:
+        yield start
+
+
+def audit_maker(common_kafka, common_postgres, folder):
+    with contextlib.ExitStack() as cleanup:
+
+        def make(kafka=common_kafka, postgres=common_postgres, **names):
+            audit = Audit(kafka, postgres, folder, **names)
+            if not isinstance(kafka, OwnServer):
+                cleanup.callback(audit.drop_topics)
+            if not isinstance(postgres, OwnServer):
+                cleanup.callback(postgres.drop_schemas, audit.name)
+            cleanup.callback(audit.end_workers)
+            return audit
+
+        yield make
+
+
+# It names the fixtures for a test's own servers so that those outlive the audits.
+@pytest.fixture
+def make_audit(tmp_path, kafka, postgres, own_kafka, own_postgres):
+    """make_audit(kafka=, postgres=, name=, topic=), all optional, gives an Audit.
+
+    Afterwards its processes are ended, and the schemas and topics whose names start with its own are dropped.
+    """
+    yield from audit_maker(kafka, postgres, tmp_path)
+
+
+@pytest.fixture(scope="module")
+def make_module_audit(tmp_path_factory, kafka, postgres):
+    """The same for a module's fixtures, when several tests only read one audit."""
+    yield from audit_maker(kafka, postgres, tmp_path_factory.mktemp("audit"))
+
+
+@pytest.fixture
+def audit(make_audit):
+    return make_audit()
