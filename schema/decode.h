@@ -11,8 +11,39 @@ struct message {
     struct slice schema_header; /* The value of the header __value_schema_id, if there is one. */
 };
 
+/* How a message names its writer's schema. The numbers are big-endian. */
+struct schema_key {
+    enum {
+        SCHEMA_BY_ID,          /* 4 bytes */
+        SCHEMA_BY_GUID,        /* 16 bytes */
+        SCHEMA_BY_FINGERPRINT, /* 8 bytes, little-endian */
+    } by;
+    uint8_t bytes[16]; /* Padded with zeros. */
+};
+
+/* An id in decimal, a GUID with its hyphens, or a fingerprint's bytes in hex. */
+struct schema_key_text {
+    char text[40];
+};
+struct schema_key_text schema_key_text(const struct schema_key *key);
+
+struct schema_text {
+    enum {
+        SCHEMA_AVRO,
+        SCHEMA_JSON,
+        SCHEMA_OTHER,
+    } language;
+    struct slices
+        texts; /* For Avro: the schemas that it refers to, each before its users, and then itself. */
+};
+
 /* Where the schemas of registry-framed messages come from. */
-struct schema_source;
+struct schema_source {
+    /* The result is in `arena`. Fails with ERR_UNKNOWN_SCHEMA or ERROR_RETRY. */
+    bool (*fetch)(void *context, const struct schema_key *key, struct arena *arena, struct schema_text *out,
+                  struct error *err);
+    void *context;
+};
 
 struct decoder_options {
     const struct schema_source *registry; /* Borrowed; may be NULL. */
@@ -23,6 +54,7 @@ struct decoder_options {
 
 /* Keeps a compiled plan for each writer schema. Not thread-safe. */
 struct decoder;
+struct draft;
 
 /* NULL, with ERROR_FATAL, if the folder of schemas cannot be read. */
 struct decoder *decoder_new(const struct decoder_options *options, struct error *err);
@@ -35,5 +67,10 @@ void decoder_free(struct decoder *d); /* Accepts NULL. */
  * cannot be had just now. */
 MUST_CHECK bool decoder_read(struct decoder *d, const struct message *m, struct arena *arena, struct event *e,
                              struct error *err);
+
+/* The first half of that: the message's fields, not yet validated (schema/draft.h). They are valid until the
+ * decoder's next call. NULL on failure. */
+const struct draft *decoder_draft(struct decoder *d, const struct message *m, struct arena *arena,
+                                  struct error *err);
 
 #endif

@@ -30,4 +30,12 @@ MUST_CHECK bool codec_advisory(struct codec *c, const char *topic, const struct 
 MUST_CHECK bool codec_seal(struct codec *c, const char *topic, const struct seal *s, struct buf *out,
                            struct error *err);
 
+/* Replaces the contents of `out` with an event as a message's value: Avro if that is wanted and can hold it,
+ * else JSON. Fails as the two above do, or with ERR_TOO_LARGE. */
+MUST_CHECK bool codec_event(struct codec *c, const char *topic, const struct event *e, bool avro,
+                            struct buf *out, struct error *err);
+
+/* Logs a reader's warning. */
+void codec_warn(const char *message);
+
 #endif

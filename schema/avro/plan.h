@@ -1,0 +1,58 @@
+/* schema/avro/plan.h: an Avro writer schema, compiled once for reading fields in place.
+ *
+ * It follows the Apache Avro 1.11 specification: "Schema Declaration", "Parsing Canonical Form for Schemas"
+ * and "Schema Fingerprints". Logical types, defaults and aliases play no part in what was written. */
+#ifndef SCHEMA_AVRO_PLAN_H
+#define SCHEMA_AVRO_PLAN_H
+
+#include <stdint.h>
+
+#include "core/arena.h"
+#include "core/error.h"
+#include "schema/field.h"
+
+enum plan_kind {
+    PLAN_NULL,
+    PLAN_BOOLEAN,
+    PLAN_INT,
+    PLAN_LONG,
+    PLAN_FLOAT,
+    PLAN_DOUBLE,
+    PLAN_BYTES,
+    PLAN_STRING,
+    PLAN_RECORD,
+    PLAN_ENUM,
+    PLAN_FIXED,
+    PLAN_ARRAY,
+    PLAN_MAP,
+    PLAN_UNION,
+};
+
+/* A record's field, a union's branch (no name) or an enum's symbol (no type). */
+struct plan_member {
+    struct slice name;
+    const struct plan_type *type;
+    enum field field; /* What the name means in an event. */
+};
+
+/* Named types make this a graph, which may have cycles. */
+struct plan_type {
+    enum plan_kind kind;
+    bool hollow;    /* Its values take no bytes, so that no length of input bounds how many there are. */
+    uint32_t depth; /* How deep a hollow value is nested. */
+    size_t count;   /* Of the members, or of a fixed's bytes. */
+    const struct plan_member *members;
+    const struct plan_type *items; /* Of an array or map. */
+};
+
+struct plan {
+    const struct plan_type *root;
+    struct slice canonical;
+    uint64_t fingerprint; /* CRC-64-AVRO of the canonical form. */
+};
+
+/* Compiles the last of the schemas. Those before it define named types that it uses. The result is in
+ * `arena`. NULL, with ERROR_INPUT, for an invalid schema. */
+const struct plan *plan_compile(struct slices schemas, struct arena *arena, struct error *err);
+
+#endif

@@ -1,0 +1,135 @@
+#include "schema/decode.h"
+
+#include "core/text.h"
+#include "schema/avro/fields.h"
+#include "schema/catalog.h"
+#include "schema/encode.h"
+#include "schema/json/fields.h"
+
+#define MALFORMED(err, ...) error_reject(err, REJECT_MALFORMED, __VA_ARGS__)
+
+struct decoder {
+    struct draft draft;
+    struct catalog catalog;
+};
+
+struct decoder *decoder_new(const struct decoder_options *options, struct error *err)
+{
+    struct decoder *d = mem_new(1, sizeof *d);
+    d->draft.warn = options->warn;
+    d->catalog.registry = options->registry;
+    if (catalog_add(&d->catalog, builtin_schema(BUILTIN_EVENT), err) &&
+        (!options->schema_dir || catalog_add_folder(&d->catalog, options->schema_dir, err)))
+        return d;
+    decoder_free(d);
+    return NULL;
+}
+
+void decoder_free(struct decoder *d)
+{
+    if (!d)
+        return;
+    draft_free(&d->draft);
+    catalog_free(&d->catalog);
+    free(d);
+}
+
+static bool guid_from_text(struct slice text, struct schema_key *key)
+{
+    char hex[HASH_HEX_SIZE];
+    size_t len = 0;
+    memset(hex, '0', sizeof hex);
+    for (size_t i = 0; text.len == 36 && i < text.len; i++)
+        if (text.ptr[i] != '-')
+            hex[len++] = text.ptr[i];
+    struct hash padded;
+    if (len != 2 * sizeof key->bytes || !hash_parse((struct slice){hex, sizeof hex}, &padded))
+        return false;
+    key->by = SCHEMA_BY_GUID;
+    memcpy(key->bytes, padded.bytes, sizeof key->bytes);
+    return true;
+}
+
+/* Confluent's serializers write 00 and an id, or 01 and a GUID. Tools that set headers as text can give
+ * either one as text. */
+static bool key_from_header(struct slice header, struct schema_key *key, struct error *err)
+{
+    int64_t id;
+    if ((header.len == 5 && header.ptr[0] == 0) || (header.len == 17 && header.ptr[0] == 1)) {
+        key->by = header.ptr[0] ? SCHEMA_BY_GUID : SCHEMA_BY_ID;
+        memcpy(key->bytes, header.ptr + 1, header.len - 1);
+        return true;
+    }
+    if (text_to_int(header, &id) && id >= 0 && id <= INT32_MAX) {
+        for (int i = 0; i < 4; i++)
+            key->bytes[i] = (uint8_t)(id >> (24 - 8 * i));
+        return true;
+    }
+    return guid_from_text(header, key) ||
+           MALFORMED(err, "the header __value_schema_id holds neither a schema id nor a GUID");
+}
+
+/* Finds the schema that a message names, and how many bytes of its value come before the body. */
+static bool read_frame(const struct message *m, struct schema_key *key, size_t *size, struct error *err)
+{
+    *key = (struct schema_key){.by = SCHEMA_BY_ID};
+    *size = 0;
+    if (m->schema_header.ptr)
+        return key_from_header(m->schema_header, key, err);
+    bool single = slice_starts(m->value, SINGLE_OBJECT_MAGIC);
+    if (!single && m->value.ptr[0] != 0)
+        return MALFORMED(
+            err,
+            "the value starts with the byte %02X, so it is not a JSON object, Avro single-object "
+            "or Confluent framing",
+            (unsigned char)m->value.ptr[0]);
+    size_t magic = single ? SINGLE_OBJECT_MAGIC.len : 1;
+    *size = single ? SINGLE_OBJECT_HEADER_SIZE : CONFLUENT_HEADER_SIZE;
+    if (m->value.len < *size)
+        return MALFORMED(err, "the value has %zu bytes, and ends inside its %s", m->value.len,
+                         single ? "schema fingerprint" : "schema id");
+    key->by = single ? SCHEMA_BY_FINGERPRINT : SCHEMA_BY_ID;
+    memcpy(key->bytes, m->value.ptr + magic, *size - magic);
+    return true;
+}
+
+static bool read_fields(struct decoder *d, const struct message *m, struct arena *arena, struct error *err)
+{
+    if (!m->value.ptr || m->value.len == 0)
+        return MALFORMED(err, "the value is %s", m->value.ptr ? "empty" : "null");
+    if (m->value.len > EVENT_MAX_BYTES)
+        return error_reject(err, REJECT_TOO_LARGE, "the event has %zu bytes; the limit is %d", m->value.len,
+                            EVENT_MAX_BYTES);
+    if (!m->schema_header.ptr && json_starts_object(m->value))
+        return json_read_fields(&d->draft, m->value, arena, err);
+
+    struct schema_key key;
+    size_t frame;
+    if (!read_frame(m, &key, &frame, err))
+        return false;
+    const struct writer *writer = catalog_find(&d->catalog, &key, err);
+    if (!writer)
+        return false;
+    if (!writer->plan)
+        return json_read_fields(&d->draft, slice_from(m->value, frame), arena, err);
+    struct cursor c = cursor_over(m->value, err);
+    c.at += frame;
+    return datum_read_fields(&d->draft, writer->plan, &c, arena) &&
+           (cursor_left(&c) == 0 ||
+            cursor_malformed(&c, "%zu bytes follow the end of the record", cursor_left(&c)));
+}
+
+const struct draft *decoder_draft(struct decoder *d, const struct message *m, struct arena *arena,
+                                  struct error *err)
+{
+    return read_fields(d, m, arena, err) ? &d->draft : NULL;
+}
+
+bool decoder_read(struct decoder *d, const struct message *m, struct arena *arena, struct event *e,
+                  struct error *err)
+{
+    if (read_fields(d, m, arena, err))
+        return draft_finish(&d->draft, m->key, e, err);
+    *e = (struct event){0};
+    return false;
+}

@@ -1,0 +1,72 @@
+#include "schema/draft.h"
+
+#include <stdio.h>
+
+#include "core/text.h"
+
+enum {
+    /* Producers choose the names, so those that are remembered are bounded, in number and in length. */
+    UNKNOWN_MAX_NAMES = 1000,
+    UNKNOWN_MAX_BYTES = 128,
+};
+
+void draft_free(struct draft *d)
+{
+    free(d->items.items);
+    buf_free(&d->scratch);
+    free(d->unknown.items);
+    table_free(&d->unknown_by_name);
+    arena_free(&d->unknown_names);
+    *d = (struct draft){0};
+}
+
+void draft_add_item(struct draft *d, struct value *whole, const struct value *item)
+{
+    struct slice text = {0};
+    if (item->shape == SHAPE_TEXT)
+        text = item->text;
+    else if (item->shape == SHAPE_EMPTY)
+        text = SLICE("");
+    else if (whole->stray == SHAPE_NULL)
+        whole->stray = item->shape;
+    VEC_PUSH(d->items, text);
+}
+
+void draft_add_pair(struct draft *d, struct value *whole, struct slice key, const struct value *item)
+{
+    VEC_PUSH(d->items, key);
+    draft_add_item(d, whole, item);
+}
+
+void draft_close(struct draft *d, struct value *whole)
+{
+    size_t count = d->items.count;
+    d->items.count = 0;
+    if (count == 0) {
+        whole->shape = SHAPE_EMPTY;
+        return;
+    }
+    struct slice *items = arena_alloc(d->arena, count, sizeof *items);
+    memcpy(items, d->items.items, count * sizeof *items);
+    whole->items = (struct slices){items, count};
+}
+
+void draft_note_unknown(struct draft *d, struct slice name)
+{
+    if (!d->warn || d->unknown.count == UNKNOWN_MAX_NAMES)
+        return;
+    if (name.len > UNKNOWN_MAX_BYTES)
+        name.len = UNKNOWN_MAX_BYTES;
+    uint64_t hash = table_hash(0, name);
+    uint32_t item;
+    for (struct table_probe p = table_probe(&d->unknown_by_name, hash); table_next(&p, &item);)
+        if (slice_equal(d->unknown.items[item], name))
+            return;
+    table_add(&d->unknown_by_name, hash, (uint32_t)d->unknown.count);
+    VEC_PUSH(d->unknown, arena_copy(&d->unknown_names, name));
+
+    char message[256];
+    (void)snprintf(message, sizeof message, "ignoring the unknown field %s%s", text_quote(name).text,
+                   d->unknown.count == UNKNOWN_MAX_NAMES ? ", and any further ones without a warning" : "");
+    d->warn(message);
+}

@@ -1,0 +1,105 @@
+/* schema/draft.h: an event's fields as a reader found them, and the one validator that makes them an event.
+ *
+ * The JSON, Avro and OTLP readers only fill a draft. A field's faults wait until draft_finish, because a
+ * field of another kind of event is ignored, and the kind may come last. A draft is reused from event to
+ * event, so that reading allocates nothing. Not thread-safe. */
+#ifndef SCHEMA_DRAFT_H
+#define SCHEMA_DRAFT_H
+
+#include "core/arena.h"
+#include "core/error.h"
+#include "core/event.h"
+#include "core/table.h"
+#include "schema/field.h"
+
+enum shape {
+    SHAPE_NULL,
+    SHAPE_EMPTY, /* An array or object with nothing in it. */
+    SHAPE_TEXT,
+    SHAPE_LIST,
+    SHAPE_MAP,
+    SHAPE_FLOAT, /* A binary floating-point number, which has no one written form. */
+};
+
+struct value {
+    enum shape shape;
+    enum shape stray; /* Of the first item of a list or map that is no text, else SHAPE_NULL. */
+    bool plain;       /* The text is known to be printable ASCII. */
+    union {
+        struct slice text;
+        struct slices items; /* A map has each key and then its value. A null is an absent slice. */
+    };
+};
+
+/* Zero is a draft that gives no warnings. */
+struct draft {
+    uint32_t given, twice; /* A bit for each field. Only the values of the given ones mean anything. */
+    struct value values[FIELD_COUNT];
+    bool unchecked;      /* The texts are raw bytes; otherwise they are known to be WTF-8. */
+    struct arena *arena; /* Of the event being read. */
+
+    VEC(struct slice) items;
+    struct buf scratch;
+
+    void (*warn)(const char *message);
+    VEC(struct slice) unknown;
+    struct table unknown_by_name;
+    struct arena unknown_names;
+};
+
+void draft_free(struct draft *d);
+
+static inline void draft_begin(struct draft *d, struct arena *arena, bool unchecked)
+{
+    d->given = d->twice = 0;
+    d->items.count = 0;
+    d->arena = arena;
+    d->unchecked = unchecked;
+}
+
+static inline bool draft_has(const struct draft *d, enum field field)
+{
+    return d->given >> field & 1;
+}
+
+/* True if another value for the field can change nothing, so that a reader need not keep it. */
+static inline bool draft_ignores(const struct draft *d, enum field field)
+{
+    return field == FIELD_UNKNOWN || d->twice >> field & 1;
+}
+
+static inline void draft_set(struct draft *d, enum field field, const struct value *v)
+{
+    if (v->shape < SHAPE_TEXT || (v->shape == SHAPE_TEXT && v->text.len == 0 && field != FIELD_CONTENT))
+        return;
+    if (draft_has(d, field))
+        d->twice |= 1U << field;
+    d->given |= 1U << field;
+    d->values[field] = *v;
+}
+
+static inline struct value value_text(struct slice text)
+{
+    return (struct value){.shape = text.ptr ? SHAPE_TEXT : SHAPE_NULL, .text = text};
+}
+
+static inline void draft_set_text(struct draft *d, enum field field, struct slice text)
+{
+    struct value v = value_text(text);
+    draft_set(d, field, &v);
+}
+
+/* A list or map is gathered item by item into a value that starts as SHAPE_LIST or SHAPE_MAP, one at a time.
+ * draft_close moves the items to the arena. */
+void draft_add_item(struct draft *d, struct value *whole, const struct value *item);
+void draft_add_pair(struct draft *d, struct value *whole, struct slice key, const struct value *item);
+void draft_close(struct draft *d, struct value *whole);
+
+/* Warns of an unknown field, once for each name. */
+void draft_note_unknown(struct draft *d, struct slice name);
+
+/* Validates the fields, fills in the defaults and computes the hashes. `session` stands in for a missing
+ * session_id. On rejection, e->tenant and e->session_id are set if both are valid, and the rest is zero. */
+MUST_CHECK bool draft_finish(struct draft *d, struct slice session, struct event *e, struct error *err);
+
+#endif

@@ -1,0 +1,193 @@
+#include "schema/encode.h"
+
+#include <assert.h>
+
+#include "core/embed.h"
+#include "core/instant.h"
+#include "core/text.h"
+#include "schema/avro/cursor.h"
+#include "schema/json/scan.h"
+
+EMBED(event_avsc, "schema/thought_event.avsc");
+EMBED(advisory_avsc, "schema/advisory.avsc");
+EMBED(seal_avsc, "schema/seal.avsc");
+
+struct slice builtin_schema(enum builtin which)
+{
+    const struct slice texts[] = {EMBEDDED(event_avsc), EMBEDDED(advisory_avsc), EMBEDDED(seal_avsc)};
+    return texts[which];
+}
+
+uint64_t builtin_fingerprint(enum builtin which)
+{
+    SCOPED_ARENA(arena);
+    struct error err;
+    struct slice text = builtin_schema(which);
+    const struct plan *plan = plan_compile((struct slices){&text, 1}, &arena, &err);
+    assert(plan);
+    return plan->fingerprint;
+}
+
+void encode_single_object_header(struct buf *out, uint64_t fingerprint)
+{
+    buf_add(out, SINGLE_OBJECT_MAGIC);
+    for (int shift = 0; shift < 64; shift += 8)
+        buf_char(out, (char)(fingerprint >> shift));
+}
+
+void encode_confluent_header(struct buf *out, uint32_t schema_id)
+{
+    buf_char(out, 0);
+    for (int shift = 24; shift >= 0; shift -= 8)
+        buf_char(out, (char)(schema_id >> shift));
+}
+
+void encode_long(struct buf *out, int64_t value)
+{
+    uint64_t zigzag = (uint64_t)value << 1 ^ (value < 0 ? UINT64_MAX : 0);
+    for (; zigzag >= 0x80; zigzag >>= 7)
+        buf_char(out, (char)(zigzag | 0x80));
+    buf_char(out, (char)zigzag);
+}
+
+void encode_string(struct buf *out, struct slice text)
+{
+    encode_long(out, (int64_t)text.len);
+    buf_add(out, text);
+}
+
+static void add_hash(struct buf *out, const struct hash *h)
+{
+    encode_long(out, HASH_HEX_SIZE);
+    hash_add_hex(out, h);
+}
+
+static void add_list(struct buf *out, struct slices list)
+{
+    if (list.count)
+        encode_long(out, (int64_t)list.count);
+    for (size_t i = 0; i < list.count; i++)
+        encode_string(out, list.items[i]);
+    encode_long(out, 0);
+}
+
+/* Writes which branch of ["null", T] follows, and returns `present`. */
+static bool branch(struct buf *out, bool present)
+{
+    encode_long(out, present);
+    return present;
+}
+
+static void optional_text(struct buf *out, bool wanted, struct slice text)
+{
+    if (branch(out, wanted && text.ptr))
+        encode_string(out, text);
+}
+
+static void optional_hash(struct buf *out, bool wanted, const struct hash *h)
+{
+    if (branch(out, wanted))
+        add_hash(out, h);
+}
+
+static void optional_list(struct buf *out, bool wanted, struct slices list)
+{
+    if (branch(out, wanted && list.count))
+        add_list(out, list);
+}
+
+/* Each pair is a block of its own, since the count is not known beforehand. */
+static bool add_attributes(struct buf *out, struct slice json)
+{
+    SCOPED_ARENA(arena);
+    SCOPED_BUF(scratch);
+    struct error err;
+    struct scanner s = scan_start(json, &arena, &scratch, &err);
+    struct nest nest;
+    struct slice key, value;
+    bool plain;
+    if (!scan_enter(&s, '{', &nest))
+        return false;
+    while (scan_member(&s, &nest, &key)) {
+        if (!scan_scalar(&s, &value, &plain) || !text_is_utf8(value))
+            return false;
+        encode_long(out, 1);
+        encode_string(out, key);
+        encode_string(out, value);
+    }
+    encode_long(out, 0);
+    return !s.failed;
+}
+
+bool encode_event(struct buf *out, const struct event *e)
+{
+    bool record = e->kind == EVENT_RECORD, rule = e->kind == EVENT_RULE, start = e->kind == EVENT_START;
+    bool withheld = e->has_digest && !e->content.ptr;
+    optional_text(out, true, slice_of(event_kind_name(e->kind)));
+    optional_text(out, true, e->session_id);
+    optional_text(out, true, e->tenant);
+    optional_text(out, record, e->id);
+    optional_text(out, true, e->type);
+    optional_text(out, true, e->task_id);
+    optional_text(out, true, e->agent_id);
+    optional_text(out, true, e->timestamp);
+    optional_text(out, record, e->content);
+    optional_hash(out, record && withheld, &e->digest);
+    optional_hash(out, record && !hash_is_zero(&e->prev_hash), &e->prev_hash);
+    optional_hash(out, record, &e->hash);
+    optional_list(out, record || rule, e->refs);
+    optional_text(out, true, e->claim);
+    optional_text(out, true, e->layer);
+    if (branch(out, e->attributes.ptr) && !add_attributes(out, e->attributes))
+        return false;
+    optional_hash(out, e->has_attributes_digest && !e->attributes.ptr, &e->attributes_digest);
+    optional_text(out, rule, slice_from(e->id, rule ? RULE_PREFIX.len : 0));
+    branch(out, false); /* depends_on is among the refs. */
+    optional_text(out, start, e->content);
+    optional_hash(out, start && withheld, &e->digest);
+    optional_list(out, start, e->refs);
+    if (branch(out, e->expected_records))
+        encode_long(out, e->expected_records);
+    optional_list(out, e->kind == EVENT_FINALIZE, e->refs);
+    return text_is_utf8(e->content);
+}
+
+void encode_advisory(struct buf *out, const struct advisory *a)
+{
+    encode_string(out, SLICE("Sentinel"));
+    encode_string(out, slice_of(check_name(a->check)));
+    encode_string(out, SLICE("WARN"));
+    encode_string(out, slice_of(check_severity(a->check)));
+    encode_long(out, 1);
+    encode_string(out, slice_of(check_evidence_kind(a->check)));
+    add_list(out, a->records);
+    encode_long(out, a->length);
+    encode_long(out, 0);
+    encode_string(out, a->recommendation);
+    add_hash(out, &a->decision_hash);
+    encode_long(out, a->position);
+    encode_string(out, a->tenant);
+    encode_string(out, a->session_id);
+    optional_text(out, true, slice_of(graph_kind_name(a->graph)));
+    add_list(out, a->entries);
+    optional_text(out, true, a->agent_id);
+    buf_char(out, (char)a->limit_reached);
+}
+
+void encode_seal(struct buf *out, const struct seal *s)
+{
+    encode_long(out, s->v);
+    encode_string(out, s->tenant);
+    encode_string(out, s->session_id);
+    add_hash(out, &s->root);
+    encode_long(out, s->record_count);
+    if (branch(out, instant_or_none(s->finalized_at) != INSTANT_NONE))
+        encode_string(out, slice_of(instant_text(s->finalized_at).text));
+    add_hash(out, &s->log_root);
+    encode_long(out, s->log_size);
+    add_hash(out, &s->policy);
+    encode_long(out, s->advisory_count);
+    encode_long(out, s->cyclic_nodes);
+    encode_long(out, s->dead);
+    encode_long(out, s->profile_delivered);
+}

@@ -1,0 +1,13 @@
+/* schema/json/fields.h: one JSON object to a draft. */
+#ifndef SCHEMA_JSON_FIELDS_H
+#define SCHEMA_JSON_FIELDS_H
+
+#include "schema/draft.h"
+
+/* True if the first thing after any BOM or white space is '{'. */
+bool json_starts_object(struct slice text);
+
+/* Begins the draft and fills it from the whole of `text`. Its values point into `text` and `arena`. */
+MUST_CHECK bool json_read_fields(struct draft *d, struct slice text, struct arena *arena, struct error *err);
+
+#endif

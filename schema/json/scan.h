@@ -1,0 +1,65 @@
+/* schema/json/scan.h: a pull scanner for JSON (RFC 8259) that builds no tree.
+ *
+ * Hashes must see what was sent, so numbers stay as written, and strings keep NUL and escaped lone
+ * surrogates (as WTF-8). A string without escapes is returned in place. Failures reject the input with
+ * ERR_MALFORMED, or ERR_TOO_LARGE past a limit, and never quote a string. */
+#ifndef SCHEMA_JSON_SCAN_H
+#define SCHEMA_JSON_SCAN_H
+
+#include <stdint.h>
+
+#include "core/arena.h"
+#include "core/buf.h"
+#include "core/error.h"
+
+#define UTF8_BOM SLICE("\xef\xbb\xbf")
+
+struct scanner {
+    const char *start, *at, *end;
+    uint32_t depth;
+    uint32_t max_items;  /* In one array or object. */
+    struct arena *arena; /* For strings that had escapes. */
+    struct buf *scratch;
+    struct error *err;
+    bool failed;
+};
+
+/* An array or object that is being read. */
+struct nest {
+    char closer;
+    uint32_t count;
+};
+
+/* With the limits of an event. */
+struct scanner scan_start(struct slice json, struct arena *arena, struct buf *scratch, struct error *err);
+
+static inline bool scan_is_space(char c)
+{
+    return c == ' ' || c == '\n' || c == '\t' || c == '\r';
+}
+
+/* Passes white space, and returns the next byte without taking it, or NUL at the end. */
+static inline char scan_peek(struct scanner *s)
+{
+    for (; s->at < s->end; s->at++)
+        if ((unsigned char)*s->at > ' ' || !scan_is_space(*s->at))
+            return *s->at;
+    return '\0';
+}
+
+/* Enters the array or object that `opener` begins. Then:
+ *     while (scan_member(s, &nest, &key)) { take one value }
+ * The loop ends after the closing bracket, or with s->failed set. `key` may be NULL. */
+MUST_CHECK bool scan_enter(struct scanner *s, char opener, struct nest *nest);
+bool scan_member(struct scanner *s, struct nest *nest, struct slice *key);
+bool scan_item(struct scanner *s, struct nest *nest);
+
+/* Takes a string, or a number or boolean as written; null gives the absent slice. *plain tells whether the
+ * text is all printable ASCII. With a NULL `text` it only checks. */
+MUST_CHECK bool scan_scalar(struct scanner *s, struct slice *text, bool *plain);
+/* Checks and passes any value. */
+bool scan_skip(struct scanner *s);
+/* Requires that only white space is left. */
+MUST_CHECK bool scan_finish(struct scanner *s);
+
+#endif

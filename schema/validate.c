@@ -1,0 +1,340 @@
+/* schema/validate.c: draft_finish, which holds every rule about an event's fields (docs/events.md). */
+#include "schema/draft.h"
+
+#include "core/canon.h"
+#include "core/text.h"
+
+#define INVALID(err, ...) error_reject(err, REJECT_INVALID_FIELD, __VA_ARGS__)
+
+static const char *shape_name(enum shape shape)
+{
+    return shape == SHAPE_TEXT   ? "text"
+           : shape == SHAPE_LIST ? "a list"
+           : shape == SHAPE_MAP  ? "an object"
+                                 : "a floating-point number";
+}
+
+/* A label is any text but prose. It will follow a prefix of `reserved` bytes. The message has no subject. */
+static bool check_label(struct slice text, bool plain, size_t reserved, struct error *err)
+{
+    if (text.len == 0)
+        return INVALID(err, "is %s", text.ptr ? "empty" : "null");
+    if (text.len > EVENT_MAX_TEXT - reserved)
+        return error_reject(err, REJECT_TOO_LARGE, "has %zu bytes; the limit is %zu", text.len,
+                            EVENT_MAX_TEXT - reserved);
+    if (plain || text_plain_prefix(text) == text.len)
+        return true;
+    for (size_t at = 0; at < text.len; at++) {
+        unsigned char c = (unsigned char)text.ptr[at];
+        if (c < 0x20 || c == 0x7f)
+            return INVALID(err, "has the control character U+%04X at byte %zu", c, at);
+    }
+    return text_is_utf8(text) || INVALID(err, "is not valid UTF-8");
+}
+
+static bool check_prose(const struct draft *d, struct slice text, struct error *err)
+{
+    return !d->unchecked || text_is_utf8(text) || INVALID(err, "is not valid UTF-8");
+}
+
+/* Gives the message of a failed check its subject. */
+static bool about(const char *subject, struct error *err)
+{
+    return error_reject(err, err->reject, "%s %s", subject, err->message);
+}
+
+static inline bool check_shape(const struct draft *d, enum field field, enum shape wanted, struct error *err)
+{
+    const struct value *v = &d->values[field];
+    if (d->twice >> field & 1)
+        return INVALID(err, "%s is given twice", field_name(field));
+    if (v->shape != wanted && !(wanted == SHAPE_LIST && v->shape == SHAPE_TEXT))
+        return INVALID(err, "%s is %s, where %s is expected", field_name(field), shape_name(v->shape),
+                       shape_name(wanted));
+    if (v->stray != SHAPE_NULL)
+        return INVALID(err, "%s holds %s, where text is expected", field_name(field), shape_name(v->stray));
+    return true;
+}
+
+/* Each take_ function leaves *out alone if the field is absent. */
+static inline bool take_prefixed(const struct draft *d, enum field field, size_t reserved, struct slice *out,
+                                 struct error *err)
+{
+    if (!draft_has(d, field))
+        return true;
+    const struct value *v = &d->values[field];
+    if (!check_shape(d, field, SHAPE_TEXT, err))
+        return false;
+    if (!check_label(v->text, v->plain, reserved, err))
+        return about(field_name(field), err);
+    *out = v->text;
+    return true;
+}
+
+static bool take_label(const struct draft *d, enum field field, struct slice *out, struct error *err)
+{
+    return take_prefixed(d, field, 0, out, err);
+}
+
+static bool require(const struct draft *d, enum field field, struct error *err)
+{
+    return draft_has(d, field) || INVALID(err, "%s is missing or empty", field_name(field));
+}
+
+static bool take_required(const struct draft *d, enum field field, struct slice *out, struct error *err)
+{
+    return require(d, field, err) && take_label(d, field, out, err);
+}
+
+static bool take_hash(const struct draft *d, enum field field, struct hash *out, struct error *err)
+{
+    if (!draft_has(d, field))
+        return true;
+    if (!check_shape(d, field, SHAPE_TEXT, err))
+        return false;
+    struct slice text = d->values[field].text;
+    if (text.len != HASH_HEX_SIZE)
+        return INVALID(err, "%s has %zu bytes, where 64 hex digits are expected", field_name(field),
+                       text.len);
+    return hash_parse(text, out) ||
+           INVALID(err, "%s has a character that is no hex digit", field_name(field));
+}
+
+static bool take_list(const struct draft *d, enum field field, size_t reserved, struct slices *out,
+                      struct error *err)
+{
+    if (!draft_has(d, field))
+        return true;
+    if (!check_shape(d, field, SHAPE_LIST, err))
+        return false;
+    const struct value *v = &d->values[field];
+    struct slices list = v->items;
+    if (v->shape == SHAPE_TEXT) {
+        struct slice *only = arena_alloc(d->arena, 1, sizeof *only);
+        *only = v->text;
+        list = (struct slices){only, 1};
+    }
+    if (list.count > EVENT_MAX_ITEMS)
+        return error_reject(err, REJECT_TOO_LARGE, "%s has %zu items; the limit is %d", field_name(field),
+                            list.count, EVENT_MAX_ITEMS);
+    for (size_t i = 0; i < list.count; i++)
+        if (!check_label(list.items[i], false, reserved, err))
+            return error_reject(err, err->reject, "item %zu of %s %s", i + 1, field_name(field),
+                                err->message);
+    *out = list;
+    return true;
+}
+
+/* Takes content or intent, or else the digest that stands for it. */
+static bool take_prose(const struct draft *d, enum field field, enum field digest, struct event *e,
+                       struct error *err)
+{
+    if (!draft_has(d, field)) {
+        e->has_digest = draft_has(d, digest);
+        return take_hash(d, digest, &e->digest, err);
+    }
+    if (!check_shape(d, field, SHAPE_TEXT, err))
+        return false;
+    e->content = d->values[field].text;
+    return check_prose(d, e->content, err) || about(field_name(field), err);
+}
+
+/* Sorts pairs by key. Most maps have a few, often in order already. */
+static void sort_pairs(struct slice *pairs, size_t count)
+{
+    for (size_t i = 1; i < count; i++) {
+        if (slice_compare(pairs[2 * i - 2], pairs[2 * i]) > 0) {
+            qsort(pairs, count, 2 * sizeof *pairs, slice_order);
+            return;
+        }
+    }
+}
+
+static bool take_attributes(struct draft *d, struct event *e, struct error *err)
+{
+    if (!check_shape(d, FIELD_ATTRIBUTES, SHAPE_MAP, err))
+        return false;
+    struct slices given = d->values[FIELD_ATTRIBUTES].items;
+    if (given.count / 2 > EVENT_MAX_ITEMS)
+        return error_reject(err, REJECT_TOO_LARGE, "attributes has %zu items; the limit is %d",
+                            given.count / 2, EVENT_MAX_ITEMS);
+    d->items.count = 0;
+    for (size_t i = 0; i < given.count; i += 2) {
+        if (given.items[i + 1].ptr) {
+            VEC_PUSH(d->items, given.items[i]);
+            VEC_PUSH(d->items, given.items[i + 1]);
+        }
+    }
+    if (d->items.count == 0)
+        return true;
+    struct slice *pairs = d->items.items;
+    sort_pairs(pairs, d->items.count / 2);
+
+    struct buf *json = &d->scratch;
+    json->len = 0;
+    for (size_t i = 0; i < d->items.count; i += 2) {
+        if (!check_label(pairs[i], false, 0, err))
+            return about("a key of attributes", err);
+        if (i > 0 && slice_equal(pairs[i - 2], pairs[i]))
+            return INVALID(err, "attributes has the key %s twice", text_quote(pairs[i]).text);
+        if (!check_prose(d, pairs[i + 1], err))
+            return about("a value of attributes", err);
+        buf_char(json, i == 0 ? '{' : ',');
+        canon_quote(json, pairs[i]);
+        buf_char(json, ':');
+        canon_quote(json, pairs[i + 1]);
+    }
+    buf_char(json, '}');
+    e->attributes = arena_copy(d->arena, buf_slice(json));
+    return true;
+}
+
+static bool finish_record(struct draft *d, struct event *e, struct error *err)
+{
+    e->layer = EVENT_DEFAULT;
+    if (!take_required(d, FIELD_ID, &e->id, err))
+        return false;
+    if (slice_starts(e->id, RULE_PREFIX) || slice_starts(e->id, CLAIM_PREFIX))
+        return INVALID(err, "id %s starts with \"rule:\" or \"claim:\", which name rules and claims",
+                       text_quote(e->id).text);
+    if (!take_required(d, FIELD_TYPE, &e->type, err) || !take_required(d, FIELD_TASK_ID, &e->task_id, err) ||
+        !take_required(d, FIELD_AGENT_ID, &e->agent_id, err) ||
+        !take_required(d, FIELD_TIMESTAMP, &e->timestamp, err) ||
+        !take_prose(d, FIELD_CONTENT, FIELD_DIGEST, e, err))
+        return false;
+    if (!e->content.ptr && !e->has_digest)
+        return INVALID(err, "content is missing, and no digest stands for it");
+    if (!take_hash(d, FIELD_PREV_HASH, &e->prev_hash, err) || !take_hash(d, FIELD_HASH, &e->hash, err) ||
+        !take_list(d, FIELD_REFS, 0, &e->refs, err) ||
+        !take_prefixed(d, FIELD_CLAIM, CLAIM_PREFIX.len, &e->claim, err) ||
+        !take_label(d, FIELD_LAYER, &e->layer, err) ||
+        (draft_has(d, FIELD_ATTRIBUTES) && !take_attributes(d, e, err)))
+        return false;
+    if (e->attributes.ptr)
+        return true;
+    e->has_attributes_digest = draft_has(d, FIELD_ATTRIBUTES_DIGEST);
+    return take_hash(d, FIELD_ATTRIBUTES_DIGEST, &e->attributes_digest, err);
+}
+
+static struct slice rule_id(struct arena *arena, struct slice name)
+{
+    char *id = arena_alloc(arena, RULE_PREFIX.len + name.len, 1);
+    memcpy(id, RULE_PREFIX.ptr, RULE_PREFIX.len);
+    if (name.len)
+        memcpy(id + RULE_PREFIX.len, name.ptr, name.len);
+    return (struct slice){id, RULE_PREFIX.len + name.len};
+}
+
+static bool finish_rule(const struct draft *d, struct event *e, struct error *err)
+{
+    struct slice name = {0};
+    struct slices rules = {0}, others = {0};
+    e->layer = EVENT_DEFAULT;
+    if (!require(d, FIELD_NAME, err) || !take_prefixed(d, FIELD_NAME, RULE_PREFIX.len, &name, err) ||
+        !take_list(d, FIELD_DEPENDS_ON, RULE_PREFIX.len, &rules, err) ||
+        !take_list(d, FIELD_REFS, 0, &others, err) || !take_label(d, FIELD_LAYER, &e->layer, err))
+        return false;
+    /* They become one list, which must read back from an export. */
+    size_t count = rules.count + others.count;
+    if (count > EVENT_MAX_ITEMS)
+        return error_reject(err, REJECT_TOO_LARGE,
+                            "depends_on and refs have %zu items in all; the limit is %d", count,
+                            EVENT_MAX_ITEMS);
+    struct slice *refs = arena_alloc(d->arena, count, sizeof *refs);
+    for (size_t i = 0; i < rules.count; i++)
+        refs[i] = rule_id(d->arena, rules.items[i]);
+    for (size_t i = 0; i < others.count; i++)
+        refs[rules.count + i] = others.items[i];
+    e->id = rule_id(d->arena, name);
+    e->refs = (struct slices){refs, count};
+    return true;
+}
+
+static bool finish_start(const struct draft *d, struct event *e, struct error *err)
+{
+    return take_prose(d, FIELD_INTENT, FIELD_INTENT_DIGEST, e, err) &&
+           take_label(d, FIELD_TASK_ID, &e->task_id, err) && take_list(d, FIELD_PROFILE, 0, &e->refs, err) &&
+           take_label(d, FIELD_TIMESTAMP, &e->timestamp, err);
+}
+
+/* Tools that keep every number as a double write 5 as 5.0. */
+static struct slice without_zero_fraction(struct slice number)
+{
+    size_t len = number.len;
+    while (len > 0 && number.ptr[len - 1] == '0')
+        len--;
+    return len > 0 && len < number.len && number.ptr[len - 1] == '.' ? (struct slice){number.ptr, len - 1}
+                                                                     : number;
+}
+
+static bool finish_finalize(const struct draft *d, struct event *e, struct error *err)
+{
+    if (draft_has(d, FIELD_EXPECTED_RECORDS)) {
+        if (!check_shape(d, FIELD_EXPECTED_RECORDS, SHAPE_TEXT, err))
+            return false;
+        struct slice text = d->values[FIELD_EXPECTED_RECORDS].text;
+        int64_t count;
+        if (!text_to_int(without_zero_fraction(text), &count) || count < 1 || count > EVENT_MAX_EXPECTED)
+            return INVALID(err, "expected_records is %s, where a whole number from 1 to %d is expected",
+                           text_quote(text).text, EVENT_MAX_EXPECTED);
+        e->expected_records = (uint32_t)count;
+    }
+    return take_list(d, FIELD_REQUIRED, 0, &e->refs, err) &&
+           take_label(d, FIELD_TIMESTAMP, &e->timestamp, err);
+}
+
+static bool finish_kind(struct draft *d, struct event *e, struct error *err)
+{
+    struct slice name = SLICE("record");
+    char room[FIELD_FOLDED_MAX];
+    if (!take_label(d, FIELD_EVENT, &name, err))
+        return false;
+    struct slice kind = slice_equal(name, SLICE("record")) ? name : field_fold(name, room);
+    if (slice_equal(kind, SLICE("record"))) {
+        e->kind = EVENT_RECORD;
+        return finish_record(d, e, err);
+    }
+    if (slice_equal(kind, SLICE("rule"))) {
+        e->kind = EVENT_RULE;
+        return finish_rule(d, e, err);
+    }
+    if (slice_equal(kind, SLICE("sessionstart"))) {
+        e->kind = EVENT_START;
+        return finish_start(d, e, err);
+    }
+    if (slice_equal(kind, SLICE("finalize"))) {
+        e->kind = EVENT_FINALIZE;
+        return finish_finalize(d, e, err);
+    }
+    return INVALID(err, "event is %s, where record, rule, session_start or finalize is expected",
+                   text_quote(name).text);
+}
+
+static bool take_session(const struct draft *d, struct slice *session, struct error *err)
+{
+    if (draft_has(d, FIELD_SESSION_ID))
+        return take_label(d, FIELD_SESSION_ID, session, err);
+    if (session->len == 0)
+        return INVALID(err, "session_id is missing or empty, and no Kafka key or --session stands for it");
+    return check_label(*session, false, 0, err) ||
+           about("session_id is missing, and the Kafka key or --session that stands for it", err);
+}
+
+bool draft_finish(struct draft *d, struct slice session, struct event *e, struct error *err)
+{
+    struct slice tenant = EVENT_DEFAULT;
+    *e = (struct event){0};
+    if (!take_session(d, &session, err) || !take_label(d, FIELD_TENANT, &tenant, err))
+        return false;
+    e->tenant = tenant;
+    e->session_id = session;
+    if (!finish_kind(d, e, err)) {
+        *e = (struct event){.tenant = tenant, .session_id = session};
+        return false;
+    }
+    event_digest_prose(e, &d->scratch);
+    if (e->kind == EVENT_RECORD && !draft_has(d, FIELD_HASH))
+        e->hash = e->digest;
+    e->leaf = event_leaf(e, &d->scratch);
+    return true;
+}
