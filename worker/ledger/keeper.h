@@ -13,7 +13,8 @@ struct keeper;
 struct keeper *keeper_start(const struct args *args, const char *topic, struct error *err);
 
 /* Returns once every seal committed before the call is under a checkpoint, which is published unless the
- * ledger has diverged from the topic. ERROR_RETRY if that takes longer than timeout_ms. */
+ * ledger has diverged from the topic. ERROR_RETRY if that takes longer than timeout_ms, or
+ * ERROR_FATAL if meanwhile it has failed in a way that waiting does not mend. */
 MUST_CHECK bool keeper_flush(struct keeper *k, int timeout_ms, struct error *err);
 
 struct keeper_state {
@@ -24,7 +25,7 @@ struct keeper_state {
 /* Thread-safe. */
 struct keeper_state keeper_state(struct keeper *k);
 
-/* Ends the thread and frees it. Accepts NULL. */
+/* Ends the thread and frees it, within two seconds. Accepts NULL. */
 void keeper_stop(struct keeper *k);
 
 #endif

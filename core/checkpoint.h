@@ -1,0 +1,31 @@
+/* core/checkpoint.h: the head of a ledger as text (c2sp.org/tlog-checkpoint). */
+#ifndef CORE_CHECKPOINT_H
+#define CORE_CHECKPOINT_H
+
+#include "core/hash.h"
+#include "core/note.h"
+
+/* A log at one moment. Size 0 stands for "none": no checkpoint is made of an empty ledger. */
+struct head {
+    uint64_t size;
+    struct hash root;
+};
+
+static inline bool head_equal(const struct head *a, const struct head *b)
+{
+    return a->size == b->size && hash_equal(&a->root, &b->root);
+}
+
+/* Borrows from what was parsed. */
+struct checkpoint {
+    struct slice origin;
+    struct head head;
+    struct note note;
+};
+
+/* Appends the three lines that a signature covers. */
+void checkpoint_add(struct buf *out, struct slice origin, const struct head *head);
+/* Reads one, signed or not, and ignores extension lines. Checks no signature. */
+MUST_CHECK bool checkpoint_parse(struct slice bytes, struct checkpoint *out, struct error *err);
+
+#endif

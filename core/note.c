@@ -1,0 +1,232 @@
+#include "core/note.h"
+
+#include <openssl/evp.h>
+#include <stdio.h>
+
+#include "core/base64.h"
+#include "core/hash.h"
+#include "core/text.h"
+
+enum {
+    ALGORITHM_ED25519 = 1,
+    ID_SIZE = 4,
+    SIGNATURE_SIZE = 64,
+    MAX_SIGNATURES = 100,
+};
+
+#define PRIVATE_PREFIX SLICE("PRIVATE+KEY+")
+#define SIGNATURE_PREFIX SLICE("\xe2\x80\x94 ") /* An em dash and a space. */
+
+bool note_cut(struct slice *rest, char separator, struct slice *before)
+{
+    const char *at = rest->len ? memchr(rest->ptr, separator, rest->len) : NULL;
+    if (!at)
+        return false;
+    *before = (struct slice){rest->ptr, (size_t)(at - rest->ptr)};
+    *rest = slice_from(*rest, before->len + 1);
+    return true;
+}
+
+static bool is_space_or_control(uint32_t c)
+{
+    return c <= 0x20 || (c >= 0x7f && c <= 0xa0) || c == 0x1680 || (c >= 0x2000 && c <= 0x200a) ||
+           c == 0x2028 || c == 0x2029 || c == 0x202f || c == 0x205f || c == 0x3000;
+}
+
+static bool is_name(struct slice name)
+{
+    if (name.len == 0 || !text_is_utf8(name))
+        return false;
+    while (name.len) {
+        uint32_t c;
+        name = slice_from(name, text_decode(name, &c));
+        if (c == '+' || is_space_or_control(c))
+            return false;
+    }
+    return true;
+}
+
+/* Sets the name and the id of a verifier that has its key. */
+static bool name_key(struct verifier *v, struct slice name, struct error *err)
+{
+    if (name.len > NOTE_MAX_NAME || !is_name(name))
+        return error_set(err, ERROR_INPUT, "a key's name is 1 to %d bytes of UTF-8 without spaces or '+'",
+                         NOTE_MAX_NAME);
+    memcpy(v->name, name.ptr, name.len);
+    v->name[name.len] = '\0';
+
+    SCOPED_BUF(input);
+    buf_printf(&input, "%s\n%c", v->name, ALGORITHM_ED25519);
+    buf_bytes(&input, v->key, sizeof v->key);
+    struct hash h = hash_of(input.data, input.len);
+    memcpy(v->id, h.bytes, ID_SIZE);
+    return true;
+}
+
+bool signer_make(struct slice name, const uint8_t seed[static NOTE_KEY_SIZE], struct signer *out,
+                 struct error *err)
+{
+    memmove(out->seed, seed, NOTE_KEY_SIZE);
+    size_t len = NOTE_KEY_SIZE;
+    EVP_PKEY *key = EVP_PKEY_new_raw_private_key(EVP_PKEY_ED25519, NULL, seed, NOTE_KEY_SIZE);
+    bool ok = key && EVP_PKEY_get_raw_public_key(key, out->verifier.key, &len) == 1;
+    EVP_PKEY_free(key);
+    if (!ok)
+        return error_set(err, ERROR_FATAL, "cannot make an Ed25519 key; check the OpenSSL providers");
+    return name_key(&out->verifier, name, err);
+}
+
+static bool split_key(struct slice text, struct slice *name, struct slice *id,
+                      uint8_t key[static NOTE_KEY_SIZE])
+{
+    SCOPED_BUF(raw);
+    bool ok = note_cut(&text, '+', name) && note_cut(&text, '+', id) && base64_parse(text, &raw) &&
+              raw.len == 1 + NOTE_KEY_SIZE && raw.data[0] == ALGORITHM_ED25519;
+    if (ok)
+        memcpy(key, raw.data + 1, NOTE_KEY_SIZE);
+    if (raw.data)
+        explicit_bzero(raw.data, raw.capacity);
+    return ok;
+}
+
+struct id_hex {
+    char text[2 * ID_SIZE + 1];
+};
+
+static struct id_hex id_hex(const struct verifier *v)
+{
+    struct id_hex hex;
+    (void)snprintf(hex.text, sizeof hex.text, "%02x%02x%02x%02x", v->id[0], v->id[1], v->id[2], v->id[3]);
+    return hex;
+}
+
+static bool check_id(const struct verifier *v, struct slice id, struct error *err)
+{
+    return slice_equal(id, slice_of(id_hex(v).text)) ||
+           error_set(err, ERROR_INPUT, "the key is damaged: its id does not match its name and its bytes");
+}
+
+static void add_key(struct buf *out, const struct verifier *v, const uint8_t key[static NOTE_KEY_SIZE])
+{
+    uint8_t raw[1 + NOTE_KEY_SIZE] = {ALGORITHM_ED25519};
+    memcpy(raw + 1, key, NOTE_KEY_SIZE);
+    buf_printf(out, "%s+%s+", v->name, id_hex(v).text);
+    base64_add(out, raw, sizeof raw);
+    explicit_bzero(raw, sizeof raw);
+}
+
+bool signer_parse(struct slice text, struct signer *out, struct error *err)
+{
+    struct slice name, id;
+    if (!slice_starts(text, PRIVATE_PREFIX) ||
+        !split_key(slice_from(text, PRIVATE_PREFIX.len), &name, &id, out->seed))
+        return error_set(err, ERROR_INPUT, "not a private key as `loopseal keygen` writes it");
+    return signer_make(name, out->seed, out, err) && check_id(&out->verifier, id, err);
+}
+
+void signer_add(struct buf *out, const struct signer *s)
+{
+    buf_add(out, PRIVATE_PREFIX);
+    add_key(out, &s->verifier, s->seed);
+}
+
+bool verifier_parse(struct slice text, struct verifier *out, struct error *err)
+{
+    struct slice name, id;
+    if (slice_starts(text, PRIVATE_PREFIX))
+        return error_set(err, ERROR_INPUT,
+                         "this is a private key; give the verifier key that keygen printed");
+    if (!split_key(text, &name, &id, out->key))
+        return error_set(err, ERROR_INPUT, "not a verifier key, which reads NAME+ID+BASE64");
+    return name_key(out, name, err) && check_id(out, id, err);
+}
+
+void verifier_add(struct buf *out, const struct verifier *v)
+{
+    add_key(out, v, v->key);
+}
+
+/* Takes one line off *lines. `raw` gets the key's id and the signature. */
+static bool next_signature(struct slice *lines, struct slice *name, struct buf *raw)
+{
+    struct slice line;
+    if (!note_cut(lines, '\n', &line) || !slice_starts(line, SIGNATURE_PREFIX))
+        return false;
+    line = slice_from(line, SIGNATURE_PREFIX.len);
+    return note_cut(&line, ' ', name) && is_name(*name) && base64_parse(line, raw) && raw->len > ID_SIZE;
+}
+
+bool note_parse(struct slice bytes, struct note *out, struct error *err)
+{
+    if (bytes.len == 0 || bytes.len > NOTE_MAX_BYTES || !text_is_utf8(bytes) ||
+        bytes.ptr[bytes.len - 1] != '\n')
+        return error_set(err, ERROR_INPUT, "it is not UTF-8 text of at most 1 MiB that ends in a line break");
+
+    *out = (struct note){.text = bytes};
+    for (size_t i = 0; i < bytes.len; i++) {
+        if ((unsigned char)bytes.ptr[i] < 0x20 && bytes.ptr[i] != '\n')
+            return error_set(err, ERROR_INPUT, "it has a control character at byte %zu", i);
+        if (i > 0 && bytes.ptr[i] == '\n' && bytes.ptr[i - 1] == '\n')
+            *out = (struct note){{bytes.ptr, i}, slice_from(bytes, i + 1)};
+    }
+
+    SCOPED_BUF(raw);
+    struct slice lines = out->signatures, name;
+    for (int count = 1; lines.len; count++)
+        if (count > MAX_SIGNATURES || !next_signature(&lines, &name, &raw))
+            return error_set(err, ERROR_INPUT, "its signature line %d is malformed", count);
+    return true;
+}
+
+bool note_sign(struct buf *note, const struct signer *s, struct error *err)
+{
+    uint8_t raw[ID_SIZE + SIGNATURE_SIZE];
+    memcpy(raw, s->verifier.id, ID_SIZE);
+    size_t len = SIGNATURE_SIZE;
+    EVP_PKEY *key = EVP_PKEY_new_raw_private_key(EVP_PKEY_ED25519, NULL, s->seed, NOTE_KEY_SIZE);
+    EVP_MD_CTX *context = EVP_MD_CTX_new();
+    bool ok = key && context && EVP_DigestSignInit(context, NULL, NULL, NULL, key) == 1 &&
+              EVP_DigestSign(context, raw + ID_SIZE, &len, (const uint8_t *)note->data, note->len) == 1;
+    EVP_MD_CTX_free(context);
+    EVP_PKEY_free(key);
+    if (!ok)
+        return error_set(err, ERROR_FATAL, "cannot sign with Ed25519; check the OpenSSL providers");
+
+    buf_printf(note, "\n%.*s%s ", SLICE_ARG(SIGNATURE_PREFIX), s->verifier.name);
+    base64_add(note, raw, sizeof raw);
+    buf_char(note, '\n');
+    return true;
+}
+
+static bool is_signature(struct slice signature, struct slice text, const struct verifier *v)
+{
+    EVP_PKEY *key = EVP_PKEY_new_raw_public_key(EVP_PKEY_ED25519, NULL, v->key, NOTE_KEY_SIZE);
+    EVP_MD_CTX *context = EVP_MD_CTX_new();
+    bool ok = key && context && EVP_DigestVerifyInit(context, NULL, NULL, NULL, key) == 1 &&
+              EVP_DigestVerify(context, (const uint8_t *)signature.ptr, signature.len,
+                               (const uint8_t *)text.ptr, text.len) == 1;
+    EVP_MD_CTX_free(context);
+    EVP_PKEY_free(key);
+    return ok;
+}
+
+bool note_verify(const struct note *note, struct verifiers keys, const struct verifier **by,
+                 struct error *err)
+{
+    *by = NULL;
+    SCOPED_BUF(raw);
+    struct slice lines = note->signatures, name;
+    while (next_signature(&lines, &name, &raw)) {
+        for (size_t i = 0; i < keys.count; i++) {
+            const struct verifier *v = &keys.items[i];
+            if (!slice_equal(name, slice_of(v->name)) || memcmp(raw.data, v->id, ID_SIZE) != 0)
+                continue;
+            if (!is_signature(slice_from(buf_slice(&raw), ID_SIZE), note->text, v)) {
+                *by = NULL;
+                return error_set(err, ERROR_INPUT, "its signature by %s is not valid", v->name);
+            }
+            *by = v;
+        }
+    }
+    return true;
+}

@@ -1,0 +1,29 @@
+/* worker/ledger/bulletin.h: the topic of checkpoints, as one origin reads and writes it. Not thread-safe.
+ *
+ * The topic is the ledger's memory outside the database. It shows what a restored database has forgotten,
+ * and whether a checkpoint that another worker stored has been published. */
+#ifndef WORKER_LEDGER_BULLETIN_H
+#define WORKER_LEDGER_BULLETIN_H
+
+#include "core/checkpoint.h"
+#include "worker/cli/args.h"
+
+struct bulletin;
+
+/* Contacts no broker yet. NULL on a bad setting. */
+struct bulletin *bulletin_open(const struct args *args, const char *topic, const char *audit,
+                               struct error *err);
+void bulletin_close(struct bulletin *b); /* Accepts NULL. */
+
+/* The first time for an origin, searches back from the end of the topic for its checkpoints. After that,
+ * takes in what has arrived, without waiting. A topic that does not exist has none. */
+MUST_CHECK bool bulletin_read(struct bulletin *b, struct slice origin, struct error *err);
+/* The largest checkpoint of that origin. */
+const struct head *bulletin_largest(const struct bulletin *b);
+/* True if `note` is the last message of that origin. */
+bool bulletin_ends_with(const struct bulletin *b, struct slice note);
+
+/* Publishes a checkpoint of that origin, and waits a few seconds at most for the acknowledgement. */
+MUST_CHECK bool bulletin_post(struct bulletin *b, struct slice note, struct error *err);
+
+#endif
