@@ -13,4 +13,11 @@ struct arc {
  * An arc lies on a cycle exactly when its ends share a number. O(nodes + arcs), without recursion. */
 uint32_t scc_of_arcs(uint32_t node_count, const struct arc *arcs, size_t arc_count, uint32_t *component);
 
+struct arena;
+struct graph;
+
+/* The same for a graph of core/graph.h, with working memory from `scratch`. An edge between components
+ * leads from the larger number to the smaller. */
+uint32_t scc_of_graph(const struct graph *g, struct arena *scratch, uint32_t *component);
+
 #endif

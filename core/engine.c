@@ -1,0 +1,79 @@
+/* The making and releasing of engines and sessions. core/session.c has what an event does to them. */
+#include "core/chain.h"
+
+struct engine *engine_new(const struct policy *policy, uint64_t seed)
+{
+    struct engine *engine = mem_new(1, sizeof *engine);
+    engine->policy = *policy;
+    engine->policy_hash = policy_hash(policy);
+    engine->seed = seed;
+    return engine;
+}
+
+void engine_free(struct engine *engine)
+{
+    if (!engine)
+        return;
+    free(engine->advisories.items);
+    arena_free(&engine->results);
+    arena_free(&engine->scratch);
+    buf_free(&engine->json);
+    buf_free(&engine->sentence);
+    order_scratch_free(&engine->ordering);
+    cycles_scratch_free(&engine->listing);
+    free(engine);
+}
+
+static struct slice copy_label(char *to, struct slice text)
+{
+    if (text.len)
+        memcpy(to, text.ptr, text.len);
+    return (struct slice){to, text.len};
+}
+
+struct session *session_new(struct engine *engine, struct slice tenant, struct slice session_id)
+{
+    struct session *s = mem_new(1, sizeof *s + tenant.len + session_id.len);
+    s->engine = engine;
+    s->summary.tenant = copy_label(s->label, tenant);
+    s->summary.session_id = copy_label(s->label + tenant.len, session_id);
+    return s;
+}
+
+void session_free(struct session *s)
+{
+    if (!s)
+        return;
+    free(s->slots.items);
+    free(s->refs.items);
+    names_free(&s->names);
+    free(s->waits.pool.items);
+    chain_free(&s->chain);
+    graph_free(&s->graph);
+    order_free(s->order);
+    table_free(&s->conflicts);
+    free(s->profile.text);
+    free(s->required.text);
+    free(s);
+}
+
+size_t session_bytes(const struct session *s)
+{
+    return heap_bytes(sizeof *s + s->summary.tenant.len + s->summary.session_id.len) + DENSE_BYTES(s->slots) +
+           DENSE_BYTES(s->refs) + names_bytes(&s->names) + DENSE_BYTES(s->waits.pool) +
+           chain_bytes(&s->chain) + graph_bytes(&s->graph) + order_bytes(s->order) +
+           heap_bytes(table_bytes(&s->conflicts)) + heap_bytes(s->profile.size) +
+           heap_bytes(s->required.size);
+}
+
+const struct session_summary *session_summary(const struct session *s)
+{
+    return &s->summary;
+}
+
+const char *session_state_name(enum session_state state)
+{
+    static const char *const names[] = {
+        [SESSION_OPEN] = "open", [SESSION_WAITING] = "waiting", [SESSION_SEALED] = "sealed"};
+    return names[state];
+}

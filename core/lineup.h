@@ -1,0 +1,36 @@
+/* core/lineup.h: a list of nodes in which "which comes first?" is one comparison of labels.
+ *
+ * When an insertion finds no room between its neighbours' labels, it spreads out a window around it that
+ * is sparse enough, in the manner of Dietz and Sleator, "Two algorithms for maintaining order in a list"
+ * (1987). Theirs grows one way round a circle; this one grows both ways. */
+#ifndef CORE_LINEUP_H
+#define CORE_LINEUP_H
+
+#include "core/dense.h"
+
+#define LINEUP_END UINT32_MAX
+
+struct lineup_place {
+    uint64_t label; /* Rises along the list. 0 for a node that is not in it. */
+    uint32_t before, after;
+};
+
+struct lineup {
+    DENSE(struct lineup_place) places; /* By node. Release its items with free. */
+    uint32_t first, last;
+};
+
+#define LINEUP_EMPTY ((struct lineup){.first = LINEUP_END, .last = LINEUP_END})
+
+/* Makes the nodes [0, count) known, without putting them in the list. */
+void lineup_grow(struct lineup *l, uint32_t count);
+/* Inserts a run of nodes after `anchor`, or at the front for LINEUP_END. It may change any label. */
+void lineup_insert(struct lineup *l, uint32_t anchor, const uint32_t *nodes, size_t count);
+void lineup_remove(struct lineup *l, uint32_t node);
+
+static inline uint64_t lineup_label(const struct lineup *l, uint32_t node)
+{
+    return l->places.items[node].label;
+}
+
+#endif

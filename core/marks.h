@@ -1,0 +1,41 @@
+/* core/marks.h: a number for each node, all of which return to 0 in O(1). Zero is an empty set. */
+#ifndef CORE_MARKS_H
+#define CORE_MARKS_H
+
+#include <stdint.h>
+
+#include "core/mem.h"
+
+struct mark {
+    uint32_t epoch, value;
+};
+
+struct marks {
+    struct mark *items; /* Release it with free. */
+    size_t capacity;
+    uint32_t epoch;
+};
+
+/* Gives the nodes [0, count) the number 0. Amortised O(1). */
+static inline void marks_reset(struct marks *m, size_t count)
+{
+    if (count > m->capacity || m->epoch == UINT32_MAX) {
+        free(m->items);
+        m->capacity = 2 * count;
+        m->items = mem_new(m->capacity, sizeof *m->items);
+        m->epoch = 0;
+    }
+    m->epoch++;
+}
+
+static inline uint32_t marks_get(const struct marks *m, uint32_t node)
+{
+    return m->items[node].epoch == m->epoch ? m->items[node].value : 0;
+}
+
+static inline void marks_set(struct marks *m, uint32_t node, uint32_t value)
+{
+    m->items[node] = (struct mark){m->epoch, value};
+}
+
+#endif

@@ -1,0 +1,289 @@
+#include "core/order.h"
+
+#include "core/lineup.h"
+#include "core/scc.h"
+
+struct membership {
+    uint32_t parent; /* Leads to the leader, whose parent is itself. */
+    uint32_t next;   /* The members of a component form a ring. */
+};
+
+/* Every edge between components leads later in the lineup, which holds leaders only. A node that has no
+ * edge may be missing from it. */
+struct order {
+    struct lineup lineup;
+    DENSE(struct membership) members;
+};
+
+/* A mark holds a bit for each direction whose search has reached the component. */
+enum {
+    SEEN_BOTH = 1U << FORWARD | 1U << BACKWARD,
+};
+
+/* A place among the edges of all a component's members. */
+struct walk {
+    uint32_t leader, member, edge;
+};
+
+struct search {
+    struct order *order;
+    const struct graph *graph;
+    struct order_scratch *scratch;
+    uint64_t bound[2];   /* By direction: the key of the far end of the new edge. */
+    struct walk walk[2]; /* In the top of each heap, once `started`. */
+    bool started[2];
+    bool met;
+};
+
+static void grow(struct order *o, uint32_t count)
+{
+    lineup_grow(&o->lineup, count);
+    DENSE_RESERVE(o->members, count);
+    for (uint32_t node = o->members.count; node < count; node++)
+        o->members.items[o->members.count++] = (struct membership){node, node};
+}
+
+uint32_t order_leader(struct order *o, uint32_t node)
+{
+    struct membership *members = o->members.items;
+    while (members[node].parent != node) {
+        members[node].parent = members[members[node].parent].parent;
+        node = members[node].parent;
+    }
+    return node;
+}
+
+static void absorb(struct order *o, uint32_t leader, uint32_t other)
+{
+    struct membership *members = o->members.items;
+    uint32_t next = members[leader].next;
+    members[leader].next = members[other].next;
+    members[other] = (struct membership){leader, next};
+}
+
+struct order *order_new(const struct graph *g, struct arena *scratch)
+{
+    struct order *o = mem_new(1, sizeof *o);
+    o->lineup = LINEUP_EMPTY;
+    grow(o, g->nodes.count);
+
+    uint32_t *component = arena_alloc(scratch, g->nodes.count, sizeof *component);
+    uint32_t count = scc_of_graph(g, scratch, component);
+    uint32_t *leaders = arena_alloc(scratch, count, sizeof *leaders);
+    for (uint32_t i = 0; i < count; i++)
+        leaders[i] = LINEUP_END;
+    for (uint32_t node = 0; node < g->nodes.count; node++) {
+        uint32_t *leader = &leaders[count - 1 - component[node]];
+        if (*leader != LINEUP_END)
+            absorb(o, *leader, node);
+        else if (graph_first(g, node, FORWARD) || graph_first(g, node, BACKWARD))
+            *leader = node;
+    }
+    uint32_t placed = 0;
+    for (uint32_t i = 0; i < count; i++)
+        if (leaders[i] != LINEUP_END)
+            leaders[placed++] = leaders[i];
+    lineup_insert(&o->lineup, LINEUP_END, leaders, placed);
+    return o;
+}
+
+void order_free(struct order *o)
+{
+    if (!o)
+        return;
+    free(o->lineup.places.items);
+    free(o->members.items);
+    free(o);
+}
+
+size_t order_bytes(const struct order *o)
+{
+    return o ? heap_bytes(sizeof *o) + DENSE_BYTES(o->lineup.places) + DENSE_BYTES(o->members) : 0;
+}
+
+void order_scratch_free(struct order_scratch *scratch)
+{
+    free(scratch->marks.items);
+    for (enum direction d = FORWARD; d <= BACKWARD; d++) {
+        free(scratch->heap[d].items);
+        free(scratch->scanned[d].items);
+    }
+    free(scratch->moved.items);
+}
+
+static void heap_push(struct order_scratch *scratch, enum direction d, struct order_candidate candidate)
+{
+    VEC_RESERVE(scratch->heap[d], scratch->heap[d].count + 1);
+    struct order_candidate *heap = scratch->heap[d].items;
+    size_t at = scratch->heap[d].count++;
+    for (; at > 0 && heap[(at - 1) / 2].key > candidate.key; at = (at - 1) / 2)
+        heap[at] = heap[(at - 1) / 2];
+    heap[at] = candidate;
+}
+
+static void heap_pop(struct order_scratch *scratch, enum direction d)
+{
+    struct order_candidate *heap = scratch->heap[d].items;
+    size_t count = --scratch->heap[d].count;
+    size_t at = 0;
+    for (size_t child = 1; child < count; at = child, child = 2 * at + 1) {
+        child += child + 1 < count && heap[child + 1].key < heap[child].key;
+        if (heap[child].key >= heap[count].key)
+            break;
+        heap[at] = heap[child];
+    }
+    heap[at] = heap[count];
+}
+
+static struct walk walk_start(const struct search *s, uint32_t leader, enum direction d)
+{
+    return (struct walk){leader, leader, graph_first(s->graph, leader, d)};
+}
+
+/* Gives the component at the far end of the next edge. False when none is left. */
+static inline bool walk_next(const struct search *s, struct walk *w, enum direction d, uint32_t *leader)
+{
+    while (!w->edge) {
+        w->member = s->order->members.items[w->member].next;
+        if (w->member == w->leader)
+            return false;
+        w->edge = graph_first(s->graph, w->member, d);
+    }
+    const struct graph_edge *edge = graph_edge(s->graph, w->edge);
+    w->edge = edge->next[d];
+    *leader = order_leader(s->order, edge->end[d]);
+    return true;
+}
+
+/* Keys rise in the direction of the search, so both heaps keep their smallest on top. */
+static uint64_t key_of(const struct search *s, uint32_t leader, enum direction d)
+{
+    uint64_t label = lineup_label(&s->order->lineup, leader);
+    return d == FORWARD ? label : ~label;
+}
+
+static inline void discover(struct search *s, uint32_t leader, enum direction d)
+{
+    uint64_t key = key_of(s, leader, d);
+    if (key > s->bound[d])
+        return;
+    uint32_t seen = marks_get(&s->scratch->marks, leader);
+    if (seen & 1U << d)
+        return;
+    s->met |= seen != 0;
+    marks_set(&s->scratch->marks, leader, seen | 1U << d);
+    heap_push(s->scratch, d, (struct order_candidate){key, leader});
+}
+
+/* Follows one edge of the component on top of the heap, or retires it. What the edge leads to has a larger
+ * key, so the top stays the top until then. */
+static inline void advance(struct search *s, enum direction d)
+{
+    uint32_t top = s->scratch->heap[d].items[0].leader;
+    if (!s->started[d])
+        s->walk[d] = walk_start(s, top, d);
+    uint32_t next;
+    s->started[d] = walk_next(s, &s->walk[d], d, &next);
+    if (s->started[d]) {
+        discover(s, next, d);
+    } else {
+        heap_pop(s->scratch, d);
+        VEC_PUSH(s->scratch->scanned[d], top);
+    }
+}
+
+/* True while the earliest component left to the forward search is before the latest left to the other. */
+static bool sides_overlap(const struct order_scratch *scratch)
+{
+    return scratch->heap[FORWARD].count && scratch->heap[BACKWARD].count &&
+           scratch->heap[FORWARD].items[0].key < ~scratch->heap[BACKWARD].items[0].key;
+}
+
+static bool on_cycle(const struct search *s, uint32_t leader)
+{
+    return s->met && marks_get(&s->scratch->marks, leader) == SEEN_BOTH;
+}
+
+/* Marks, as seen from both sides, each component scanned in direction `d` that leads to the other side. */
+static void mark_cycle(struct search *s, enum direction d)
+{
+    struct order_scratch *scratch = s->scratch;
+    uint32_t other_side = SEEN_BOTH & ~(1U << d);
+    for (size_t i = scratch->scanned[d].count; i-- > 0;) {
+        uint32_t leader = scratch->scanned[d].items[i];
+        struct walk w = walk_start(s, leader, d);
+        for (uint32_t next; !on_cycle(s, leader) && walk_next(s, &w, d, &next);)
+            if (marks_get(&scratch->marks, next) & other_side)
+                marks_set(&scratch->marks, leader, SEEN_BOTH);
+    }
+}
+
+/* Takes a scanned component out of the lineup, to join the new cycle or to be put back in turn. */
+static void lift(struct search *s, uint32_t leader, uint32_t middle)
+{
+    lineup_remove(&s->order->lineup, leader);
+    if (leader == middle)
+        return;
+    if (on_cycle(s, leader))
+        absorb(s->order, middle, leader);
+    else
+        VEC_PUSH(s->scratch->moved, leader);
+}
+
+/* The searches stopped at a pivot. All that `to` reaches before it is scanned, and so is all after it that
+ * reaches `from`. The two sets trade sides, and what is in a cycle becomes one component between them. */
+static void reorder(struct search *s, uint32_t from)
+{
+    struct order_scratch *scratch = s->scratch;
+    struct lineup *lineup = &s->order->lineup;
+    uint32_t pivot = scratch->heap[FORWARD].count ? scratch->heap[FORWARD].items[0].leader : from;
+    size_t *behind = &scratch->scanned[BACKWARD].count;
+    while (*behind &&
+           lineup_label(lineup, scratch->scanned[BACKWARD].items[*behind - 1]) <= lineup_label(lineup, pivot))
+        --*behind;
+    if (s->met) {
+        mark_cycle(s, FORWARD);
+        mark_cycle(s, BACKWARD);
+    }
+
+    for (size_t i = *behind; i-- > 0;)
+        lift(s, scratch->scanned[BACKWARD].items[i], from);
+    VEC_PUSH(scratch->moved, from);
+    for (size_t i = 0; i < scratch->scanned[FORWARD].count; i++)
+        lift(s, scratch->scanned[FORWARD].items[i], from);
+    uint32_t anchor = lineup->places.items[pivot].before;
+    if (pivot == from || on_cycle(s, pivot))
+        lift(s, pivot, from);
+    lineup_insert(lineup, anchor, scratch->moved.items, scratch->moved.count);
+}
+
+bool order_add(struct order *o, const struct graph *g, uint32_t from, uint32_t to,
+               struct order_scratch *scratch)
+{
+    grow(o, g->nodes.count);
+    from = order_leader(o, from);
+    to = order_leader(o, to);
+    if (!lineup_label(&o->lineup, from))
+        lineup_insert(&o->lineup, LINEUP_END, &from, 1);
+    if (!lineup_label(&o->lineup, to))
+        lineup_insert(&o->lineup, o->lineup.last, &to, 1);
+    if (lineup_label(&o->lineup, from) <= lineup_label(&o->lineup, to))
+        return from == to;
+
+    struct search s = {.order = o, .graph = g, .scratch = scratch};
+    s.bound[FORWARD] = key_of(&s, from, FORWARD);
+    s.bound[BACKWARD] = key_of(&s, to, BACKWARD);
+    marks_reset(&scratch->marks, g->nodes.count);
+    discover(&s, to, FORWARD);
+    discover(&s, from, BACKWARD);
+    for (enum direction d = BACKWARD; sides_overlap(scratch); d = d == FORWARD ? BACKWARD : FORWARD)
+        advance(&s, d);
+    reorder(&s, from);
+
+    for (enum direction d = FORWARD; d <= BACKWARD; d++) {
+        VEC_RECYCLE(scratch->heap[d]);
+        VEC_RECYCLE(scratch->scanned[d]);
+    }
+    VEC_RECYCLE(scratch->moved);
+    return s.met;
+}

@@ -1,0 +1,24 @@
+/* core/reach.h: what a session's actions and its profile rest on (docs/advisories.md). */
+#ifndef CORE_REACH_H
+#define CORE_REACH_H
+
+#include "core/inspect.h"
+#include "core/state.h"
+
+struct reach_map {
+    const bool *action, *profile; /* By node. */
+};
+
+/* The result is in `arena`. O(nodes + edges). */
+struct reach_map reach_map_of(const struct session *s, struct arena *arena);
+
+static inline enum reach reach_of_member(struct reach_map map, const struct slot *member)
+{
+    if (map.action[member->node])
+        return REACH_ACTION;
+    if (member->by_design)
+        return REACH_BY_DESIGN;
+    return map.profile[member->node] ? REACH_PROFILE : REACH_DEAD;
+}
+
+#endif

@@ -1,0 +1,218 @@
+/* What an event does to a session: whether it becomes an entry, and the checks on that entry alone. */
+#include "core/session.h"
+
+#include <inttypes.h>
+
+#include "core/chain.h"
+#include "core/raise.h"
+#include "core/sealing.h"
+#include "core/text.h"
+#include "core/weave.h"
+
+static bool has_id(const struct event *e)
+{
+    return e->kind == EVENT_RECORD || e->kind == EVENT_RULE;
+}
+
+static bool has_leaf(const struct session *s, uint32_t position, const struct event *e)
+{
+    return position && hash_equal(&slot_at(s, position)->leaf, &e->leaf);
+}
+
+/* A leaf covers the kind and the id, so only a few entries can share one with the event. */
+static bool is_redelivery(const struct session *s, const struct event *e, uint32_t holder)
+{
+    if (!has_id(e))
+        return has_leaf(s, e->kind == EVENT_START ? s->summary.start_position : s->finalize_position, e);
+    if (!holder || has_leaf(s, holder, e))
+        return holder;
+    uint32_t conflict;
+    for (struct table_probe p = table_probe(&s->conflicts, hash_key(s, &e->leaf)); table_next(&p, &conflict);)
+        if (has_leaf(s, conflict, e))
+            return true;
+    return false;
+}
+
+static bool is_full(const struct session *s, const struct event *e)
+{
+    return s->slots.count >= SESSION_MAX_ENTRIES ||
+           (has_id(e) && s->ref_count + e->refs.count > SESSION_MAX_REFS);
+}
+
+static bool admit(const struct session *s, const struct event *e, struct error *err)
+{
+    struct slice id = s->summary.session_id;
+    if (e->kind == EVENT_START && s->summary.start_position)
+        return error_reject(err, REJECT_SESSION_EXISTS,
+                            "session_id: session %s already has another session_start, at position %" PRIu32,
+                            text_quote(id).text, s->summary.start_position);
+    if (!has_id(e) && s->seal_position)
+        return error_reject(err, REJECT_ALREADY_FINALIZED,
+                            "session_id: session %s was sealed at position %" PRIu32 ", and takes no %s",
+                            text_quote(id).text, s->seal_position, event_kind_name(e->kind));
+    if (e->kind == EVENT_FINALIZE && !e->expected_records && !s->summary.record_count)
+        return error_reject(err, REJECT_NO_RECORDS,
+                            "expected_records: absent, and session %s has no records to seal; give a count "
+                            "to wait for them",
+                            text_quote(id).text);
+    if (e->kind == EVENT_FINALIZE || !is_full(s, e))
+        return true;
+    if (s->slots.count >= SESSION_MAX_ENTRIES)
+        return error_reject(err, REJECT_SESSION_FULL,
+                            "session_id: session %s has reached the limit of %d entries; finalize it and "
+                            "start another",
+                            text_quote(id).text, SESSION_MAX_ENTRIES);
+    return error_reject(err, REJECT_SESSION_FULL,
+                        "refs: session %s has %" PRIu32 " refs, and %zu more would pass the limit of %d; "
+                        "finalize it and start another",
+                        text_quote(id).text, s->ref_count, e->refs.count, SESSION_MAX_REFS);
+}
+
+static void add_slot(struct session *s, const struct event *e)
+{
+    DENSE_PUSH(s->slots, (struct slot){.leaf = e->leaf, .first_ref = s->refs.count});
+    s->summary.entry_count = s->slots.count;
+
+    uint8_t folded[SESSION_FOLD_SIZE + HASH_SIZE];
+    memcpy(folded, s->summary.fold, SESSION_FOLD_SIZE);
+    memcpy(folded + SESSION_FOLD_SIZE, &e->leaf, HASH_SIZE);
+    struct hash fold = hash_of(folded, sizeof folded);
+    memcpy(s->summary.fold, &fold, SESSION_FOLD_SIZE);
+}
+
+static void add_conflict(struct session *s, const struct event *e, uint32_t holder)
+{
+    table_add(&s->conflicts, hash_key(s, &e->leaf), s->slots.count);
+    if (slot_at(s, holder)->contested)
+        return;
+    slot_at(s, holder)->contested = true;
+    if (!raise_room(s, CHECK_ID_CONFLICT))
+        return;
+    buf_printf(raise_sentence(s),
+               "The id %.*s came again with different fields; an id should be used once, and the entry at "
+               "position %" PRIu32 " keeps it.",
+               SLICE_ARG(e->id), holder);
+    raise_on_entries(s, CHECK_ID_CONFLICT, &holder, 1);
+}
+
+static void check_record(struct session *s, const struct event *e)
+{
+    uint32_t position = s->slots.count;
+    if (raise_room(s, CHECK_HASH_MISMATCH) && !hash_equal(&e->hash, &e->digest)) {
+        buf_printf(raise_sentence(s), "Record %.*s gives its hash as %s, but its fields hash to %s.",
+                   SLICE_ARG(e->id), hash_hex(&e->hash).text, hash_hex(&e->digest).text);
+        raise_on_entries(s, CHECK_HASH_MISMATCH, &position, 1);
+    }
+    uint32_t first = chain_note_fork(s);
+    if (first && raise_room(s, CHECK_CHAIN_FORK)) {
+        buf_printf(raise_sentence(s),
+                   "Records %.*s and %.*s of task %.*s have the same prev_hash; only one should follow it.",
+                   SLICE_ARG(slot_id(s, first)), SLICE_ARG(e->id), SLICE_ARG(e->task_id));
+        raise_on_entries(s, CHECK_CHAIN_FORK, (const uint32_t[]){first, position}, 2);
+    }
+}
+
+static void add_record_or_rule(struct session *s, const struct event *e, uint32_t id)
+{
+    s->ref_count += (uint32_t)e->refs.count;
+    if (name_holder(s, id)) {
+        add_conflict(s, e, name_holder(s, id));
+    } else {
+        weave_member(s, e, id);
+        if (e->kind == EVENT_RECORD)
+            check_record(s, e);
+    }
+    if (s->seal_position && s->slots.count == s->seal_position + 1 && raise_room(s, CHECK_LATE_ENTRY)) {
+        uint32_t holder = name_holder(s, id);
+        buf_printf(raise_sentence(s),
+                   "%.*s came after the session was sealed at position %" PRIu32
+                   "; the seal covers neither it nor any later entry.",
+                   SLICE_ARG(e->id), s->seal_position);
+        raise_on_entries(s, CHECK_LATE_ENTRY, &holder, 1);
+    }
+}
+
+/* These ids are not made names, since each finalize replaces those of the last. */
+static void keep_ids(struct id_run *run, struct slices ids)
+{
+    size_t size = 0;
+    for (size_t i = 0; i < ids.count; i++)
+        size += ids.items[i].len + 1;
+    free(run->text);
+    *run = (struct id_run){size ? mem_new(size, 1) : NULL, (uint32_t)size, (uint32_t)ids.count};
+    for (size_t i = 0, at = 0; at < size; at += ids.items[i++].len + 1)
+        memcpy(run->text + at, ids.items[i].ptr, ids.items[i].len);
+}
+
+/* Returns true if the entry seals the session. */
+static bool add_entry(struct session *s, const struct event *e, uint32_t id)
+{
+    add_slot(s, e);
+    if (has_id(e)) {
+        add_record_or_rule(s, e, id);
+    } else if (e->kind == EVENT_START) {
+        s->summary.start_position = s->slots.count;
+        keep_ids(&s->profile, e->refs);
+    } else {
+        s->finalize_position = s->slots.count;
+        s->awaited = e->expected_records ? e->expected_records : 1;
+        s->last_expected = e->expected_records ? e->expected_records : s->last_expected;
+        keep_ids(&s->required, e->refs);
+    }
+    if (s->seal_position || !s->finalize_position)
+        return false;
+    bool complete = s->summary.record_count >= s->awaited;
+    s->summary.state = complete ? SESSION_SEALED : SESSION_WAITING;
+    s->seal_position = complete ? s->slots.count : 0;
+    return complete;
+}
+
+/* An arena that is reset while unused gives its blocks back, and would have to fetch them again. */
+static void recycle(struct arena *arena)
+{
+    if (arena->used)
+        arena_reset(arena);
+}
+
+bool session_apply(struct session *s, const struct event *e, int64_t instant, struct outcome *out,
+                   struct error *err)
+{
+    struct engine *engine = s->engine;
+    *out = (struct outcome){0};
+    /* Only a full session refuses a record or rule, and a refusal must leave no name behind. */
+    uint32_t id = NAME_NONE;
+    if (has_id(e))
+        id = is_full(s, e) ? names_find(&s->names, engine->seed, e->id)
+                           : names_intern(&s->names, engine->seed, e->id);
+    uint32_t holder = name_holder(s, id);
+    if (is_redelivery(s, e, holder))
+        return true;
+    if (!admit(s, e, err))
+        return false;
+
+    VEC_RECYCLE(engine->advisories);
+    recycle(&engine->results);
+    engine->event = e;
+    out->late = s->seal_position != 0;
+    out->conflict = holder != 0;
+    if (add_entry(s, e, id)) {
+        engine->seal = sealing_run(s, instant);
+        out->seal = &engine->seal;
+    }
+    engine->event = NULL;
+    recycle(&engine->scratch);
+    out->position = s->slots.count;
+    out->advisories = engine->advisories.items;
+    out->advisory_count = engine->advisories.count;
+    return true;
+}
+
+void session_restore(struct session *s, const struct event *e)
+{
+    add_entry(s, e, has_id(e) ? names_intern(&s->names, s->engine->seed, e->id) : NAME_NONE);
+}
+
+void session_resume(struct session *s, const uint32_t advisory_counts[static CHECK_COUNT])
+{
+    memmove(s->summary.advisory_counts, advisory_counts, sizeof s->summary.advisory_counts);
+}

@@ -1,0 +1,133 @@
+/* core/state.h: the insides of an engine and a session, for the files that implement core/session.h and
+ * core/inspect.h. Entries are named by their position, from 1, so that 0 can mean "none". */
+#ifndef CORE_STATE_H
+#define CORE_STATE_H
+
+#include "core/cycles.h"
+#include "core/session.h"
+#include "core/waits.h"
+
+struct engine {
+    struct policy policy;
+    struct hash policy_hash;
+    uint64_t seed;
+
+    /* The call in progress. `event` is NULL while restoring, when nothing is raised. */
+    const struct event *event;
+    VEC(struct advisory) advisories;
+    struct seal seal;
+    struct arena results; /* What the advisories point to. */
+
+    /* Working memory. */
+    struct arena scratch;
+    struct buf json, sentence;
+    struct order_scratch ordering;
+    struct cycles_scratch listing;
+};
+
+/* One entry. All but the leaf and first_ref are zero unless it is a member: a record or rule that holds its
+ * id. */
+struct slot {
+    struct hash leaf;
+    uint32_t id, node, layer, task; /* Names. `node` is its claim's name, or else its id. */
+    uint32_t hash, prev_hash;       /* Among the session's hashes, from 1. A zero prev_hash is 0. */
+    uint32_t ancestor;              /* An entry farther along its chain, or 0 at the end of it. */
+    uint32_t first_ref : 26;        /* Its refs run from here to the next entry's. */
+    uint32_t member : 1;
+    uint32_t record : 1;
+    uint32_t action : 1;    /* Its type is an action type. */
+    uint32_t by_design : 1; /* Its type is unreachable by design. */
+    uint32_t contested : 1; /* There was a conflict over its id. */
+    uint32_t forked : 1;    /* A later record has its task_id and prev_hash. */
+};
+
+/* A value met as a record's `hash` or `prev_hash`. */
+struct chain_hash {
+    struct hash value;
+    uint32_t known : 1; /* A record has this hash. */
+    uint32_t link : 31; /* If so, the position of the first; if not, the queue that waits for it. */
+    uint32_t follower;  /* The first record with this prev_hash. */
+};
+
+struct chain {
+    DENSE(struct chain_hash) hashes;
+    struct table index;
+    struct table followers; /* The first record of each task and prev_hash, unless it is the `follower`. */
+    uint32_t cyclic_nodes;
+};
+
+/* Ids end to end, each with a NUL after it. */
+struct id_run {
+    char *text;
+    uint32_t size, count;
+};
+
+struct session {
+    struct engine *engine;
+    struct session_summary summary;
+    DENSE(struct slot) slots;
+    DENSE(uint32_t) refs; /* Names. */
+    struct names names;
+    struct waits waits;
+    struct chain chain;
+
+    /* The citation graph, whose nodes are numbered as the names are. Its order is NULL until an edge could
+     * close a cycle, and again once no more cycles may be reported. */
+    struct graph graph;
+    struct order *order;
+    bool may_cycle; /* False only if the graph has no cycle. */
+
+    uint32_t last_record;
+    uint32_t ref_count;     /* Against the limit, so those of conflicts too. */
+    uint32_t waiting_refs;  /* To ids that have not come. */
+    struct table conflicts; /* Positions, by leaf. */
+    struct id_run profile, required;
+
+    uint32_t finalize_position; /* Of the latest. */
+    uint32_t awaited;           /* The records that it expects. */
+    uint32_t last_expected;     /* The last expected_records that any finalize gave. */
+    uint32_t seal_position;
+    char label[]; /* The tenant, then the session_id. */
+};
+
+static inline struct slot *slot_at(const struct session *s, uint32_t position)
+{
+    return &s->slots.items[position - 1];
+}
+
+static inline uint32_t slot_refs_end(const struct session *s, uint32_t position)
+{
+    return position < s->slots.count ? slot_at(s, position + 1)->first_ref : s->refs.count;
+}
+
+static inline struct slice slot_id(const struct session *s, uint32_t position)
+{
+    return names_text(&s->names, slot_at(s, position)->id);
+}
+
+/* The record or rule with this id, the first record of this claim, or 0. Accepts NAME_NONE. */
+static inline uint32_t name_holder(const struct session *s, uint32_t name)
+{
+    return name != NAME_NONE && s->names.list.items[name].known ? (uint32_t)s->names.list.items[name].link
+                                                                : 0;
+}
+
+static inline uint32_t id_holder(const struct session *s, struct slice id)
+{
+    return name_holder(s, names_find(&s->names, s->engine->seed, id));
+}
+
+/* Whether a ref from a member to the known id `name` is an edge: all are but those that stay within one
+ * claim, unless they name the member itself. */
+static inline bool ref_is_edge(const struct session *s, uint32_t position, uint32_t name)
+{
+    const struct slot *citing = slot_at(s, position);
+    return name == citing->id || slot_at(s, name_holder(s, name))->node != citing->node;
+}
+
+static inline uint64_t hash_key(const struct session *s, const struct hash *h)
+{
+    return table_hash(s->engine->seed, (struct slice){(const char *)h, sizeof *h});
+}
+
+#endif

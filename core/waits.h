@@ -1,0 +1,49 @@
+/* core/waits.h: queues of entries that wait for an id or a hash, all in one pool. Zero is an empty pool.
+ *
+ * A queue is a ring, named by the number of its newest item, and 0 is the empty queue. */
+#ifndef CORE_WAITS_H
+#define CORE_WAITS_H
+
+#include "core/dense.h"
+
+struct wait {
+    uint32_t position;
+    uint32_t next; /* Items are numbered from 1. */
+};
+
+struct waits {
+    DENSE(struct wait) pool;
+    uint32_t unused; /* The first of a list of items to use again. */
+};
+
+/* Returns the queue with `position` at its end. */
+static inline uint32_t waits_add(struct waits *w, uint32_t queue, uint32_t position)
+{
+    uint32_t item = w->unused;
+    if (item) {
+        w->unused = w->pool.items[item - 1].next;
+    } else {
+        DENSE_RESERVE(w->pool, w->pool.count + 1);
+        item = ++w->pool.count;
+    }
+    w->pool.items[item - 1] = (struct wait){position, queue ? w->pool.items[queue - 1].next : item};
+    if (queue)
+        w->pool.items[queue - 1].next = item;
+    return item;
+}
+
+/* Removes the oldest position from a queue that is not empty. */
+static inline uint32_t waits_take(struct waits *w, uint32_t *queue)
+{
+    struct wait *newest = &w->pool.items[*queue - 1];
+    uint32_t item = newest->next;
+    struct wait *oldest = &w->pool.items[item - 1];
+    newest->next = oldest->next;
+    if (oldest == newest)
+        *queue = 0;
+    oldest->next = w->unused;
+    w->unused = item;
+    return oldest->position;
+}
+
+#endif

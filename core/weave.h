@@ -1,0 +1,11 @@
+/* core/weave.h: works a record or rule into its session's graphs, one edge at a time. */
+#ifndef CORE_WEAVE_H
+#define CORE_WEAVE_H
+
+#include "core/state.h"
+
+/* Makes the newest entry the member that holds `id`, a name that nothing holds yet, and raises the cycles
+ * that its edges close. */
+void weave_member(struct session *s, const struct event *e, uint32_t id);
+
+#endif
