@@ -1,0 +1,19 @@
+/* worker/manual/reference.h: what the reference says, apart from its markup. */
+#ifndef WORKER_MANUAL_REFERENCE_H
+#define WORKER_MANUAL_REFERENCE_H
+
+#include "core/buf.h"
+#include "worker/cli/args.h"
+
+/* Each function is given plain text, and escapes it. */
+struct markup {
+    void (*section)(struct buf *out, const char *title);
+    void (*subsection)(struct buf *out, const char *title);
+    void (*paragraphs)(struct buf *out, const char *text); /* "\n\n" parts them. */
+    void (*code)(struct buf *out, const char *lines);
+    void (*options)(struct buf *out, const struct option *const *options, size_t count);
+};
+
+void reference_write(struct buf *out, const struct markup *markup);
+
+#endif
