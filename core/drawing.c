@@ -184,6 +184,14 @@ struct drawing drawing_of(struct session *s, struct slice layer, struct arena *a
     return d.drawing;
 }
 
+const struct member *drawing_find(const struct drawing *d, struct slice id)
+{
+    for (size_t i = 0; i < d->member_count; i++)
+        if (slice_equal(d->members[i].id, id) || slice_equal(d->members[i].node, id))
+            return &d->members[i];
+    return NULL;
+}
+
 size_t drawing_count(const struct drawing *d, enum reach reach)
 {
     size_t count = 0;

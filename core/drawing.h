@@ -73,6 +73,8 @@ extern const char *const drawing_formats[];
  *    edges: [{from, to, graph: citation|chain, cyclic, entries: [id]}], omitted_nodes} */
 void drawing_render(struct buf *out, const struct drawing *d, enum drawing_format format);
 
+/* The member with that id, or the first that asserts that claim: id. NULL if none is in scope. O(members). */
+const struct member *drawing_find(const struct drawing *d, struct slice id);
 /* How many members have this reach. */
 size_t drawing_count(const struct drawing *d, enum reach reach);
 

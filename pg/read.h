@@ -46,6 +46,7 @@ struct session_filter {
     struct slice state, task_id;     /* These two need the whole tenant. */
     bool flagged;                    /* Only those with an advisory in scope. */
     struct period last_event;
+    bool oldest_first;
 };
 
 /* Newest first, by when they were opened. */
@@ -53,6 +54,13 @@ MUST_CHECK bool read_sessions(struct db *db, const struct scope *scope, const st
                               struct page *page,
                               bool (*each)(void *context, const struct session_view *, struct error *),
                               void *context, struct error *err);
+
+/* Calls `each` with every session that passes the filter, a page at a time, so that it may use the
+ * connection. */
+MUST_CHECK bool read_each_session(struct db *db, const struct scope *scope,
+                                  const struct session_filter *filter,
+                                  bool (*each)(void *context, const struct session_view *, struct error *),
+                                  void *context, struct error *err);
 
 /* One session, with its texts in `arena`. ERROR_INPUT if several tenants in scope have one of that name. */
 MUST_CHECK bool read_session(struct db *db, const struct scope *scope, struct slice session_id,

@@ -99,7 +99,7 @@ static bool take_entry(void *context, struct row *r, struct arena *arena, struct
     const struct entry_listing *l = context;
     struct entry_view view = {.whole = !l->layer};
     if (!entry_read(r, arena, &view.entry))
-        return error_set(err, ERROR_FATAL, "an entry of session %s is damaged; run `loopseal verify`",
+        return error_set(err, ERROR_FATAL, "an entry of session %s is damaged; run 'loopseal verify'",
                          text_quote(l->session->session_id).text);
     view.entry.event.tenant = l->session->tenant;
     view.entry.event.session_id = l->session->session_id;

@@ -15,7 +15,7 @@ static bool take_advisory(void *context, struct row *r, struct arena *arena, str
     const struct advisory_listing *l = context;
     struct advisory a;
     if (!advisory_read(r, arena, &a))
-        return error_set(err, ERROR_FATAL, "a stored advisory is damaged; run `loopseal verify`");
+        return error_set(err, ERROR_FATAL, "a stored advisory is damaged; run 'loopseal verify'");
     return l->each(l->context, &a, err);
 }
 

@@ -12,6 +12,22 @@
     "WHERE e.session = s.id AND " SCOPE_ENTRY " ORDER BY e.position DESC LIMIT 1) END"
 #define ITS_ADVISORIES "FROM advisory a WHERE a.session = s.id AND " SCOPE_ADVISORY
 
+/* A prefix is a range, which the index of names can serve: 128 of the last character outrank any name. */
+#define LIST_SESSIONS(past, direction)                                                                       \
+    "SELECT s.id, s.id, s.tenant, s.session_id, " RECORD_COUNT ", (SELECT count(*) " ITS_ADVISORIES          \
+    "), " LAST_EVENT_AT ", s.pruned_at, s.state, s.split, "                                                  \
+    "(SELECT true FROM redaction x WHERE x.session = s.id LIMIT 1), "                                        \
+    "opening.task_id, coalesce(opening.content_exact, convert_to(opening.content, 'UTF8')) "                 \
+    "FROM session s LEFT JOIN LATERAL (SELECT * FROM entry e WHERE e.session = s.id AND "                    \
+    "e.position = s.start_position AND s.pruned_at IS NULL AND " SCOPE_ENTRY " LIMIT 1) opening ON true "    \
+    "WHERE " SCOPE_SESSION " AND s.entry_count > 0 AND ($3 = 0 OR s.id " past " $3) "                        \
+    "AND ($5 IS NULL OR s.session_id = $5) "                                                                 \
+    "AND ($6 IS NULL OR s.session_id >= $6 AND s.session_id <= $6 || repeat(chr(1114111), 128)) "            \
+    "AND ($7 < 0 OR s.state = $7) AND ($8 IS NULL OR opening.task_id = $8) "                                 \
+    "AND (NOT $9 OR (SELECT true " ITS_ADVISORIES " LIMIT 1)) "                                              \
+    "AND ($10 IS NULL OR " LAST_EVENT_AT " >= $10) AND ($11 IS NULL OR " LAST_EVENT_AT " < $11) "            \
+    "ORDER BY s.id " direction " LIMIT nullif($4, 0)"
+
 struct session_listing {
     const struct scope *scope;
     bool (*each)(void *context, const struct session_view *, struct error *);
@@ -33,7 +49,7 @@ static bool take_session(void *context, struct row *r, struct arena *arena, stru
     if (s.whole) {
         int64_t state = row_int(r);
         if (state < SESSION_OPEN || state > SESSION_SEALED)
-            return error_set(err, ERROR_FATAL, "the row of session %s is damaged; run `loopseal verify`",
+            return error_set(err, ERROR_FATAL, "the row of session %s is damaged; run 'loopseal verify'",
                              text_quote(s.session_id).text);
         s.state = (enum session_state)state;
         s.split = row_bool(r);
@@ -61,21 +77,6 @@ bool read_sessions(struct db *db, const struct scope *scope, const struct sessio
                    bool (*each)(void *context, const struct session_view *, struct error *), void *context,
                    struct error *err)
 {
-    static const char sql[] =
-        "SELECT s.id, s.id, s.tenant, s.session_id, " RECORD_COUNT ", (SELECT count(*) " ITS_ADVISORIES
-        "), " LAST_EVENT_AT ", s.pruned_at, s.state, s.split, "
-        "(SELECT true FROM redaction x WHERE x.session = s.id LIMIT 1), "
-        "opening.task_id, coalesce(opening.content_exact, convert_to(opening.content, 'UTF8')) "
-        "FROM session s LEFT JOIN LATERAL (SELECT * FROM entry e WHERE e.session = s.id AND "
-        "    e.position = s.start_position AND s.pruned_at IS NULL AND " SCOPE_ENTRY
-        " LIMIT 1) opening ON true "
-        "WHERE " SCOPE_SESSION " AND s.entry_count > 0 AND ($3 = 0 OR s.id < $3) "
-        "AND ($5 IS NULL OR s.session_id = $5) "
-        "AND ($6 IS NULL OR s.session_id >= $6 AND starts_with(s.session_id, $6)) "
-        "AND ($7 < 0 OR s.state = $7) AND ($8 IS NULL OR opening.task_id = $8) "
-        "AND (NOT $9 OR (SELECT true " ITS_ADVISORIES " LIMIT 1)) "
-        "AND ($10 IS NULL OR " LAST_EVENT_AT " >= $10) AND ($11 IS NULL OR " LAST_EVENT_AT " < $11) "
-        "ORDER BY s.id DESC LIMIT nullif($4, 0)";
     int64_t state;
     if (!parse_state(filter->state, &state, err) || !listing_text("session", filter->session_id, err) ||
         !listing_text("prefix", filter->prefix, err) || !listing_text("task", filter->task_id, err))
@@ -92,24 +93,47 @@ bool read_sessions(struct db *db, const struct scope *scope, const struct sessio
     params_text(&p, filter->task_id);
     params_bool(&p, filter->flagged);
     listing_period(&p, filter->last_event);
+    const char *sql = filter->oldest_first ? LIST_SESSIONS(">", "ASC") : LIST_SESSIONS("<", "DESC");
     struct session_listing l = {scope, each, context};
     return listing_run(db, "list the sessions", sql, &p, page, take_session, &l, err);
 }
 
-struct finder {
+/* Copies of the sessions of one page. */
+struct keeper {
     struct arena *arena;
-    struct session_view *out;
+    struct session_view *next;
 };
 
 static bool keep_session(void *context, const struct session_view *s, struct error *err)
 {
     (void)err;
-    const struct finder *f = context;
-    *f->out = *s;
-    f->out->tenant = arena_copy(f->arena, s->tenant);
-    f->out->session_id = arena_copy(f->arena, s->session_id);
-    f->out->task_id = arena_copy(f->arena, s->task_id);
-    f->out->intent = arena_copy(f->arena, s->intent);
+    struct keeper *k = context;
+    struct session_view *copy = k->next++;
+    *copy = *s;
+    copy->tenant = arena_copy(k->arena, s->tenant);
+    copy->session_id = arena_copy(k->arena, s->session_id);
+    copy->task_id = arena_copy(k->arena, s->task_id);
+    copy->intent = arena_copy(k->arena, s->intent);
+    return true;
+}
+
+bool read_each_session(struct db *db, const struct scope *scope, const struct session_filter *filter,
+                       bool (*each)(void *context, const struct session_view *, struct error *),
+                       void *context, struct error *err)
+{
+    SCOPED_ARENA(arena);
+    struct session_view sessions[32];
+    struct page page = {.limit = COUNT_OF(sessions)};
+    do {
+        arena_reset(&arena);
+        struct keeper k = {&arena, sessions};
+        if (!read_sessions(db, scope, filter, &page, keep_session, &k, err))
+            return false;
+        for (const struct session_view *s = sessions; s < k.next; s++)
+            if (!each(context, s, err))
+                return false;
+        page.cursor = page.next;
+    } while (page.next);
     return true;
 }
 
@@ -119,7 +143,7 @@ bool read_session(struct db *db, const struct scope *scope, struct slice session
     *out = (struct session_view){0};
     struct session_filter filter = {.session_id = session_id.ptr ? session_id : SLICE("")};
     struct page page = {.limit = 1};
-    if (!read_sessions(db, scope, &filter, &page, keep_session, &(struct finder){arena, out}, err))
+    if (!read_sessions(db, scope, &filter, &page, keep_session, &(struct keeper){arena, out}, err))
         return false;
     return !page.next ||
            error_set(err, ERROR_INPUT, "several tenants have a session %s, such as %s; name one",

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "core/instant.h"
 #include "core/text.h"
 #include "worker/support/log.h"
 #include "worker/support/system.h"
@@ -84,7 +85,7 @@ void reading_more(const struct page *page)
 {
     if (!page->next)
         return;
-    fflush(stdout);
+    (void)fflush(stdout);
     log_info("there are more: go on with --cursor %" PRId64 ", or list all with --limit 0", page->next);
 }
 
@@ -104,6 +105,25 @@ void reading_close(struct reading *r)
     *r = (struct reading){0};
 }
 
+static void add_scope(struct buf *out, const struct scope *scope)
+{
+    if (scope->layer.ptr)
+        buf_printf(out, "layer %s of ", text_quote(scope->layer).text);
+    if (scope->all_tenants)
+        buf_text(out, "any tenant");
+    else
+        buf_printf(out, "tenant %s", text_quote(scope->tenant).text);
+}
+
+void reading_end_page(const struct reading *r, const struct page *page, const char *things)
+{
+    SCOPED_BUF(where);
+    add_scope(&where, &r->scope);
+    if (page->count == 0 && !r->json)
+        log_info("found no %s in %s", things, buf_string(&where));
+    reading_more(page);
+}
+
 bool reading_session(struct reading *r, const char *name, struct session_view *session, struct error *err)
 {
     if (!read_session(r->db, &r->scope, slice_of(name), &r->arena, session, err))
@@ -111,14 +131,27 @@ bool reading_session(struct reading *r, const char *name, struct session_view *s
     if (session->id)
         return true;
     SCOPED_BUF(where);
-    if (r->scope.layer.ptr)
-        buf_printf(&where, "layer %s of ", text_quote(r->scope.layer).text);
-    if (r->scope.all_tenants)
-        buf_text(&where, "any tenant");
-    else
-        buf_printf(&where, "tenant %s", text_quote(r->scope.tenant).text);
+    add_scope(&where, &r->scope);
     return error_set(err, ERROR_INPUT, "ERR_SESSION_NOT_FOUND: there is no session %s in %s",
                      text_quote(slice_of(name)).text, buf_string(&where));
+}
+
+bool reading_unpruned(const struct session_view *session, struct error *err)
+{
+    return session->pruned_at == INSTANT_NONE ||
+           error_set(err, ERROR_INPUT, "ERR_PRUNED: the entries of session %s were pruned at %s",
+                     text_quote(session->session_id).text, instant_text(session->pruned_at).text);
+}
+
+bool reading_seal(struct reading *r, const struct session_view *session, struct seal_view *seal,
+                  struct error *err)
+{
+    if (!read_seal(r->db, &r->scope, session, seal, err))
+        return false;
+    return seal->seal.v != 0 ||
+           error_set(err, ERROR_INPUT, "ERR_NOT_FINALIZED: session %s is %s; 'loopseal finalize' seals it",
+                     text_quote(session->session_id).text,
+                     session->state == SESSION_WAITING ? "waiting for records" : "open");
 }
 
 bool reading_drawing(struct reading *r, const struct session_view *session, uint32_t through,

@@ -31,9 +31,17 @@ MUST_CHECK bool reading_open(struct reading *r, const struct args *args, struct 
 void reading_close(struct reading *r);
 #define SCOPED_READING(name) __attribute__((cleanup(reading_close))) struct reading name = {0}
 
+/* reading_more, or for people a line that there are no `things`, which names the scope. */
+void reading_end_page(const struct reading *r, const struct page *page, const char *things);
+
 /* Fails if the scope has no session of that name. */
 MUST_CHECK bool reading_session(struct reading *r, const char *name, struct session_view *session,
                                 struct error *err);
+/* Fails with ERR_PRUNED if the session has lost its entries. */
+MUST_CHECK bool reading_unpruned(const struct session_view *session, struct error *err);
+/* Fails with ERR_NOT_FINALIZED if the session has no seal. */
+MUST_CHECK bool reading_seal(struct reading *r, const struct session_view *session, struct seal_view *seal,
+                             struct error *err);
 /* read_drawing under the audit's policy. */
 MUST_CHECK bool reading_drawing(struct reading *r, const struct session_view *session, uint32_t through,
                                 struct arena *arena, struct drawing *drawing, struct error *err);

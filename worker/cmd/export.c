@@ -1,0 +1,86 @@
+/* worker/cmd/export.c: stored sessions as the events that made them. */
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "core/instant.h"
+#include "worker/cli/reading.h"
+#include "worker/support/log.h"
+
+static const struct option options[] = {
+    {.name = "state", .value = "STATE", .help = "only sessions that are open, waiting or sealed"},
+    {.name = "no-content", .help = "give digests in place of content, intent and attributes"},
+    {0},
+};
+
+struct exporter {
+    struct reading *reading;
+    bool with_prose;
+    int64_t pruned;
+    struct buf line;
+};
+
+static bool print_event(void *context, const struct entry *entry, struct error *err)
+{
+    struct buf *line = context;
+    event_json(line, &entry->event);
+    buf_char(line, '\n');
+    common_print(line);
+    return !ferror(stdout) || error_set(err, ERROR_FATAL, "cannot write to standard output");
+}
+
+static bool export_session(void *context, const struct session_view *s, struct error *err)
+{
+    struct exporter *x = context;
+    x->pruned += s->pruned_at != INSTANT_NONE;
+    return s->pruned_at != INSTANT_NONE || entry_each(x->reading->db, s->id, s->tenant, s->session_id,
+                                                      x->with_prose, print_event, &x->line, err);
+}
+
+/* All are looked up first, so that a wrong name leaves no half of an export. */
+static bool export_named(const struct args *args, struct exporter *x, struct error *err)
+{
+    size_t count = args_operand_count(args);
+    if (args_given(args, "state") || args_given(args, "since") || args_given(args, "until"))
+        return error_set(err, ERROR_INPUT,
+                         "name the sessions, or give --state, --since and --until; not both");
+    struct session_view *sessions = arena_alloc(&x->reading->arena, count, sizeof *sessions);
+    for (size_t i = 0; i < count; i++)
+        if (!reading_session(x->reading, args_operand(args, i), &sessions[i], err) ||
+            !reading_unpruned(&sessions[i], err))
+            return false;
+    for (size_t i = 0; i < count; i++)
+        if (!export_session(x, &sessions[i], err))
+            return false;
+    return true;
+}
+
+static enum status run(const struct args *args, struct error *err)
+{
+    SCOPED_READING(r);
+    struct exporter x = {.reading = &r, .with_prose = !args_switch(args, "no-content")};
+    struct session_filter filter = {.state = slice_of(args_text(args, "state")), .oldest_first = true};
+    bool ok =
+        reading_period(args, &filter.last_event, err) && reading_open(&r, args, err) &&
+        scope_whole_tenant(&r.scope, "an export", err) &&
+        (args_operand_count(args) ? export_named(args, &x, err)
+                                  : read_each_session(r.db, &r.scope, &filter, export_session, &x, err));
+    buf_free(&x.line);
+    if (x.pruned)
+        log_warning("pruned sessions have no entries to export, and were left out: %" PRId64, x.pruned);
+    return ok ? STATUS_CLEAN : STATUS_FAILED;
+}
+
+const struct command command_export = {
+    .name = "export",
+    .group = GROUP_UPKEEP,
+    .operands = "[SESSION...]",
+    .max_operands = -1,
+    .summary = "write sessions as events in JSON Lines",
+    .description =
+        "Writes the entries of the named sessions, or of all in scope, from one snapshot. 'check' "
+        "and 'send' read them back to the same roots. Prose that was withheld or erased is given by "
+        "its digest. The output is JSON Lines with or without --json.",
+    .example = "loopseal export --state sealed --until 2026-01-01 | gzip > 2025.jsonl.gz",
+    .options = {database_options, scope_options, options, period_options, json_options},
+    .run = run,
+};

@@ -1,0 +1,225 @@
+#include "worker/display/objects.h"
+
+#include <inttypes.h>
+
+#include "core/canon.h"
+#include "core/instant.h"
+#include "core/text.h"
+#include "worker/cli/common.h"
+#include "worker/display/words.h"
+
+#define NO_PROSE "(withheld or erased)"
+
+enum {
+    BRIEF_RECOMMENDATION = 400,
+    BRIEF_ENTRIES = 8,
+};
+
+void display_json_start(struct buf *out, const char *output)
+{
+    buf_char(out, '{');
+    if (output)
+        canon_text(out, "output", slice_of(output));
+}
+
+void display_json_end(struct buf *out)
+{
+    buf_text(out, "}\n");
+    common_print(out);
+}
+
+void display_label(struct buf *out, const char *label)
+{
+    buf_printf(out, "  %-*s", DISPLAY_LABEL_WIDTH - 2, label);
+}
+
+void display_field(struct buf *out, const char *label, struct slice value)
+{
+    if (!value.len)
+        return;
+    display_label(out, label);
+    text_add_visible(out, value);
+    buf_char(out, '\n');
+}
+
+static void hash_field(struct buf *out, const char *label, const struct hash *h)
+{
+    display_field(out, label, slice_of(hash_hex(h).text));
+}
+
+void display_title(struct buf *out, const char *title, struct slice tenant, struct slice session_id)
+{
+    buf_printf(out, "%s ", title);
+    text_add_visible(out, session_id);
+    if (!slice_equal(tenant, EVENT_DEFAULT)) {
+        buf_text(out, " of tenant ");
+        text_add_visible(out, tenant);
+    }
+}
+
+void display_state(struct buf *out, const struct session_view *s)
+{
+    const char *words[] = {s->whole ? session_state_name(s->state) : NULL, s->split ? "split" : NULL,
+                           s->redacted ? "redacted" : NULL, s->pruned_at != INSTANT_NONE ? "pruned" : NULL};
+    size_t start = out->len;
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        if (words[i])
+            buf_printf(out, "%s%s", out->len > start ? ", " : "", words[i]);
+}
+
+void display_advisory(struct buf *out, const struct advisory *a, bool alone)
+{
+    static const char margin[] = "      ";
+    buf_printf(out, "%-6s%s", check_severity(a->check), check_name(a->check));
+    if (alone)
+        display_title(out, " in session", a->tenant, a->session_id);
+    buf_printf(out, " at position %" PRIu32 "%s", a->position, a->agent_id.len ? ", by " : "");
+    text_add_visible(out, a->agent_id);
+    buf_char(out, '\n');
+    words_quote(out, a->recommendation, margin, BRIEF_RECOMMENDATION);
+    if (a->entries.count && (alone || a->check != CHECK_CIRCULAR_LOGIC)) {
+        buf_printf(out, "%sLook at ", margin);
+        words_list(out, a->entries, BRIEF_ENTRIES);
+        buf_char(out, '\n');
+    }
+    if (a->limit_reached)
+        buf_printf(out, "%sThis reached the session's limit for the check; there may be more.\n", margin);
+}
+
+void display_seal(struct buf *out, const struct seal_view *view)
+{
+    const struct seal *s = &view->seal;
+    hash_field(out, "root", &s->root);
+    hash_field(out, "log root", &s->log_root);
+    display_label(out, "covers");
+    words_count(out, s->record_count, "record in ", "records in ");
+    words_count(out, s->log_size, "entry\n", "entries\n");
+    display_label(out, "found");
+    words_count(out, s->advisory_count, "advisory, ", "advisories, ");
+    words_count(out, s->cyclic_nodes, "node on a cycle", "nodes on cycles");
+    buf_printf(out, ", %" PRIu32 " dead, %" PRIu32 " profile-delivered\n", s->dead, s->profile_delivered);
+    if (s->finalized_at != INSTANT_NONE)
+        display_field(out, "finalized", slice_of(instant_text(s->finalized_at).text));
+    display_label(out, "ledger");
+    if (view->ledger_index < 0)
+        buf_text(out, "not appended yet\n");
+    else
+        buf_printf(out, "index %" PRId64 "\n", view->ledger_index);
+}
+
+void display_print_seal(const struct seal_view *view, bool json)
+{
+    SCOPED_BUF(out);
+    if (json) {
+        display_json_start(&out, NULL);
+        seal_view_members(&out, view);
+        display_json_end(&out);
+        return;
+    }
+    display_title(&out, "Seal of session", view->seal.tenant, view->seal.session_id);
+    buf_char(&out, '\n');
+    display_seal(&out, view);
+    common_print(&out);
+}
+
+static struct slice type_of(const struct event *e)
+{
+    return e->kind == EVENT_RECORD ? e->type : slice_of(event_kind_name(e->kind));
+}
+
+static void add_marks(struct buf *out, const struct entry *entry)
+{
+    buf_text(out, entry->late ? " (late)" : "");
+    buf_text(out, entry->conflict ? " (conflict)" : "");
+}
+
+void display_byline(struct buf *out, const struct entry *entry)
+{
+    const struct event *e = &entry->event;
+    text_add_visible(out, e->id);
+    buf_text(out, e->id.len ? ", " : "");
+    text_add_visible(out, type_of(e));
+    buf_text(out, e->agent_id.len ? " by " : "");
+    text_add_visible(out, e->agent_id);
+    buf_printf(out, " at position %" PRIu32, entry->position);
+    add_marks(out, entry);
+}
+
+void display_prose(struct buf *out, const struct event *e, const char *margin, size_t max)
+{
+    if (e->content.ptr)
+        words_quote(out, e->content, margin, max);
+    else if (e->has_digest)
+        buf_printf(out, "%*s" NO_PROSE "\n", (int)strspn(margin, " "), "");
+}
+
+static const char *refs_label(const struct event *e)
+{
+    return e->kind == EVENT_START ? "profile" : e->kind == EVENT_FINALIZE ? "required" : "rests on";
+}
+
+void display_entry(struct buf *out, const struct entry_view *view)
+{
+    const struct event *e = &view->entry.event;
+    display_byline(out, &view->entry);
+    buf_char(out, '\n');
+    display_field(out, "claim", e->claim);
+    if (e->refs.count) {
+        display_label(out, refs_label(e));
+        words_list(out, e->refs, e->refs.count);
+        buf_char(out, '\n');
+    }
+    if (e->expected_records) {
+        display_label(out, "expects");
+        words_count(out, e->expected_records, "record\n", "records\n");
+    }
+    display_field(out, "task", e->task_id);
+    display_field(out, "layer", e->layer);
+    display_field(out, "timestamp", e->timestamp);
+    display_field(out, "attributes",
+                  e->has_attributes_digest && !e->attributes.ptr ? SLICE(NO_PROSE) : e->attributes);
+    if (e->kind == EVENT_RECORD) {
+        hash_field(out, "hash", &e->hash);
+        if (!hash_equal(&e->hash, &e->digest))
+            hash_field(out, "but digest", &e->digest);
+        if (!hash_is_zero(&e->prev_hash))
+            hash_field(out, "prev hash", &e->prev_hash);
+    }
+    display_prose(out, e, "  │ ", 0);
+}
+
+const struct column entry_columns[] = {
+    {.heading = "POS", .numeric = true},
+    {.heading = "ID"},
+    {.heading = "TYPE"},
+    {.heading = "AGENT"},
+    {.heading = "LAYER"},
+    {.heading = "CONTENT", .prose = true},
+    {0},
+};
+
+void display_entry_row(struct columns *table, const struct entry *entry)
+{
+    const struct event *e = &entry->event;
+    SCOPED_BUF(text);
+    columns_int(table, entry->position);
+    columns_text(table, e->id);
+    buf_add(&text, type_of(e));
+    add_marks(&text, entry);
+    columns_text(table, buf_slice(&text));
+    columns_text(table, e->agent_id);
+    columns_text(table, slice_equal(e->layer, EVENT_DEFAULT) ? (struct slice){0} : e->layer);
+
+    text.len = 0;
+    if (e->has_digest) {
+        buf_text(&text, NO_PROSE);
+    } else if (e->expected_records) {
+        buf_text(&text, "(expects ");
+        words_count(&text, e->expected_records, "record)", "records)");
+    } else if (e->refs.count) {
+        buf_printf(&text, "(%s ", refs_label(e));
+        words_list(&text, e->refs, 4);
+        buf_char(&text, ')');
+    }
+    columns_text(table, e->content.ptr ? e->content : buf_slice(&text));
+}

@@ -1,0 +1,45 @@
+/* worker/display/objects.h: how stored things are put to people, and the frame of a line of JSON. */
+#ifndef WORKER_DISPLAY_OBJECTS_H
+#define WORKER_DISPLAY_OBJECTS_H
+
+#include "pg/read.h"
+#include "worker/display/columns.h"
+
+enum {
+    DISPLAY_LABEL_WIDTH = 14,
+};
+
+/* Opens an object in an empty buffer. Where a command prints several kinds, `output` names this one. */
+void display_json_start(struct buf *out, const char *output);
+/* Closes and prints it. */
+void display_json_end(struct buf *out);
+
+/* Appends the indented name of a field. The caller adds the value and the line break. */
+void display_label(struct buf *out, const char *label);
+/* Appends a whole field, unless its value is empty. */
+void display_field(struct buf *out, const char *label, struct slice value);
+
+/* Appends "<title> <session>", and the tenant unless it is the default one. */
+void display_title(struct buf *out, const char *title, struct slice tenant, struct slice session_id);
+
+/* Appends the state, if it is in scope, and what else has befallen the session. */
+void display_state(struct buf *out, const struct session_view *s);
+/* Appends a few lines. One that stands `alone` names its session. */
+void display_advisory(struct buf *out, const struct advisory *a, bool alone);
+
+/* Appends the fields of a seal. */
+void display_seal(struct buf *out, const struct seal_view *view);
+/* Prints a seal that stands alone. */
+void display_print_seal(const struct seal_view *view, bool json);
+
+/* Appends "<id>, <type> by <agent> at position <n>". */
+void display_byline(struct buf *out, const struct entry *entry);
+/* Appends an entry's prose as words_quote does, or says that none is stored. */
+void display_prose(struct buf *out, const struct event *e, const char *margin, size_t max);
+/* Appends all that there is to an entry. */
+void display_entry(struct buf *out, const struct entry_view *view);
+
+extern const struct column entry_columns[];
+void display_entry_row(struct columns *table, const struct entry *entry);
+
+#endif
