@@ -5,6 +5,7 @@
 
 enum {
     MAX_STEPS = 2 * EVENT_MAX_BYTES,
+    MAX_PASSED_DEPTH = 1000000,
 };
 
 bool cursor_malformed(struct cursor *c, const char *format, ...)
@@ -31,11 +32,13 @@ bool cursor_varint(struct cursor *c, int64_t *value)
             return true;
         }
     }
+    c->starved = true;
     return cursor_malformed(c, "the data ends early");
 }
 
 bool cursor_bad_length(struct cursor *c, int64_t len)
 {
+    c->starved = len > 0;
     if (len > EVENT_MAX_BYTES)
         return error_reject(c->err, REJECT_TOO_LARGE,
                             "a value claims %lld bytes; the limit of an event is %d", (long long)len,
@@ -151,3 +154,54 @@ bool cursor_skip(struct cursor *c, const struct plan_type *type)
     }
 }
 /* NOLINTEND(misc-no-recursion) */
+
+/* A record, array or map that cursor_pass is inside. */
+struct frame {
+    const struct plan_type *type;
+    uint64_t left; /* Fields of the record, or items of the block. */
+};
+
+/* Sets *next to the type of the frame's next value, or to NULL at its end. */
+static bool advance(struct cursor *c, struct frame *f, const struct plan_type **next)
+{
+    const struct plan_type *type = f->type;
+    struct slice key;
+    *next = NULL;
+    if (type->kind == PLAN_RECORD) {
+        if (f->left > 0)
+            *next = type->members[type->count - f->left--].type;
+        return true;
+    }
+    if (f->left == 0) {
+        int64_t count, size;
+        if (!cursor_long(c, &count) || (count < 0 && !cursor_long(c, &size)))
+            return false;
+        if (count == 0)
+            return true;
+        f->left = count < 0 ? -(uint64_t)count : (uint64_t)count;
+    }
+    f->left = type->kind == PLAN_ARRAY && type->items->hollow ? 0 : f->left - 1;
+    *next = type->items;
+    return type->kind == PLAN_ARRAY || cursor_bytes(c, &key);
+}
+
+bool cursor_pass(struct cursor *c, const struct plan_type *type)
+{
+    VEC(struct frame) stack = {0};
+    bool ok = true;
+    while (ok && type) {
+        type = cursor_resolve(c, type);
+        ok = type && ++c->steps <= MAX_STEPS && stack.count < MAX_PASSED_DEPTH;
+        if (ok && !type->hollow && plan_is_nested(type))
+            VEC_PUSH(stack, (struct frame){type, type->count});
+        else if (ok && !type->hollow)
+            ok = cursor_skip(c, type);
+        type = NULL;
+        while (ok && !type && stack.count > 0) {
+            ok = advance(c, &stack.items[stack.count - 1], &type);
+            stack.count -= !type;
+        }
+    }
+    free(stack.items);
+    return ok;
+}

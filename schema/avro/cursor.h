@@ -14,6 +14,7 @@ struct cursor {
     const char *start, *at, *end;
     uint32_t depth;
     uint64_t steps; /* Record fields passed, which a schema can make far more than the bytes. */
+    bool starved;   /* It failed for want of bytes. */
     struct error *err;
 };
 
@@ -92,5 +93,7 @@ MUST_CHECK bool cursor_enter(struct cursor *c, const struct plan_type *type);
 MUST_CHECK bool cursor_next(struct cursor *c, struct blocks *b, bool *more);
 /* Checks and passes one value. */
 MUST_CHECK bool cursor_skip(struct cursor *c, const struct plan_type *type);
+/* Finds the end of a value that may break the limits on items and depth. Its time and memory are bounded. */
+MUST_CHECK bool cursor_pass(struct cursor *c, const struct plan_type *type);
 
 #endif

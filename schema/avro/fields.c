@@ -5,11 +5,6 @@
 
 #include "core/text.h"
 
-static bool is_nested(const struct plan_type *type)
-{
-    return type->kind == PLAN_RECORD || type->kind == PLAN_ARRAY || type->kind == PLAN_MAP;
-}
-
 static bool take_digits(struct draft *d, struct cursor *c, struct slice *text)
 {
     int64_t number;
@@ -117,7 +112,7 @@ static inline bool take_field(struct draft *d, struct cursor *c, const struct pl
         return true;
     struct value v = {.shape = SHAPE_TEXT};
     bool ok = type->kind == PLAN_STRING ? cursor_bytes(c, &v.text)
-              : is_nested(type)         ? take_nested(d, c, type, &v)
+              : plan_is_nested(type)    ? take_nested(d, c, type, &v)
                                         : take_flat(d, c, type, &v);
     if (ok)
         draft_set(d, member->field, &v);

@@ -45,6 +45,11 @@ struct plan_type {
     const struct plan_type *items; /* Of an array or map. */
 };
 
+static inline bool plan_is_nested(const struct plan_type *type)
+{
+    return type->kind == PLAN_RECORD || type->kind == PLAN_ARRAY || type->kind == PLAN_MAP;
+}
+
 struct plan {
     const struct plan_type *root;
     struct slice canonical;

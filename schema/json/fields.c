@@ -1,7 +1,6 @@
 #include "schema/json/fields.h"
 
 #include "core/text.h"
-#include "schema/json/scan.h"
 
 static struct slice without_bom(struct slice text)
 {
@@ -87,7 +86,7 @@ static void take_items(struct draft *d, struct scanner *s, char opener, struct v
     draft_close(d, v);
 }
 
-static void take_field(struct draft *d, struct scanner *s, enum field field)
+void json_take_field(struct draft *d, struct scanner *s, enum field field)
 {
     struct nest wrapper;
     struct value v;
@@ -115,7 +114,7 @@ bool json_read_fields(struct draft *d, struct slice text, struct arena *arena, s
         if (draft_ignores(d, field))
             scan_skip(&s);
         else
-            take_field(d, &s, field);
+            json_take_field(d, &s, field);
         if (s.failed)
             return error_prefix(err, "%s",
                                 field == FIELD_UNKNOWN ? text_quote(name).text : field_name(field));

@@ -3,11 +3,15 @@
 #define SCHEMA_JSON_FIELDS_H
 
 #include "schema/draft.h"
+#include "schema/json/scan.h"
 
 /* True if the first thing after any BOM or white space is '{'. */
 bool json_starts_object(struct slice text);
 
 /* Begins the draft and fills it from the whole of `text`. Its values point into `text` and `arena`. */
 MUST_CHECK bool json_read_fields(struct draft *d, struct slice text, struct arena *arena, struct error *err);
+
+/* Takes the scanner's next value as that of one field. A failure sets s->failed. */
+void json_take_field(struct draft *d, struct scanner *s, enum field field);
 
 #endif

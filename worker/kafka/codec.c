@@ -2,6 +2,7 @@
 
 #include "schema/encode.h"
 #include "worker/support/log.h"
+#include "worker/support/progress.h"
 
 const struct option codec_input_options[] = {
     {.name = "schema-dir",
@@ -26,6 +27,7 @@ struct codec {
 
 void codec_warn(const char *message)
 {
+    progress_hide();
     log_warning("%s", message);
 }
 

@@ -1,0 +1,274 @@
+#include "schema/file/container.h"
+
+#include <inttypes.h>
+#include <snappy-c.h>
+#include <zlib.h>
+
+#include "core/text.h"
+#include "schema/avro/fields.h"
+
+#define MALFORMED(err, ...) error_reject(err, REJECT_MALFORMED, __VA_ARGS__)
+
+enum {
+    SYNC_SIZE = 16,
+    CRC_SIZE = 4,
+    /* The most of one block that is held at once. Snappy cannot be streamed, so it limits those blocks. */
+    MAX_HELD = 3 * EVENT_MAX_BYTES,
+};
+
+enum compression {
+    COMPRESSION_NULL,
+    COMPRESSION_DEFLATE,
+    COMPRESSION_SNAPPY,
+};
+
+struct container {
+    struct stream *in;
+    bool done;
+    struct arena arena;
+    const struct plan *plan; /* NULL until the header is read. */
+    enum compression compression;
+    char sync[SYNC_SIZE];
+
+    struct stream packed, unpacked;
+    struct stream *block; /* Whichever of those two has the records, or NULL between blocks. */
+    uint64_t bytes_left;  /* Of the block, still in `in`. */
+    int64_t records_left, records_passed;
+};
+
+struct container *container_new(struct stream *in)
+{
+    struct container *c = mem_new(1, sizeof *c);
+    c->in = in;
+    return c;
+}
+
+void container_free(struct container *c)
+{
+    if (!c)
+        return;
+    stream_close(&c->unpacked);
+    stream_close(&c->packed);
+    arena_free(&c->arena);
+    free(c);
+}
+
+static bool cut_short(const struct container *c, struct error *err)
+{
+    if (!c->in->error.code)
+        return MALFORMED(err, "the Avro container file is cut short");
+    *err = c->in->error;
+    return false;
+}
+
+/* Reads the header as far as the view goes. */
+static bool parse_header(struct cursor *at, struct slice *schema, struct slice *codec, struct slice *sync)
+{
+    struct blocks blocks = {0};
+    struct slice key, value;
+    bool more;
+    at->at += CONTAINER_MAGIC.len;
+    while (cursor_next(at, &blocks, &more)) {
+        if (!more)
+            return cursor_fixed(at, SYNC_SIZE, sync);
+        if (!cursor_bytes(at, &key) || !cursor_bytes(at, &value))
+            break;
+        if (slice_equal(key, SLICE("avro.schema")))
+            *schema = value;
+        else if (slice_equal(key, SLICE("avro.codec")))
+            *codec = value;
+    }
+    return false;
+}
+
+static bool read_header(struct container *c, struct error *err)
+{
+    struct slice schema, codec, sync;
+    struct cursor at;
+    for (size_t want = 1;; want = 2 * stream_view(c->in).len) {
+        schema = codec = (struct slice){0};
+        at = cursor_over(stream_want(c->in, want), err);
+        if (parse_header(&at, &schema, &codec, &sync))
+            break;
+        if (c->in->ended || want > EVENT_MAX_BYTES)
+            return c->in->error.code ? cut_short(c, err) : error_prefix(err, "the container file's header");
+    }
+    memcpy(c->sync, sync.ptr, SYNC_SIZE);
+    stream_take(c->in, (size_t)(at.at - at.start));
+    if (slice_equal(codec, SLICE("deflate")))
+        c->compression = COMPRESSION_DEFLATE;
+    else if (slice_equal(codec, SLICE("snappy")))
+        c->compression = COMPRESSION_SNAPPY;
+    else if (codec.len && !slice_equal(codec, SLICE("null")))
+        return MALFORMED(err, "the container file has the codec %s; write it with null, deflate or snappy",
+                         text_quote(codec).text);
+    c->plan = plan_compile((struct slices){&schema, 1}, &c->arena, err);
+    if (!c->plan)
+        return MALFORMED(err, "the container file's schema is invalid: %s", err->message);
+    const struct plan_type *root = c->plan->root;
+    return (root->kind == PLAN_UNION || (root->kind == PLAN_RECORD && !root->hollow)) ||
+           MALFORMED(err, "the container file's schema is no record that could hold an event");
+}
+
+static bool pull_packed(void *context, char *out, size_t room, size_t *got, struct error *err)
+{
+    struct container *c = context;
+    if (c->bytes_left == 0)
+        return true;
+    if (!stream_read(c->in, out, c->bytes_left < room ? (size_t)c->bytes_left : room, got, err))
+        return false;
+    c->bytes_left -= *got;
+    return *got > 0 || cut_short(c, err);
+}
+
+/* A block is its compressed bytes, and then the big-endian CRC-32 of what they hold. */
+static bool unsnap(struct stream *packed, struct buf *out, struct error *err)
+{
+    struct slice in = stream_want(packed, MAX_HELD + 1);
+    size_t len = 0;
+    if (packed->error.code) {
+        *err = packed->error;
+        return false;
+    }
+    if (in.len < CRC_SIZE || snappy_uncompressed_length(in.ptr, in.len - CRC_SIZE, &len) != SNAPPY_OK)
+        return MALFORMED(err, "the snappy data is damaged");
+    if (len > MAX_HELD || in.len > MAX_HELD)
+        return error_reject(err, REJECT_TOO_LARGE, "a snappy block has more than %d bytes", MAX_HELD);
+    in.len -= CRC_SIZE;
+    if (snappy_validate_compressed_buffer(in.ptr, in.len) != SNAPPY_OK ||
+        snappy_uncompress(in.ptr, in.len, buf_reserve(out, len), &len) != SNAPPY_OK)
+        return MALFORMED(err, "the snappy data is damaged");
+    uLong crc = 0;
+    for (size_t i = 0; i < CRC_SIZE; i++)
+        crc = crc << 8 | (unsigned char)in.ptr[in.len + i];
+    if (crc != crc32(0, (const Bytef *)out->data, (uInt)len))
+        return MALFORMED(err, "a snappy block fails its checksum");
+    out->len = len;
+    return true;
+}
+
+static bool open_block(struct container *c, struct error *err)
+{
+    struct cursor at = cursor_over(stream_want(c->in, (size_t)2 * CURSOR_MAX_VARINT), err);
+    int64_t count, size;
+    if (!cursor_long(&at, &count) || !cursor_long(&at, &size))
+        return cut_short(c, err);
+    if (count < 0 || size < 0 || count > INT64_MAX - 1 - c->records_passed)
+        return MALFORMED(err, "a block claims %" PRId64 " records in %" PRId64 " bytes", count, size);
+    stream_take(c->in, (size_t)(at.at - at.start));
+    c->records_left = count;
+    c->bytes_left = (uint64_t)size;
+    c->packed = (struct stream){.pull = pull_packed, .context = c};
+    c->block = c->compression == COMPRESSION_NULL ? &c->packed : &c->unpacked;
+    if (c->compression == COMPRESSION_DEFLATE)
+        c->unpacked = stream_inflate(&c->packed);
+    if (c->compression == COMPRESSION_SNAPPY) {
+        c->unpacked.ended = true;
+        (void)unsnap(&c->packed, &c->unpacked.window, &c->unpacked.error);
+    }
+    return true;
+}
+
+static bool close_block(struct container *c, struct error *err)
+{
+    do
+        stream_take(&c->packed, stream_view(&c->packed).len);
+    while (stream_more(&c->packed));
+    stream_close(&c->unpacked);
+    stream_close(&c->packed);
+    c->block = NULL;
+    struct slice sync = stream_want(c->in, SYNC_SIZE);
+    if (c->bytes_left > 0 || sync.len < SYNC_SIZE)
+        return cut_short(c, err);
+    if (memcmp(sync.ptr, c->sync, SYNC_SIZE) != 0)
+        return MALFORMED(err, "a block does not end with the file's sync marker, so the file is damaged");
+    stream_take(c->in, SYNC_SIZE);
+    return true;
+}
+
+/* Gives up the rest of the block, for the reason in *err. The next one may be sound. */
+static enum step abandon_block(struct container *c, struct error *err)
+{
+    int64_t after = c->records_left;
+    struct error closing;
+    c->records_passed += after;
+    c->records_left = 0;
+    if (!close_block(c, &closing)) {
+        c->done = true;
+        *err = closing;
+    } else if (after > 0) {
+        error_reject(err, err->reject, "%s; the rest of its block, %" PRId64 " more, cannot be read",
+                     err->message, after);
+    } else {
+        return STEP_REJECTED;
+    }
+    return STEP_LOST;
+}
+
+/* Finds the end of a record that broke a limit, so that those after it are not lost. */
+static bool pass_record(struct container *c)
+{
+    struct error ignored;
+    struct cursor at = cursor_over(stream_view(c->block), &ignored);
+    if (!cursor_pass(&at, c->plan->root)) {
+        if (c->block->ended)
+            return false;
+        at = cursor_over(stream_want(c->block, MAX_HELD), &ignored);
+        if (!cursor_pass(&at, c->plan->root))
+            return false;
+    }
+    stream_take(c->block, (size_t)(at.at - at.start));
+    return true;
+}
+
+static enum step read_record(struct container *c, struct draft *d, struct arena *arena, struct error *err)
+{
+    struct slice view = stream_want(c->block, EVENT_MAX_BYTES + 1);
+    bool clipped = view.len > EVENT_MAX_BYTES;
+    struct cursor at = cursor_over((struct slice){view.ptr, clipped ? EVENT_MAX_BYTES : view.len}, err);
+    c->records_left--;
+    c->records_passed++;
+    if (datum_read_fields(d, c->plan, &at, arena)) {
+        stream_take(c->block, (size_t)(at.at - at.start));
+        return STEP_FOUND;
+    }
+    if (clipped && at.starved)
+        error_reject(err, REJECT_TOO_LARGE, "the event has more than %d bytes", EVENT_MAX_BYTES);
+    else if (at.starved && c->block->error.code)
+        *err = c->block->error;
+    return pass_record(c) ? STEP_REJECTED : abandon_block(c, err);
+}
+
+/* Moves on to a block that has records left. STEP_FOUND if there is one. */
+static enum step find_block(struct container *c, struct error *err)
+{
+    while (c->records_left == 0) {
+        if (c->block && (stream_want(c->block, 1).len > 0 || c->block->error.code)) {
+            if (c->block->error.code)
+                *err = c->block->error;
+            else
+                MALFORMED(err, "a block has bytes after its last record");
+            abandon_block(c, err);
+            return STEP_LOST;
+        }
+        c->done = true;
+        if ((!c->plan && !read_header(c, err)) || (c->block && !close_block(c, err)))
+            return STEP_LOST;
+        if (stream_want(c->in, 1).len == 0 && !c->in->error.code)
+            return STEP_END;
+        if (!open_block(c, err))
+            return STEP_LOST;
+        c->done = false;
+    }
+    return STEP_FOUND;
+}
+
+enum step container_next(struct container *c, struct draft *d, struct arena *arena, int64_t *number,
+                         struct error *err)
+{
+    if (c->done)
+        return STEP_END;
+    *number = c->records_passed + 1;
+    enum step step = find_block(c, err);
+    return step == STEP_FOUND ? read_record(c, d, arena, err) : step;
+}

@@ -1,0 +1,23 @@
+/* schema/file/container.h: the records of an Avro object container file (Avro 1.11 specification, "Object
+ * Container Files"), with the codecs null, deflate and snappy. Memory is bounded whatever a block claims. */
+#ifndef SCHEMA_FILE_CONTAINER_H
+#define SCHEMA_FILE_CONTAINER_H
+
+#include "schema/draft.h"
+#include "schema/file/step.h"
+#include "schema/file/stream.h"
+
+#define CONTAINER_MAGIC SLICE("Obj\x01")
+
+struct container;
+
+/* Borrows the stream, whose view starts with the magic. */
+struct container *container_new(struct stream *in);
+void container_free(struct container *c); /* Accepts NULL. */
+
+/* Fills the draft from the next record, and gives its number from 1. The draft is valid until the next call.
+ */
+enum step container_next(struct container *c, struct draft *d, struct arena *arena, int64_t *number,
+                         struct error *err);
+
+#endif

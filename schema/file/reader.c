@@ -1,0 +1,119 @@
+#include "schema/file/reader.h"
+
+#include "schema/file/container.h"
+#include "schema/file/split.h"
+#include "schema/json/fields.h"
+
+enum {
+    MAGIC_MAX = 4,
+};
+
+struct reader {
+    struct draft *draft;
+    struct slice session;
+    struct arena arena;
+    struct stream raw, unzipped, recoded;
+    const char *refusal; /* What the file is, if it is of a form that is not read. */
+    bool done;
+    struct container *container;
+    struct splitter splitter;
+};
+
+static const char *foreign_form(struct slice start)
+{
+#define MAGIC(bytes)                                                                                         \
+    {                                                                                                        \
+        bytes, sizeof(bytes) - 1                                                                             \
+    }
+    static const struct {
+        struct slice magic;
+        const char *what;
+    } forms[] = {
+        {MAGIC("\xff\xfe\0\0"), "UTF-32 text; convert it to UTF-8"},
+        {MAGIC("\0\0\xfe\xff"), "UTF-32 text; convert it to UTF-8"},
+        {MAGIC("{\0\0\0"), "UTF-32 text; convert it to UTF-8"},
+        {MAGIC("\0\0\0{"), "UTF-32 text; convert it to UTF-8"},
+        {MAGIC("PK\x03\x04"), "a zip archive or a spreadsheet; unpack it, or export it as JSON"},
+        {MAGIC("\x28\xb5\x2f\xfd"), "compressed with zstd; pipe it through zstdcat"},
+        {MAGIC("\xfd"
+               "7zX"),
+         "compressed with xz; pipe it through xzcat"},
+        {MAGIC("BZh"), "compressed with bzip2; pipe it through bzcat"},
+        {MAGIC("\x1f\x8b"), "compressed with gzip twice; pipe it through zcat"},
+        {MAGIC("PAR1"), "Parquet; export it as JSON or Avro"},
+        {MAGIC("\xc3\x01"), "one Avro message and no container file; produce it to the topic as it is"},
+    };
+    for (size_t i = 0; i < COUNT_OF(forms); i++)
+        if (slice_starts(start, forms[i].magic))
+            return forms[i].what;
+    return NULL;
+}
+
+/* Without a BOM, UTF-16 shows in the zero byte beside each of the ASCII characters that JSON starts with. */
+static bool is_utf16(struct slice start, bool big_endian)
+{
+    if (slice_starts(start, big_endian ? SLICE("\xfe\xff") : SLICE("\xff\xfe")))
+        return true;
+    return start.len >= MAGIC_MAX && start.ptr[big_endian] && !start.ptr[!big_endian] &&
+           start.ptr[2 + big_endian] && !start.ptr[2 + !big_endian];
+}
+
+struct reader *reader_new(stream_pull pull, void *context, struct draft *draft, struct slice session)
+{
+    struct reader *r = mem_new(1, sizeof *r);
+    r->draft = draft;
+    r->session = session;
+    r->raw = (struct stream){.pull = pull, .context = context};
+    struct stream *in = &r->raw;
+    if (slice_starts(stream_want(in, MAGIC_MAX), SLICE("\x1f\x8b"))) {
+        r->unzipped = stream_gunzip(in);
+        in = &r->unzipped;
+    }
+    struct slice start = stream_want(in, MAGIC_MAX);
+    r->refusal = foreign_form(start);
+    if (slice_starts(start, CONTAINER_MAGIC)) {
+        r->container = container_new(in);
+    } else if (is_utf16(start, true) || is_utf16(start, false)) {
+        r->recoded = stream_from_utf16(in, is_utf16(start, true));
+        in = &r->recoded;
+    }
+    r->splitter.in = in;
+    return r;
+}
+
+void reader_free(struct reader *r)
+{
+    if (!r)
+        return;
+    container_free(r->container);
+    stream_close(&r->recoded);
+    stream_close(&r->unzipped);
+    stream_close(&r->raw);
+    arena_free(&r->arena);
+    free(r);
+}
+
+static enum step next_json(struct reader *r, int64_t *line, struct error *err)
+{
+    struct slice object;
+    enum step step = split_next(&r->splitter, &object, line, err);
+    if (step != STEP_FOUND)
+        return step;
+    return json_read_fields(r->draft, object, &r->arena, err) ? STEP_FOUND : STEP_REJECTED;
+}
+
+enum step reader_next(struct reader *r, struct event *e, int64_t *line, struct error *err)
+{
+    if (r->done)
+        return STEP_END;
+    if (r->refusal) {
+        r->done = true;
+        *line = 1;
+        error_reject(err, REJECT_MALFORMED, "the file is %s", r->refusal);
+        return STEP_LOST;
+    }
+    arena_reset(&r->arena);
+    enum step step =
+        r->container ? container_next(r->container, r->draft, &r->arena, line, err) : next_json(r, line, err);
+    return step != STEP_FOUND || draft_finish(r->draft, r->session, e, err) ? step : STEP_REJECTED;
+}

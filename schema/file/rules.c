@@ -1,0 +1,68 @@
+#include "schema/file/rules.h"
+
+#include "core/text.h"
+#include "schema/file/stream.h"
+#include "schema/json/fields.h"
+
+void rules_free(struct rules *rules)
+{
+    free(rules->events.items);
+    arena_free(&rules->arena);
+}
+
+static int by_id(const void *a, const void *b)
+{
+    return slice_compare(((const struct event *)a)->id, ((const struct event *)b)->id);
+}
+
+static struct slice as_utf8(struct slice text, struct arena *arena)
+{
+    bool big_endian = slice_starts(text, SLICE("\xfe\xff"));
+    if (big_endian || slice_starts(text, SLICE("\xff\xfe"))) {
+        struct stream raw = {.ended = true};
+        buf_add(&raw.window, text);
+        struct stream recoded = stream_from_utf16(&raw, big_endian);
+        text = arena_copy(arena, stream_want(&recoded, SIZE_MAX));
+        stream_close(&recoded);
+        stream_close(&raw);
+    } else {
+        text = arena_copy(arena, text);
+    }
+    return slice_from(text, slice_starts(text, UTF8_BOM) ? UTF8_BOM.len : 0);
+}
+
+static bool read_map(struct draft *d, struct slice text, struct rules *rules, struct error *err)
+{
+    struct scanner s = scan_start(text, &rules->arena, &d->scratch, err);
+    struct nest nest;
+    struct slice name;
+    if (!scan_enter(&s, '{', &nest))
+        return false;
+    while (scan_member(&s, &nest, &name)) {
+        struct event e;
+        draft_begin(d, &rules->arena, false);
+        draft_set_text(d, FIELD_EVENT, SLICE("rule"));
+        draft_set_text(d, FIELD_NAME, name);
+        json_take_field(d, &s, FIELD_DEPENDS_ON);
+        if (s.failed || !draft_finish(d, EVENT_DEFAULT, &e, err))
+            return error_prefix(err, "rule %s", text_quote(name).text);
+        VEC_PUSH(rules->events, e);
+    }
+    return !s.failed && scan_finish(&s);
+}
+
+bool rules_parse(struct slice text, struct rules *rules, struct error *err)
+{
+    struct draft draft = {0};
+    bool ok = read_map(&draft, as_utf8(text, &rules->arena), rules, err);
+    draft_free(&draft);
+    if (!ok || rules->events.count == 0)
+        return ok;
+    struct event *events = rules->events.items;
+    qsort(events, rules->events.count, sizeof *events, by_id);
+    for (size_t i = 1; i < rules->events.count; i++)
+        if (slice_equal(events[i - 1].id, events[i].id))
+            return error_reject(err, REJECT_INVALID_FIELD, "rule %s is given twice",
+                                text_quote(slice_from(events[i].id, RULE_PREFIX.len)).text);
+    return true;
+}

@@ -1,0 +1,252 @@
+#include "schema/file/split.h"
+
+#include "core/event.h"
+#include "core/text.h"
+#include "schema/json/scan.h"
+
+enum {
+    MAX_TITLE_LINES = 20,
+    MAX_TITLE_BYTES = 8192,
+};
+
+/* The object being measured. It starts at the front of the view, until it outgrows its limit; from then on
+ * its bytes are dropped as they pass. */
+struct piece {
+    size_t len, dropped;
+    int64_t line_breaks;
+    size_t depth;
+    bool in_string, escaped;
+    char last; /* The latest byte outside a string that is no white space. */
+};
+
+static struct slice trim_start(struct slice text)
+{
+    while (text.len > 0 && scan_is_space(text.ptr[0]))
+        text = slice_from(text, 1);
+    return text;
+}
+
+bool split_is_trace(struct slice object)
+{
+    struct slice name = trim_start(slice_from(object, object.len > 0));
+    return slice_starts(name, SLICE("\"resourceSpans\"")) || slice_starts(name, SLICE("\"resource_spans\""));
+}
+
+static size_t limit_of(struct slice object)
+{
+    return split_is_trace(object) ? SPLIT_MAX_TRACE_BYTES : EVENT_MAX_BYTES;
+}
+
+/* Passes white space and BOMs, which files that were joined have anywhere. False at the end. */
+static bool pass_space(struct splitter *s)
+{
+    for (;;) {
+        struct slice view = stream_want(s->in, 1);
+        if (view.len == 0)
+            return false;
+        if (scan_is_space(view.ptr[0])) {
+            s->lines_passed += view.ptr[0] == '\n';
+            stream_take(s->in, 1);
+        } else if (view.ptr[0] == UTF8_BOM.ptr[0] && slice_starts(stream_want(s->in, 3), UTF8_BOM)) {
+            stream_take(s->in, UTF8_BOM.len);
+        } else {
+            return true;
+        }
+    }
+}
+
+/* Gets more of a piece that fills the view. The byte to spare is for a carriage return. */
+static bool extend(struct splitter *s, struct piece *p)
+{
+    if (p->dropped || (p->len > EVENT_MAX_BYTES + 1 && p->len > limit_of(stream_view(s->in)) + 1)) {
+        stream_take(s->in, p->len);
+        p->dropped += p->len;
+        p->len = 0;
+    }
+    return stream_more(s->in);
+}
+
+static void measure_line(struct splitter *s, struct piece *p)
+{
+    do {
+        struct slice view = stream_view(s->in);
+        const char *end = memchr(view.ptr + p->len, '\n', view.len - p->len);
+        p->len = end ? (size_t)(end - view.ptr) : view.len;
+        if (end)
+            return;
+    } while (extend(s, p));
+}
+
+/* True if an object that opens at the start of a line must be the next one, because this one is broken. */
+static bool starts_afresh(const struct splitter *s, const struct piece *p)
+{
+    bool value_may_follow = p->last == '[' || p->last == ':' || p->last == ',';
+    return !value_may_follow || (s->form == SPLIT_UNSURE && p->line_breaks == 1 && p->last != '[');
+}
+
+/* Follows brackets and strings through the view. True once the value has ended, whole or not. */
+static bool follow(const struct splitter *s, struct piece *p, struct slice view)
+{
+    for (; p->len < view.len; p->len++) {
+        if (p->in_string && !p->escaped)
+            p->len += text_plain_prefix(slice_from(view, p->len));
+        if (p->len == view.len)
+            break;
+        char c = view.ptr[p->len];
+        if (c == '\n') {
+            p->line_breaks++;
+            p->in_string = p->escaped = false;
+        } else if (p->in_string) {
+            p->in_string = p->escaped || c != '"';
+            p->escaped = !p->escaped && c == '\\';
+        } else if (c == '{' && p->len > 0 && view.ptr[p->len - 1] == '\n' && starts_afresh(s, p)) {
+            return true;
+        } else if (!scan_is_space(c)) {
+            p->last = c;
+            p->in_string = c == '"';
+            p->depth += c == '{' || c == '[';
+            if ((c == '}' || c == ']') && --p->depth == 0) {
+                p->len++;
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+/* What is no object or array ends with its line or, in an array, with its item. */
+static void measure_stray(struct splitter *s, struct piece *p)
+{
+    const char *enders = s->in_array ? ",]\n" : "\n";
+    do {
+        for (struct slice view = stream_view(s->in); p->len < view.len; p->len++)
+            if (view.ptr[p->len] && strchr(enders, view.ptr[p->len]))
+                return;
+    } while (extend(s, p));
+}
+
+static bool line_ends_at(struct splitter *s, size_t at)
+{
+    for (size_t end = at + MAX_TITLE_BYTES; at < end; at++) {
+        struct slice view = stream_want(s->in, at + 1);
+        if (at == view.len || view.ptr[at] == '\n')
+            return true;
+        if (!scan_is_space(view.ptr[at]))
+            break;
+    }
+    return false;
+}
+
+static void measure_value(struct splitter *s, struct piece *p)
+{
+    while (!follow(s, p, stream_view(s->in)) && extend(s, p))
+        continue;
+    if (s->form == SPLIT_UNSURE && p->depth == 0)
+        s->form = p->line_breaks == 0 && line_ends_at(s, p->len) ? SPLIT_LINES : SPLIT_VALUES;
+}
+
+/* A title such as "[INFO] export" also starts with a bracket. */
+static bool looks_like_json(struct slice text)
+{
+    if (!slice_starts(text, SLICE("[")))
+        return slice_starts(text, SLICE("{"));
+    text = trim_start(slice_from(text, 1));
+    return text.len == 0 || (text.ptr[0] && strchr("{[]\"n", text.ptr[0]));
+}
+
+/* For a file that starts with something else: a title costs its line, and anything else the whole file. */
+static enum step refuse_start(struct splitter *s, struct error *err)
+{
+    struct slice view = stream_want(s->in, MAX_TITLE_BYTES);
+    view.len = view.len < MAX_TITLE_BYTES ? view.len : MAX_TITLE_BYTES;
+    const char *end = memchr(view.ptr, '\n', view.len);
+    size_t first = end ? (size_t)(end - view.ptr) : view.len;
+    struct slice rest = view;
+    for (int i = 0; i < MAX_TITLE_LINES && (end = memchr(rest.ptr, '\n', rest.len)); i++) {
+        rest = trim_start(slice_from(rest, (size_t)(end - rest.ptr)));
+        if (looks_like_json(rest)) {
+            stream_take(s->in, first);
+            error_reject(err, REJECT_MALFORMED,
+                         "a title or other text comes before the JSON; remove this line");
+            return STEP_REJECTED;
+        }
+    }
+    bool binary = memchr(view.ptr, 0, view.len);
+    bool table =
+        memchr(view.ptr, ',', first) || memchr(view.ptr, ';', first) || memchr(view.ptr, '\t', first);
+    s->form = SPLIT_DONE;
+    error_reject(err, REJECT_MALFORMED, "%s; give events as JSON objects, or as an Avro container file",
+                 binary  ? "the file is binary data of an unknown format"
+                 : table ? "the file looks like CSV or another table"
+                         : "the file starts with text that is no JSON object");
+    return STEP_LOST;
+}
+
+static enum step finish(struct splitter *s, struct error *err)
+{
+    s->form = SPLIT_DONE;
+    if (s->in->error.code)
+        *err = s->in->error;
+    else if (s->in_array)
+        error_reject(err, REJECT_MALFORMED, "the file ends inside an array, so it may be cut short");
+    return s->in->error.code || s->in_array ? STEP_LOST : STEP_END;
+}
+
+/* Takes a comma between values, or a bracket of an array that holds them. */
+static bool take_punctuation(struct splitter *s, char c)
+{
+    if (s->form == SPLIT_LINES || (c != ',' && c != (s->in_array ? ']' : '[')))
+        return false;
+    if (c != ',') {
+        s->in_array = c == '[';
+        s->form = SPLIT_VALUES;
+    }
+    stream_take(s->in, 1);
+    return true;
+}
+
+static enum step take_piece(struct splitter *s, char first, struct slice *object, struct error *err)
+{
+    struct piece p = {0};
+    if (s->form == SPLIT_LINES)
+        measure_line(s, &p);
+    else if (first == '{' || first == '[')
+        measure_value(s, &p);
+    else
+        measure_stray(s, &p);
+    *object = (struct slice){stream_view(s->in).ptr, p.len};
+    stream_take(s->in, p.len);
+    s->lines_passed += p.line_breaks;
+    object->len -= object->len > 0 && object->ptr[object->len - 1] == '\r';
+
+    if (first != '{')
+        error_reject(err, REJECT_MALFORMED, "this is not a JSON object: it does not start with '{'");
+    else if (p.dropped > SPLIT_MAX_TRACE_BYTES)
+        error_reject(err, REJECT_TOO_LARGE,
+                     "the object is over 1 GiB, the limit even of an export of traces");
+    else if (p.dropped || (object->len > EVENT_MAX_BYTES && object->len > limit_of(*object)))
+        error_reject(err, REJECT_TOO_LARGE, "the event has %zu bytes; the limit is %d",
+                     p.dropped + object->len, EVENT_MAX_BYTES);
+    else
+        return STEP_FOUND;
+    return STEP_REJECTED;
+}
+
+enum step split_next(struct splitter *s, struct slice *object, int64_t *line, struct error *err)
+{
+    while (s->form != SPLIT_DONE) {
+        bool more = pass_space(s);
+        *line = s->lines_passed + 1;
+        if (!more)
+            return finish(s, err);
+        char first = stream_view(s->in).ptr[0];
+        if (s->form == SPLIT_START) {
+            if (!looks_like_json(stream_want(s->in, first == '{' ? 1 : 2)))
+                return refuse_start(s, err);
+            s->form = SPLIT_UNSURE;
+        }
+        if (!take_punctuation(s, first))
+            return take_piece(s, first, object, err);
+    }
+    return STEP_END;
+}

@@ -1,0 +1,12 @@
+/* schema/file/step.h: what one step through a file gives. */
+#ifndef SCHEMA_FILE_STEP_H
+#define SCHEMA_FILE_STEP_H
+
+enum step {
+    STEP_END,
+    STEP_FOUND,
+    STEP_REJECTED, /* One event is bad. Reading goes on. */
+    STEP_LOST,     /* A part of the file, with any events in it, cannot be read. Reading may go on. */
+};
+
+#endif

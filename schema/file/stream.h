@@ -1,0 +1,48 @@
+/* schema/file/stream.h: a window on bytes that arrive piece by piece, and the layers that unpack them. */
+#ifndef SCHEMA_FILE_STREAM_H
+#define SCHEMA_FILE_STREAM_H
+
+#include "core/buf.h"
+#include "core/error.h"
+
+/* Puts up to `room` bytes at `out` and counts them in *got, which is 0 only at the end. */
+typedef bool (*stream_pull)(void *context, char *out, size_t room, size_t *got, struct error *err);
+
+struct stream {
+    stream_pull pull;
+    void *context;
+    void (*release)(void *context); /* May be NULL. */
+    struct buf window;
+    size_t taken;
+    bool ended;
+    struct error error; /* Its code is 0 unless a failure ended the stream. Damaged data is a rejection. */
+};
+
+/* Leaves a zeroed stream, which may be closed again. */
+void stream_close(struct stream *s);
+
+/* What has arrived and is not taken. Valid until the next stream_more or stream_want. */
+static inline struct slice stream_view(const struct stream *s)
+{
+    return slice_from(buf_slice(&s->window), s->taken);
+}
+
+/* Requires that many bytes in view. */
+static inline void stream_take(struct stream *s, size_t len)
+{
+    s->taken += len;
+}
+
+/* Adds to the view. False at the end. */
+bool stream_more(struct stream *s);
+/* The view, once it has at least `len` bytes or the stream has ended. */
+struct slice stream_want(struct stream *s, size_t len);
+/* Copies and takes up to `room` bytes, as a stream_pull does. */
+MUST_CHECK bool stream_read(struct stream *s, char *out, size_t room, size_t *got, struct error *err);
+
+/* Each layer borrows `inner`, which must not move. */
+struct stream stream_gunzip(struct stream *inner);  /* RFC 1952, any number of members. */
+struct stream stream_inflate(struct stream *inner); /* RFC 1951. It ignores what follows the last block. */
+struct stream stream_from_utf16(struct stream *inner, bool big_endian);
+
+#endif

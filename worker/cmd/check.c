@@ -1,0 +1,186 @@
+/* worker/cmd/check.c: the worker's engine on files, with no servers. */
+#include "core/canon.h"
+#include "core/drawing.h"
+#include "core/text.h"
+#include "worker/cli/common.h"
+#include "worker/files/feed.h"
+#include "worker/support/progress.h"
+
+struct check_run {
+    struct roster roster;
+    bool json, graph;
+    uint64_t advisories, seals, redelivered;
+    struct buf out;
+};
+
+static void add_name(struct buf *out, struct slice tenant, struct slice session_id)
+{
+    text_add_visible(out, session_id);
+    if (!slice_equal(tenant, EVENT_DEFAULT)) {
+        buf_text(out, " (tenant ");
+        text_add_visible(out, tenant);
+        buf_char(out, ')');
+    }
+    buf_text(out, ": ");
+}
+
+static void add_advisory(struct buf *out, const struct advisory *a, bool json)
+{
+    if (json) {
+        buf_text(out, "{\"output\":\"advisory\"");
+        advisory_members(out, a);
+        buf_text(out, "}\n");
+        return;
+    }
+    add_name(out, a->tenant, a->session_id);
+    buf_printf(out, "%s %s at entry %u", check_severity(a->check), check_name(a->check), a->position);
+    if (a->agent_id.ptr) {
+        buf_text(out, ", by ");
+        text_add_visible(out, a->agent_id);
+    }
+    buf_text(out, "\n  ");
+    text_add_visible(out, a->recommendation);
+    for (size_t i = 0; i < a->entries.count; i++) {
+        buf_text(out, i ? ", " : "\n  look at: ");
+        text_add_visible(out, a->entries.items[i]);
+    }
+    buf_text(out,
+             a->limit_reached ? "\n  (the session reports no more of these; see --max-advisories)\n" : "\n");
+}
+
+static void add_seal(struct buf *out, const struct seal *s, bool json)
+{
+    if (json) {
+        buf_text(out, "{\"output\":\"seal\"");
+        seal_members(out, s);
+        buf_text(out, "}\n");
+        return;
+    }
+    SCOPED_BUF(counts);
+    feed_add_count(&counts, s->record_count, "record", "records");
+    feed_add_count(&counts, s->advisory_count, "advisory", "advisories");
+    feed_add_count(&counts, s->cyclic_nodes, "node on a cycle", "nodes on cycles");
+    feed_add_count(&counts, s->dead, "dead", "dead");
+    add_name(out, s->tenant, s->session_id);
+    buf_printf(out, "sealed with %s\n  root     %s\n  log_root %s\n", buf_string(&counts),
+               hash_hex(&s->root).text, hash_hex(&s->log_root).text);
+}
+
+static void add_open(struct buf *out, const struct session_summary *s, bool json)
+{
+    if (json) {
+        buf_text(out, "{\"output\":\"open\"");
+        canon_text(out, "tenant", s->tenant);
+        canon_text(out, "session_id", s->session_id);
+        canon_text(out, "state", slice_of(session_state_name(s->state)));
+        canon_int(out, "record_count", s->record_count);
+        buf_text(out, "}\n");
+        return;
+    }
+    add_name(out, s->tenant, s->session_id);
+    buf_printf(out, "%s, with %u record%s%s\n", s->state == SESSION_OPEN ? "open" : "waiting for more",
+               s->record_count, s->record_count == 1 ? "" : "s",
+               s->record_count ? "; --finalize would seal it" : "");
+}
+
+static bool take(void *context, const struct event *e, struct error *err)
+{
+    struct check_run *run = context;
+    struct outcome outcome;
+    if (!roster_apply(&run->roster, e, &outcome, err))
+        return false;
+    run->redelivered += outcome.position == 0;
+    run->advisories += outcome.advisory_count;
+    run->seals += outcome.seal != NULL;
+    if (run->graph || (outcome.advisory_count == 0 && !outcome.seal))
+        return true;
+    for (size_t i = 0; i < outcome.advisory_count; i++)
+        add_advisory(&run->out, &outcome.advisories[i], run->json);
+    if (outcome.seal)
+        add_seal(&run->out, outcome.seal, run->json);
+    progress_hide();
+    common_print(&run->out);
+    return true;
+}
+
+/* The drawings, or else the sessions that are not sealed. */
+static void print_sessions(struct check_run *run, enum drawing_format format)
+{
+    SCOPED_ARENA(arena);
+    progress_stop();
+    for (size_t i = 0; i < run->roster.opened.count; i++) {
+        struct session *s = run->roster.opened.items[i];
+        if (run->graph) {
+            arena_reset(&arena);
+            struct drawing drawing = drawing_of(s, (struct slice){0}, &arena);
+            drawing_render(&run->out, &drawing, format);
+        } else if (session_summary(s)->state != SESSION_SEALED) {
+            add_open(&run->out, session_summary(s), run->json);
+        }
+        common_print(&run->out);
+    }
+}
+
+static void summarize(const struct check_run *run, const struct feed *feed)
+{
+    SCOPED_BUF(summary);
+    feed_add_count(&summary, feed->taken, "event", "events");
+    if (run->redelivered)
+        feed_add_count(&summary, run->redelivered, "of them a repeat", "of them repeats");
+    feed_add_count(&summary, run->roster.opened.count, "session", "sessions");
+    feed_add_count(&summary, run->seals, "sealed", "sealed");
+    feed_add_count(&summary, run->advisories, "advisory", "advisories");
+    feed_summarize(feed, &summary);
+}
+
+static enum status run_check(const struct args *args, struct error *err)
+{
+    SCOPED_ARENA(arena);
+    struct policy policy = policy_default();
+    struct check_run run = {.json = args_switch(args, "json"), .graph = args_switch(args, "graph")};
+    int format = run.json ? DRAWING_JSON : DRAWING_DOT;
+    if (!common_policy(args, &arena, &policy, err) ||
+        (run.graph && !args_choice(args, "format", drawing_formats, &format, err)))
+        return STATUS_FAILED;
+
+    run.roster = roster_new(&policy);
+    struct feed feed = {
+        .args = args, .roster = &run.roster, .take = take, .context = &run, .json = run.json && !run.graph};
+    bool ok = feed_open(&feed, err) && feed_files(&feed, err) && feed_finalize(&feed, err);
+    if (ok) {
+        print_sessions(&run, (enum drawing_format)format);
+        summarize(&run, &feed);
+    }
+    enum status status = !ok || feed.rejected ? STATUS_FAILED
+                         : run.advisories     ? STATUS_FINDINGS
+                                              : STATUS_CLEAN;
+    feed_close(&feed);
+    roster_free(&run.roster);
+    buf_free(&run.out);
+    return status;
+}
+
+static const struct option graph_options[] = {
+    {.name = "graph", .help = "draw each session's graph in place of the findings"},
+    {.name = "format",
+     .value = "dot|mermaid|json",
+     .help = "the form of the drawing: dot, or json with --json"},
+    {0},
+};
+
+const struct command command_check = {
+    .name = "check",
+    .group = GROUP_AUDIT,
+    .operands = "FILE...",
+    .min_operands = 1,
+    .max_operands = -1,
+    .summary = "audit files of events, with no servers",
+    .description =
+        "Runs the worker's engine on files, and prints the advisories and seals that the worker would publish. "
+        "A file holds JSON Lines, a JSON array, JSON objects one after another, OTLP/JSON traces or an Avro "
+        "container, and may be gzipped. \"-\" is standard input.\n\n"
+        "The exit status is 0 if nothing was found, 1 after an advisory, and 2 if any input was rejected.",
+    .example = "loopseal check events.jsonl --finalize",
+    .options = {feed_options, json_options, graph_options, policy_options},
+    .run = run_check,
+};

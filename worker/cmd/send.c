@@ -1,0 +1,208 @@
+/* worker/cmd/send.c: files of events to the topic, in order, keyed by session. */
+#include <inttypes.h>
+
+#include "core/canon.h"
+#include "worker/cli/common.h"
+#include "worker/files/feed.h"
+#include "worker/kafka/admin.h"
+#include "worker/kafka/codec.h"
+#include "worker/support/log.h"
+#include "worker/support/progress.h"
+
+enum {
+    CONNECT_TIMEOUT_MS = 10000,
+    POLL_EVERY = 256,
+    MAX_UNDELIVERED_LINES = 20,
+};
+
+struct send_run {
+    struct feed feed;
+    struct roster roster;
+    struct codec *codec;
+    struct kafka *kafka;
+    const char *topic;
+    bool avro, finalize;
+    bool cut_off; /* A message failed for a cause that the next would meet too. */
+    uint64_t delivered, undelivered;
+    struct buf value;
+};
+
+/* A message's tag is its place in the files, as one number. */
+static uintptr_t place_of(const struct feed *feed)
+{
+    return (uintptr_t)feed->line * args_operand_count(feed->args) + feed->file;
+}
+
+static void note_undelivered(struct send_run *run, uintptr_t place, rd_kafka_resp_err_t code)
+{
+    bool too_large = code == RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE;
+    run->cut_off = run->cut_off || !too_large;
+    run->feed.incomplete = true;
+    if (++run->undelivered > MAX_UNDELIVERED_LINES && !too_large)
+        return;
+    size_t files = args_operand_count(run->feed.args);
+    struct error why;
+    if (too_large)
+        error_set(&why, ERROR_INPUT, "it is larger than the topic %s takes; raise its max.message.bytes",
+                  run->topic);
+    else
+        kafka_explain(run->kafka, run->topic, code, &why);
+    progress_hide();
+    log_error("%s:%" PRIuPTR ": not delivered: %s", args_operand(run->feed.args, place % files),
+              place / files, why.message);
+}
+
+static void on_delivery(void *context, const rd_kafka_message_t *message)
+{
+    struct send_run *run = context;
+    if (message->err)
+        note_undelivered(run, (uintptr_t)message->_private, message->err);
+    else
+        run->delivered++;
+}
+
+static bool take(void *context, const struct event *e, struct error *err)
+{
+    struct send_run *run = context;
+    if (run->cut_off)
+        return error_set(err, ERROR_RETRY,
+                         "stopped at %s:%" PRId64 "; send the files again, since repeats are dropped",
+                         args_operand(run->feed.args, run->feed.file), run->feed.line);
+    if (!codec_event(run->codec, run->topic, e, run->avro, &run->value, err))
+        return false;
+    if (run->finalize) {
+        /* Only to learn which sessions end unsealed. The worker may know more, so it alone rejects. */
+        struct outcome outcome;
+        struct error ignored;
+        (void)!roster_apply(&run->roster, e, &outcome, &ignored);
+    }
+    uintptr_t place = place_of(&run->feed);
+    void *tag = (void *)place; /* NOLINT(performance-no-int-to-ptr): never followed. */
+    rd_kafka_resp_err_t code =
+        kafka_produce(run->kafka, run->topic, e->session_id, buf_slice(&run->value), NULL, tag);
+    if (code)
+        note_undelivered(run, place, code);
+    if (run->feed.taken % POLL_EVERY == 0)
+        rd_kafka_poll(kafka_handle(run->kafka), 0);
+    return true;
+}
+
+/* Each message is delivered or fails within message.timeout.ms. */
+static void await_delivery(const struct send_run *run)
+{
+    while (rd_kafka_flush(kafka_handle(run->kafka), 100) == RD_KAFKA_RESP_ERR__TIMED_OUT)
+        progress_update(run->feed.bytes_read, run->feed.taken);
+}
+
+static bool connect_topic(struct send_run *run, const struct args *args, struct error *err)
+{
+    static const struct kafka_setting settings[] = {
+        {"message.max.bytes", "17825792", false}, /* An event's limit, and room for its key. */
+        {"queue.buffering.max.kbytes", "65536", false},
+        {"message.timeout.ms", "60000", false},
+        {"linger.ms", "20", false},
+        {0},
+    };
+    int64_t wanted = 0;
+    int32_t partitions;
+    if (!args_int(args, "partitions", 1, 100000, &wanted, err))
+        return false;
+    struct kafka_plan plan = {
+        .type = RD_KAFKA_PRODUCER, .settings = settings, .delivered = on_delivery, .context = run};
+    run->kafka = kafka_open(args, &plan, err);
+    if (!run->kafka)
+        return false;
+    if (args_switch(args, "create-topics") &&
+        !(kafka_partitions(run->kafka, NULL, CONNECT_TIMEOUT_MS, &partitions, err) &&
+          admin_create_topic(run->kafka, run->topic, (int32_t)wanted, NULL, err)))
+        return false;
+    return kafka_partitions(run->kafka, run->topic, CONNECT_TIMEOUT_MS, &partitions, err);
+}
+
+static void summarize(struct send_run *run)
+{
+    struct buf *out = &run->value;
+    out->len = 0;
+    progress_stop();
+    if (run->feed.json) {
+        buf_text(out, "{\"output\":\"sent\"");
+        canon_text(out, "topic", slice_of(run->topic));
+        canon_int(out, "delivered", (int64_t)run->delivered);
+        canon_int(out, "undelivered", (int64_t)run->undelivered);
+        canon_int(out, "rejected", (int64_t)run->feed.rejected);
+        buf_text(out, "}\n");
+        common_print(out);
+    }
+    feed_add_count(out, run->delivered, "event sent to ", "events sent to ");
+    buf_text(out, run->topic);
+    if (run->undelivered)
+        feed_add_count(out, run->undelivered, "not delivered", "not delivered");
+    feed_summarize(&run->feed, out);
+}
+
+static bool send_all(struct send_run *run, struct error *err)
+{
+    /* A finalize is sent only once all that it would seal has arrived. */
+    bool ok = feed_files(&run->feed, err);
+    await_delivery(run);
+    ok = ok && feed_finalize(&run->feed, err);
+    await_delivery(run);
+    summarize(run);
+    return ok && run->undelivered == 0 && run->feed.rejected == 0;
+}
+
+static enum status run_send(const struct args *args, struct error *err)
+{
+    static const char *const formats[] = {"avro", "json", NULL};
+    int format = 0;
+    if (!args_choice(args, "format", formats, &format, err))
+        return STATUS_FAILED;
+    struct policy policy = policy_default();
+    policy.max_advisories = 1; /* None is read here, and at the limit the search for cycles stops. */
+    struct send_run run = {
+        .feed = {.args = args,
+                 .roster = &run.roster,
+                 .take = take,
+                 .context = &run,
+                 .json = args_switch(args, "json")},
+        .roster = roster_new(&policy),
+        .codec = codec_open(args, err),
+        .topic = args_text(args, "topic"),
+        .avro = format == 0,
+        .finalize = args_switch(args, "finalize"),
+    };
+    bool ok = run.codec && feed_open(&run.feed, err) && connect_topic(&run, args, err) && send_all(&run, err);
+    kafka_close(run.kafka);
+    codec_close(run.codec);
+    feed_close(&run.feed);
+    roster_free(&run.roster);
+    buf_free(&run.value);
+    return ok ? STATUS_CLEAN : STATUS_FAILED;
+}
+
+static const struct option send_options[] = {
+    {.name = "format", .value = "avro|json", .fallback = "avro", .help = "how the events are written"},
+    {.name = "create-topics", .help = "create the topic if it is missing"},
+    {.name = "partitions",
+     .value = "N",
+     .fallback = "12",
+     .help = "the partitions of a topic that is created"},
+    {0},
+};
+
+const struct command command_send = {
+    .name = "send",
+    .group = GROUP_AUDIT,
+    .operands = "FILE...",
+    .min_operands = 1,
+    .max_operands = -1,
+    .summary = "send files of events to the topic",
+    .description =
+        "Reads the same files as check, and produces each valid event to the topic, in order, with its session_id "
+        "as the key. Avro has single-object framing, or Confluent's with --registry. Sending a file twice is "
+        "safe, since the worker drops repeats.\n\n"
+        "The exit status is 2 if any event was rejected or not delivered.",
+    .example = "loopseal send events.jsonl -b localhost:9092 --finalize",
+    .options = {feed_options, send_options, kafka_options, json_options},
+    .run = run_send,
+};

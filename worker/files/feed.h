@@ -1,0 +1,46 @@
+/* worker/files/feed.h: the events of a command's files, with those that --rules and --finalize add.
+ * It reports what is rejected, and keeps the progress bar. */
+#ifndef WORKER_FILES_FEED_H
+#define WORKER_FILES_FEED_H
+
+#include "schema/draft.h"
+#include "schema/file/rules.h"
+#include "worker/cli/args.h"
+#include "worker/files/roster.h"
+
+extern const struct option feed_options[]; /* --session, --finalize and --rules */
+
+struct feed {
+    /* The caller sets these, and zeroes the rest. */
+    const struct args *args;
+    struct roster *roster; /* For --finalize, `take` must apply each event to it. */
+    /* A rejection is reported, and the feed goes on. Any other failure ends it. */
+    bool (*take)(void *context, const struct event *e, struct error *err);
+    void *context;
+    bool json; /* Rejections are objects on standard output, not lines on standard error. */
+
+    size_t file;  /* The operand being read, */
+    int64_t line; /* and the line in it, or 0 for an event that --finalize adds. */
+    uint64_t taken, rejected;
+    bool incomplete; /* Events may be missing that were not rejected one by one. */
+
+    int64_t started;
+    uint64_t bytes_read, bytes_total;
+    struct rules rules;
+    struct draft draft;
+    struct buf scratch;
+};
+
+/* Reads the rules, and checks that each file is there. Call feed_close whatever happens. */
+MUST_CHECK bool feed_open(struct feed *f, struct error *err);
+MUST_CHECK bool feed_files(struct feed *f, struct error *err);
+/* Does what --finalize asks, unless the feed is incomplete: a seal cannot be taken back. */
+MUST_CHECK bool feed_finalize(struct feed *f, struct error *err);
+void feed_close(struct feed *f);
+
+/* Appends "3 events" or "1 event", after a comma unless `out` is empty. */
+void feed_add_count(struct buf *out, uint64_t count, const char *one, const char *many);
+/* Logs the counts in `summary`, those rejected, and the time taken. */
+void feed_summarize(const struct feed *f, struct buf *summary);
+
+#endif
