@@ -1,0 +1,21 @@
+# From the top of the repository: docker build -f deploy/Dockerfile -t loopseal .
+
+FROM debian:12-slim AS build
+RUN apt-get update && apt-get install --yes --no-install-recommends make
+WORKDIR /src
+COPY deploy/install-deps.sh deploy/
+COPY deploy/local/lib.sh deploy/local/
+RUN deploy/install-deps.sh deb
+COPY . .
+RUN make deb
+
+# The package names the libraries that the program needs, and nothing else is installed.
+FROM debian:12-slim
+RUN --mount=from=build,source=/src/build,target=/build \
+    apt-get update && \
+    apt-get install --yes --no-install-recommends ca-certificates /build/loopseal_*.deb && \
+    rm -rf /var/lib/apt/lists/*
+USER 65532:65532
+EXPOSE 9464
+ENTRYPOINT ["loopseal"]
+CMD ["run", "--listen", "0.0.0.0:9464"]

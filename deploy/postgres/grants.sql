@@ -1,0 +1,38 @@
+-- Gives the roles of roles.sql their rights. Run it as the migrator after each `loopseal migrate`:
+--
+--   psql -d audits -U loopseal_migrator -v audit=loopseal -f grants.sql
+
+\set ON_ERROR_STOP on
+\set worker :audit _worker
+\set reader :audit _reader
+\set eraser :audit _eraser
+
+BEGIN;
+SET LOCAL search_path TO :"audit";
+REVOKE ALL ON ALL TABLES IN SCHEMA :"audit" FROM :"worker", :"reader", :"eraser";
+
+-- All three read. The commands read the tables; for people who write SQL, the views are enough.
+GRANT USAGE ON SCHEMA :"audit" TO :"worker", :"reader", :"eraser";
+GRANT SELECT ON ALL TABLES IN SCHEMA :"audit" TO :"worker", :"reader", :"eraser";
+
+-- The worker can only add to the record.
+GRANT INSERT ON session, entry, advisory, seal, rejection, ledger, checkpoint, divergence, source_gap
+    TO :"worker";
+GRANT USAGE ON SEQUENCE session_number TO :"worker";
+-- It changes its own bookkeeping. That leaves out a session's names, which would move its entries and seal.
+GRANT UPDATE (last_event_at, entry_count, record_count, start_position, kafka_partition, state, split, fold,
+              advisory_counts) ON session TO :"worker";
+GRANT INSERT, UPDATE ON source_offset TO :"worker";
+GRANT INSERT, UPDATE, DELETE ON outbox TO :"worker";
+GRANT INSERT, DELETE ON ledger_queue TO :"worker";
+
+-- The eraser removes prose and old entries, and records that it did. Seals and the ledger are out of its reach.
+GRANT UPDATE (content, attributes, content_exact, attributes_exact), DELETE ON entry TO :"eraser";
+GRANT UPDATE (payload, key, headers), DELETE ON rejection TO :"eraser";
+GRANT UPDATE (pruned_at) ON session TO :"eraser";
+GRANT INSERT (session, rejections, tenant, session_id, entry_id, positions, reason, operator) ON redaction
+    TO :"eraser";
+GRANT INSERT (sealed_before, tenant, holds_digest, operator), UPDATE (finished_at, sessions, entries, rejections)
+    ON prune TO :"eraser";
+GRANT INSERT, UPDATE (emptied) ON pruned_session TO :"eraser";
+COMMIT;
