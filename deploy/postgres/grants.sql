@@ -20,11 +20,10 @@ GRANT INSERT ON session, entry, advisory, seal, rejection, ledger, checkpoint, d
     TO :"worker";
 GRANT USAGE ON SEQUENCE session_number TO :"worker";
 -- It changes its own bookkeeping. That leaves out a session's names, which would move its entries and seal.
-GRANT UPDATE (last_event_at, entry_count, record_count, start_position, kafka_partition, state, split, fold,
-              advisory_counts) ON session TO :"worker";
+GRANT UPDATE (last_event_at, entry_count, record_count, start_position, state, split, fold, advisory_counts)
+    ON session TO :"worker";
 GRANT INSERT, UPDATE ON source_offset TO :"worker";
-GRANT INSERT, UPDATE, DELETE ON outbox TO :"worker";
-GRANT INSERT, DELETE ON ledger_queue TO :"worker";
+GRANT INSERT, DELETE ON outbox, ledger_queue TO :"worker";
 
 -- The eraser removes prose and old entries, and records that it did. Seals and the ledger are out of its reach.
 GRANT UPDATE (content, attributes, content_exact, attributes_exact), DELETE ON entry TO :"eraser";
