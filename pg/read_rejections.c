@@ -1,5 +1,4 @@
-#include <openssl/evp.h>
-
+#include "core/base64.h"
 #include "core/canon.h"
 #include "core/text.h"
 #include "pg/listing.h"
@@ -64,8 +63,7 @@ static void bytes_members(struct buf *out, const char *text_key, const char *bas
     canon_text(out, text_key, is_text ? bytes : (struct slice){0});
     SCOPED_BUF(base64);
     if (!is_text)
-        base64.len = (size_t)EVP_EncodeBlock((unsigned char *)buf_reserve(&base64, bytes.len / 3 * 4 + 5),
-                                             (const unsigned char *)bytes.ptr, (int)bytes.len);
+        base64_add(&base64, bytes.ptr, bytes.len);
     canon_text(out, base64_key, is_text ? (struct slice){0} : buf_slice(&base64));
 }
 

@@ -1,0 +1,13 @@
+/* worker/cli/operator.h: who is on record for an erasure. */
+#ifndef WORKER_CLI_OPERATOR_H
+#define WORKER_CLI_OPERATOR_H
+
+#include "worker/cli/args.h"
+
+extern const struct option operator_options[]; /* --operator and --dry-run */
+
+/* The name of --operator, else that of the system's user, in `arena`. */
+MUST_CHECK bool operator_name(const struct args *args, struct arena *arena, struct slice *name,
+                              struct error *err);
+
+#endif

@@ -1,0 +1,226 @@
+#include "worker/inventory/manifest.h"
+
+#include "core/canon.h"
+
+enum {
+    MANIFEST_VERSION = 1,
+};
+
+struct candidate {
+    uint32_t position;
+    struct slice members; /* Its JSON, up to its edges. */
+};
+
+/* A link under one of its two ends. */
+struct tie {
+    uint32_t position, graph;
+    struct slice from, to;
+};
+
+struct survey {
+    struct manifest *manifest;
+    struct reading *reading;
+    FILE *file;
+    bool listed; /* A candidate has been written. */
+    struct buf out, content;
+
+    /* Of one session. */
+    struct arena arena;
+    VEC(struct candidate) candidates;
+    VEC(struct tie) ties;
+};
+
+static void flush(struct survey *s)
+{
+    (void)fwrite(s->out.data, 1, s->out.len, s->file);
+    s->out.len = 0;
+}
+
+/* An exclusion is named by its line alone: its pattern may be as private as what it matches. */
+static size_t add_reasons(struct buf *out, const struct patterns *patterns, bool markers,
+                          struct slice content)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < patterns->count; i++) {
+        const struct pattern *p = &patterns->items[i];
+        if (!pattern_matches(p, content))
+            continue;
+        count++;
+        canon_open(out, NULL, '{');
+        canon_text(out, "kind", markers ? SLICE("marker") : SLICE("exclusion"));
+        canon_int(out, "line", (int64_t)p->line->number);
+        if (markers)
+            canon_text(out, "pattern", p->line->text);
+        buf_char(out, '}');
+    }
+    return count;
+}
+
+static bool is_skipped(const struct manifest *m, struct slice type)
+{
+    for (size_t i = 0; i < m->skip_types.count; i++)
+        if (slice_equal(m->skip_types.items[i], type))
+            return true;
+    return false;
+}
+
+static bool examine(void *context, const struct entry_view *view, struct error *err)
+{
+    (void)err;
+    struct survey *s = context;
+    struct manifest *m = s->manifest;
+    const struct event *e = &view->entry.event;
+    if (e->kind != EVENT_RECORD || view->entry.conflict || is_skipped(m, e->type))
+        return true;
+    m->without_content += !e->content.ptr;
+    if (!e->content.ptr)
+        return true;
+    m->scanned++;
+
+    s->content.len = 0;
+    buf_add(&s->content, e->content);
+    struct slice content = {buf_string(&s->content), e->content.len};
+    SCOPED_BUF(reasons);
+    if (add_reasons(&reasons, &m->markers, true, content) == 0)
+        return true;
+    bool excluded = add_reasons(&reasons, &m->exclusions, false, content) > 0;
+    m->candidates++;
+    m->excluded += excluded;
+
+    SCOPED_BUF(json);
+    canon_text(&json, "session_id", e->session_id);
+    canon_text(&json, "id", e->id);
+    canon_int(&json, "position", view->entry.position);
+    canon_text(&json, "type", e->type);
+    canon_text(&json, "agent_id", e->agent_id);
+    canon_text(&json, "decision", excluded ? SLICE("exclude") : SLICE("review"));
+    canon_open(&json, "reasons", '[');
+    buf_add(&json, buf_slice(&reasons));
+    buf_char(&json, ']');
+    VEC_PUSH(s->candidates,
+             (struct candidate){view->entry.position, arena_copy(&s->arena, buf_slice(&json))});
+    return true;
+}
+
+static int tie_order(const void *left, const void *right)
+{
+    const struct tie *a = left, *b = right;
+    if (a->position != b->position)
+        return a->position < b->position ? -1 : 1;
+    if (a->graph != b->graph)
+        return a->graph < b->graph ? -1 : 1;
+    int by_source = slice_compare(a->from, b->from);
+    return by_source ? by_source : slice_compare(a->to, b->to);
+}
+
+/* Moving a record alone makes each link between it and the rest of its layer cross. A ref to a claim stays
+ * within the layer for as long as another record there asserts the claim. */
+static void collect_ties(struct survey *s, const struct drawing *d)
+{
+    bool *shares_claim = arena_alloc(&s->arena, d->member_count, sizeof *shares_claim);
+    for (const struct drawn_node *node = d->nodes; node < d->nodes + d->node_count; node++)
+        for (size_t i = 0; i < node->member_count; i++)
+            shares_claim[node->members[i]] = node->member_count > 1;
+    for (const struct link *link = d->links; link < d->links + d->link_count; link++) {
+        const struct member *from = &d->members[link->from], *to = &d->members[link->to];
+        struct slice target = link->to_claim ? to->node : to->id;
+        if (from == to)
+            continue;
+        VEC_PUSH(s->ties, (struct tie){from->position, link->graph, from->id, target});
+        if (!link->to_claim || !shares_claim[link->to])
+            VEC_PUSH(s->ties, (struct tie){to->position, link->graph, from->id, target});
+    }
+    if (s->ties.count)
+        qsort(s->ties.items, s->ties.count, sizeof *s->ties.items, tie_order);
+}
+
+static void write_candidates(struct survey *s)
+{
+    size_t next = 0;
+    for (size_t i = 0; i < s->candidates.count; i++) {
+        const struct candidate *c = &s->candidates.items[i];
+        buf_text(&s->out, s->listed ? ",\n{" : "\n{");
+        s->listed = true;
+        buf_add(&s->out, c->members);
+        canon_open(&s->out, "edges", '[');
+        for (; next < s->ties.count && s->ties.items[next].position <= c->position; next++) {
+            const struct tie *t = &s->ties.items[next];
+            if (t->position < c->position || (next > 0 && tie_order(t - 1, t) == 0))
+                continue;
+            canon_open(&s->out, NULL, '{');
+            canon_text(&s->out, "from", t->from);
+            canon_text(&s->out, "to", t->to);
+            canon_text(&s->out, "graph", slice_of(graph_kind_name(t->graph)));
+            buf_char(&s->out, '}');
+        }
+        buf_text(&s->out, "]}");
+        flush(s);
+    }
+}
+
+static bool survey_session(void *context, const struct session_view *session, struct error *err)
+{
+    struct survey *s = context;
+    struct reading *r = s->reading;
+    arena_reset(&s->arena);
+    s->candidates.count = s->ties.count = 0;
+    if (!read_entries(r->db, &r->scope, session, &(struct entry_filter){0}, &(struct page){0}, examine, s,
+                      err))
+        return false;
+    if (s->candidates.count == 0)
+        return true;
+    struct drawing d;
+    if (!reading_drawing(r, session, 0, &s->arena, &d, err))
+        return false;
+    collect_ties(s, &d);
+    write_candidates(s);
+    return true;
+}
+
+static void add_source(struct buf *out, const char *key, const struct patterns *p)
+{
+    canon_open(out, key, '{');
+    canon_text(out, "version", p->version);
+    canon_text(out, "source", p->source);
+    canon_int(out, "count", (int64_t)p->count);
+    canon_text(out, "sha256", slice_of(p->source.ptr ? hash_hex(&p->digest).text : NULL));
+    buf_text(out, "},\n");
+}
+
+void manifest_summary_members(struct buf *out, const struct manifest *m)
+{
+    canon_int(out, "candidates", m->candidates);
+    canon_int(out, "excluded", m->excluded);
+    canon_int(out, "reviewable", m->candidates - m->excluded);
+    canon_int(out, "scanned", m->scanned);
+    canon_int(out, "without_content", m->without_content);
+}
+
+bool manifest_write(struct manifest *m, struct reading *r, FILE *file, struct error *err)
+{
+    struct survey s = {.manifest = m, .reading = r, .file = file};
+    buf_char(&s.out, '{');
+    canon_int(&s.out, "v", MANIFEST_VERSION);
+    canon_text(&s.out, "tenant", r->scope.tenant);
+    canon_text(&s.out, "layer", r->scope.layer);
+    canon_list(&s.out, "skip_types", m->skip_types);
+    buf_text(&s.out, ",\n");
+    add_source(&s.out, "markers", &m->markers);
+    add_source(&s.out, "policy", &m->exclusions);
+    canon_open(&s.out, "candidates", '[');
+    bool ok = read_each_session(r->db, &r->scope, &(struct session_filter){.oldest_first = true},
+                                survey_session, &s, err);
+    if (ok) {
+        buf_text(&s.out, "\n],\n");
+        canon_open(&s.out, "summary", '{');
+        manifest_summary_members(&s.out, m);
+        buf_text(&s.out, "}}\n");
+        flush(&s);
+    }
+    buf_free(&s.out);
+    buf_free(&s.content);
+    arena_free(&s.arena);
+    free(s.candidates.items);
+    free(s.ties.items);
+    return ok;
+}

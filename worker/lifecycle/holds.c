@@ -1,0 +1,49 @@
+#include "worker/lifecycle/holds.h"
+
+#include <jansson.h>
+
+#include "core/text.h"
+#include "worker/cli/listfile.h"
+#include "worker/support/log.h"
+
+static void read_line(struct slice line, struct arena *arena, struct slice *tenant, struct slice *session_id)
+{
+    json_t *object = line.ptr[0] == '{' ? json_loadb(line.ptr, line.len, 0, NULL) : NULL;
+    const char *named = json_string_value(json_object_get(object, "session_id"));
+    const char *its_tenant = json_string_value(json_object_get(object, "tenant"));
+    const char *tab = memchr(line.ptr, '\t', line.len);
+    if (named) {
+        *tenant = arena_copy(arena, slice_of(its_tenant ? its_tenant : ""));
+        *session_id = arena_copy(arena, slice_of(named));
+    } else {
+        *tenant = (struct slice){line.ptr, tab ? (size_t)(tab - line.ptr) : 0};
+        *session_id = slice_from(line, tab ? tenant->len + 1 : 0);
+    }
+    json_decref(object);
+}
+
+bool holds_read(const char *path, struct db *db, struct arena *arena, struct holds *holds, struct error *err)
+{
+    struct list_file *file = arena_alloc(arena, 1, sizeof *file);
+    if (!list_file_read(path, arena, file, err))
+        return false;
+    struct slice *tenants = arena_alloc(arena, file->count, sizeof *tenants);
+    struct slice *session_ids = arena_alloc(arena, file->count, sizeof *session_ids);
+    /* A comment is held too, in case it is the id of a session. */
+    for (size_t i = 0; i < file->count; i++)
+        read_line(file->lines[i].text, arena, &tenants[i], &session_ids[i]);
+    *holds = (struct holds){{tenants, file->count}, {session_ids, file->count}, &file->digest};
+
+    const int64_t *unknown = NULL;
+    size_t count = 0;
+    if (!db_begin(db, DB_READ, err) ||
+        !db_end(db, prune_unknown_holds(db, holds, arena, &unknown, &count, err), err))
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        const struct list_line *line = &file->lines[unknown[i]];
+        if (!line->comment)
+            log_warning("%s, line %zu: the audit has no session %s to keep", path, line->number,
+                        text_quote(session_ids[unknown[i]]).text);
+    }
+    return true;
+}
