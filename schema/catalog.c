@@ -36,11 +36,6 @@ static uint64_t key_hash(const struct schema_key *key)
     return table_hash(key->by, (struct slice){(const char *)key->bytes, sizeof key->bytes});
 }
 
-static bool has_key(const struct writer *w, const struct schema_key *key)
-{
-    return w->key.by == key->by && memcmp(w->key.bytes, key->bytes, sizeof key->bytes) == 0;
-}
-
 static const struct writer *add_writer(struct catalog *c, struct writer w)
 {
     table_add(&c->by_key, key_hash(&w.key), (uint32_t)c->writers.count);
@@ -134,11 +129,11 @@ static const struct writer *fetch(struct catalog *c, const struct schema_key *ke
 
 static const struct writer *look_up(struct catalog *c, const struct schema_key *key, struct error *err)
 {
-    if (c->latest < c->writers.count && has_key(&c->writers.items[c->latest], key))
+    if (c->latest < c->writers.count && schema_key_equal(&c->writers.items[c->latest].key, key))
         return &c->writers.items[c->latest];
     uint32_t item;
     for (struct table_probe p = table_probe(&c->by_key, key_hash(key)); table_next(&p, &item);) {
-        if (has_key(&c->writers.items[item], key)) {
+        if (schema_key_equal(&c->writers.items[item].key, key)) {
             c->latest = item;
             return &c->writers.items[item];
         }

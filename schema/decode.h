@@ -21,6 +21,11 @@ struct schema_key {
     uint8_t bytes[16]; /* Padded with zeros. */
 };
 
+static inline bool schema_key_equal(const struct schema_key *a, const struct schema_key *b)
+{
+    return a->by == b->by && memcmp(a->bytes, b->bytes, sizeof a->bytes) == 0;
+}
+
 /* An id in decimal, a GUID with its hyphens, or a fingerprint's bytes in hex. */
 struct schema_key_text {
     char text[40];

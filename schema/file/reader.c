@@ -3,6 +3,7 @@
 #include "schema/file/container.h"
 #include "schema/file/split.h"
 #include "schema/json/fields.h"
+#include "schema/otlp/traces.h"
 
 enum {
     MAGIC_MAX = 4,
@@ -17,6 +18,13 @@ struct reader {
     bool done;
     struct container *container;
     struct splitter splitter;
+
+    /* Spans are gathered up to the next event or the end, which is then held back until they are given out.
+     */
+    struct traces traces;
+    bool holding;
+    struct slice held; /* Absent for the end. */
+    int64_t held_line;
 };
 
 static const char *foreign_form(struct slice start)
@@ -86,6 +94,7 @@ void reader_free(struct reader *r)
     if (!r)
         return;
     container_free(r->container);
+    traces_free(&r->traces);
     stream_close(&r->recoded);
     stream_close(&r->unzipped);
     stream_close(&r->raw);
@@ -95,11 +104,27 @@ void reader_free(struct reader *r)
 
 static enum step next_json(struct reader *r, int64_t *line, struct error *err)
 {
-    struct slice object;
-    enum step step = split_next(&r->splitter, &object, line, err);
-    if (step != STEP_FOUND)
-        return step;
-    return json_read_fields(r->draft, object, &r->arena, err) ? STEP_FOUND : STEP_REJECTED;
+    while (!r->holding) {
+        struct slice object = {0};
+        enum step step = split_next(&r->splitter, &object, line, err);
+        if (step == STEP_REJECTED || step == STEP_LOST)
+            return step;
+        r->holding = step == STEP_END || !split_is_trace(object);
+        r->held = object;
+        r->held_line = *line;
+        if (!r->holding && !spans_add(&r->traces.spans, object, *line, err))
+            return STEP_LOST;
+    }
+    if (r->traces.spans.all.count > 0) {
+        enum step step = traces_next(&r->traces, r->session, r->draft, &r->arena, line, err);
+        if (step != STEP_END)
+            return step;
+    }
+    r->holding = false;
+    *line = r->held_line;
+    if (!r->held.ptr)
+        return STEP_END;
+    return json_read_fields(r->draft, r->held, &r->arena, err) ? STEP_FOUND : STEP_REJECTED;
 }
 
 enum step reader_next(struct reader *r, struct event *e, int64_t *line, struct error *err)

@@ -145,6 +145,13 @@ static void measure_value(struct splitter *s, struct piece *p)
         s->form = p->line_breaks == 0 && line_ends_at(s, p->len) ? SPLIT_LINES : SPLIT_VALUES;
 }
 
+/* The same bytes, however they arrived. */
+static struct slice start_of(struct splitter *s)
+{
+    struct slice view = stream_want(s->in, MAX_TITLE_BYTES);
+    return (struct slice){view.ptr, view.len < MAX_TITLE_BYTES ? view.len : MAX_TITLE_BYTES};
+}
+
 /* A title such as "[INFO] export" also starts with a bracket. */
 static bool looks_like_json(struct slice text)
 {
@@ -157,8 +164,7 @@ static bool looks_like_json(struct slice text)
 /* For a file that starts with something else: a title costs its line, and anything else the whole file. */
 static enum step refuse_start(struct splitter *s, struct error *err)
 {
-    struct slice view = stream_want(s->in, MAX_TITLE_BYTES);
-    view.len = view.len < MAX_TITLE_BYTES ? view.len : MAX_TITLE_BYTES;
+    struct slice view = start_of(s);
     const char *end = memchr(view.ptr, '\n', view.len);
     size_t first = end ? (size_t)(end - view.ptr) : view.len;
     struct slice rest = view;
@@ -241,7 +247,7 @@ enum step split_next(struct splitter *s, struct slice *object, int64_t *line, st
             return finish(s, err);
         char first = stream_view(s->in).ptr[0];
         if (s->form == SPLIT_START) {
-            if (!looks_like_json(stream_want(s->in, first == '{' ? 1 : 2)))
+            if (first != '{' && !looks_like_json(start_of(s)))
                 return refuse_start(s, err);
             s->form = SPLIT_UNSURE;
         }

@@ -203,6 +203,6 @@ const struct command command_send = {
         "safe, since the worker drops repeats.\n\n"
         "The exit status is 2 if any event was rejected or not delivered.",
     .example = "loopseal send events.jsonl -b localhost:9092 --finalize",
-    .options = {feed_options, send_options, kafka_options, json_options},
+    .options = {feed_options, send_options, kafka_options, codec_input_options, json_options},
     .run = run_send,
 };

@@ -1,10 +1,28 @@
 #include "worker/kafka/codec.h"
 
 #include "schema/encode.h"
+#include "worker/registry/registry.h"
 #include "worker/support/log.h"
 #include "worker/support/progress.h"
 
 const struct option codec_input_options[] = {
+    {.name = "registry",
+     .value = "URL",
+     .help = "a Confluent-compatible schema registry, or several, with commas"},
+    {.name = "registry-auth", .value = "USER:PASSWORD", .help = "basic authentication at the registry"},
+    {.name = "registry-token", .value = "TOKEN", .help = "a bearer token for the registry"},
+    {.name = "registry-token-file", .value = "FILE", .help = "the same, read again for each request"},
+    {.name = "registry-header",
+     .value = "HEADER",
+     .help = "another 'Name: value' to send to the registry",
+     .repeatable = true},
+    {.name = "registry-ca", .value = "FILE", .help = "the PEM certificates that vouch for the registry"},
+    {.name = "registry-cert", .value = "FILE", .help = "a PEM client certificate for the registry"},
+    {.name = "registry-key", .value = "FILE", .help = "the private key of that certificate"},
+    {.name = "registry-timeout",
+     .value = "DURATION",
+     .fallback = "5s",
+     .help = "how long a request to the registry may take"},
     {.name = "schema-dir",
      .value = "DIR",
      .help = "a folder of writer schemas for Avro single-object messages"},
@@ -19,10 +37,17 @@ const struct option codec_output_options[] = {
     {0},
 };
 
+/* What goes before each datum of one schema on one topic. */
+struct frame {
+    char *topic;
+    struct buf bytes;
+};
+
 struct codec {
+    struct registry *registry; /* May be NULL. */
     struct decoder *decoder;
     bool avro;
-    uint64_t fingerprints[BUILTIN_COUNT];
+    struct frame frames[BUILTIN_COUNT];
 };
 
 void codec_warn(const char *message)
@@ -39,10 +64,13 @@ struct codec *codec_open(const struct args *args, struct error *err)
         return NULL;
     struct codec *c = mem_new(1, sizeof *c);
     c->avro = format == 1;
-    for (enum builtin which = 0; which < BUILTIN_COUNT; which++)
-        c->fingerprints[which] = builtin_fingerprint(which);
+
     struct decoder_options options = {.schema_dir = args_text(args, "schema-dir"), .warn = codec_warn};
-    c->decoder = decoder_new(&options, err);
+    const char *url = args_text(args, "registry");
+    if (url && (c->registry = registry_open(args, err)))
+        options.registry = registry_source(c->registry);
+    if (!url || c->registry)
+        c->decoder = decoder_new(&options, err);
     if (c->decoder)
         return c;
     codec_close(c);
@@ -54,6 +82,11 @@ void codec_close(struct codec *c)
     if (!c)
         return;
     decoder_free(c->decoder);
+    registry_close(c->registry);
+    for (size_t i = 0; i < BUILTIN_COUNT; i++) {
+        free(c->frames[i].topic);
+        buf_free(&c->frames[i].bytes);
+    }
     free(c);
 }
 
@@ -65,9 +98,20 @@ struct decoder *codec_decoder(struct codec *c)
 static bool add_header(struct codec *c, const char *topic, enum builtin which, struct buf *out,
                        struct error *err)
 {
-    (void)topic;
-    (void)err;
-    encode_single_object_header(out, c->fingerprints[which]);
+    struct frame *frame = &c->frames[which];
+    if (!frame->topic || strcmp(frame->topic, topic) != 0) {
+        uint32_t id = 0;
+        if (c->registry && !registry_register(c->registry, topic, builtin_schema(which), &id, err))
+            return false;
+        free(frame->topic);
+        frame->topic = mem_string(slice_of(topic));
+        frame->bytes.len = 0;
+        if (c->registry)
+            encode_confluent_header(&frame->bytes, id);
+        else
+            encode_single_object_header(&frame->bytes, builtin_fingerprint(which));
+    }
+    buf_add(out, buf_slice(&frame->bytes));
     return true;
 }
 

@@ -1,0 +1,125 @@
+#include "schema/mend.h"
+
+#include "core/base64.h"
+#include "core/canon.h"
+#include "schema/encode.h"
+#include "schema/json/fields.h"
+
+/* Unlike canon_quote it keeps broken bytes, which are for the reader to mend. */
+static void add_string(struct buf *out, struct slice text)
+{
+    canon_comma(out);
+    if (!text.ptr) {
+        buf_text(out, "null");
+        return;
+    }
+    buf_char(out, '"');
+    for (size_t i = 0; i < text.len; i++) {
+        char c = text.ptr[i];
+        if (c == '"' || c == '\\' || c == '\n')
+            buf_bytes(out, (char[]){'\\', c == '\n' ? 'n' : c}, 2);
+        else if ((unsigned char)c < 0x20)
+            buf_printf(out, "\\u%04x", (unsigned)c);
+        else
+            buf_char(out, c);
+    }
+    buf_char(out, '"');
+}
+
+static void add_value(struct buf *out, const struct value *v, bool twice)
+{
+    if (twice || v->shape == SHAPE_FLOAT || v->stray != SHAPE_NULL) {
+        buf_printf(out, "[{\"replace this\":\"it was %s\"}]", twice ? "given twice" : "not text");
+    } else if (v->shape == SHAPE_TEXT) {
+        add_string(out, v->text);
+    } else {
+        bool map = v->shape == SHAPE_MAP;
+        buf_char(out, map ? '{' : '[');
+        for (size_t i = 0; i < v->items.count; i++) {
+            add_string(out, v->items.items[i]);
+            if (map && i % 2 == 0)
+                buf_char(out, ':');
+        }
+        buf_char(out, map ? '}' : ']');
+    }
+}
+
+static void add_draft(struct buf *out, const struct draft *d)
+{
+    for (enum field field = 0; field < FIELD_COUNT; field++) {
+        if (draft_has(d, field)) {
+            canon_key(out, field_name(field));
+            add_value(out, &d->values[field], d->twice >> field & 1);
+        }
+    }
+    buf_char(out, '}');
+}
+
+/* Appends what follows the first brace, as it was sent but on one line. */
+static void add_json(struct buf *out, struct slice json)
+{
+    const char *brace = memchr(json.ptr, '{', json.len);
+    struct scanner s = scan_start(slice_from(json, (size_t)(brace + 1 - json.ptr)), NULL, NULL, NULL);
+    if (scan_peek(&s) != '}')
+        canon_comma(out);
+    while (s.end > s.at && scan_is_space(s.end[-1]))
+        s.end--;
+    bool in_string = false, escaped = false;
+    for (; s.at < s.end; s.at++) {
+        char c = *s.at;
+        if ((unsigned char)c >= 0x20)
+            buf_char(out, c);
+        else if (!in_string && scan_is_space(c))
+            buf_char(out, ' ');
+        else
+            buf_printf(out, "\\u%04x", (unsigned)c);
+        in_string ^= c == '"' && !escaped;
+        escaped = in_string && c == '\\' && !escaped;
+    }
+}
+
+/* For JSON that may be broken, so it looks only as far as the first fault. */
+static bool names_session(struct slice json, struct arena *arena)
+{
+    struct draft d = {0};
+    struct error ignored;
+    (void)!json_read_fields(&d, json, arena, &ignored);
+    bool named = draft_has(&d, FIELD_SESSION_ID);
+    draft_free(&d);
+    return named;
+}
+
+bool mend_line(struct decoder *d, const struct message *m, struct buf *out, struct error *err)
+{
+    SCOPED_ARENA(arena);
+    struct error why;
+    const struct draft *draft = decoder_draft(d, m, &arena, &why);
+    if (!draft && why.code == ERROR_RETRY) {
+        *err = why;
+        return false;
+    }
+    struct slice body = m->value;
+    if (!m->schema_header.ptr && body.len > CONFLUENT_HEADER_SIZE && body.ptr[0] == 0)
+        body = slice_from(body, CONFLUENT_HEADER_SIZE);
+    bool avro = draft && draft->unchecked;
+    bool json = !avro && json_starts_object(body);
+
+    buf_char(out, '{');
+    if (m->key.len && !(avro ? draft_has(draft, FIELD_SESSION_ID) : json && names_session(body, &arena))) {
+        canon_key(out, "session_id");
+        add_string(out, m->key);
+    }
+    if (avro) {
+        add_draft(out, draft);
+    } else if (json) {
+        add_json(out, body);
+    } else {
+        canon_text(out, "event", SLICE("unreadable"));
+        canon_text(out, "message", slice_of(draft ? "" : why.message));
+        canon_key(out, "payload_base64");
+        buf_char(out, '"');
+        base64_add(out, m->value.ptr, m->value.len);
+        buf_text(out, "\"}");
+    }
+    return true;
+}

@@ -1,0 +1,32 @@
+/* worker/registry/link.h: JSON over HTTP to a schema registry, as its flags describe it. Not thread-safe. */
+#ifndef WORKER_REGISTRY_LINK_H
+#define WORKER_REGISTRY_LINK_H
+
+#include <jansson.h>
+
+#include "core/buf.h"
+#include "worker/cli/args.h"
+
+struct registry_link;
+
+/* Requires --registry. Checks the flags and contacts nobody. NULL on failure. */
+struct registry_link *link_open(const struct args *args, struct error *err);
+void link_close(struct registry_link *l); /* Accepts NULL. */
+
+struct answer {
+    long status;
+    json_t *body; /* NULL unless it is JSON. The caller releases it. */
+};
+
+/* GETs the path, or POSTs `body` to it. True for an answer of any status; otherwise ERROR_RETRY. */
+MUST_CHECK bool link_request(struct registry_link *l, const char *path, const char *body,
+                             struct answer *answer, struct error *err);
+
+/* Explains an answer that is of no use as ERROR_RETRY, without credentials. Returns false. After this, or
+ * after no answer, the next request goes to the next of the URLs. */
+bool link_refuse(struct registry_link *l, const char *path, const struct answer *answer, struct error *err);
+
+/* Appends text as one segment of a path. */
+void link_add_segment(struct buf *path, struct slice text);
+
+#endif
