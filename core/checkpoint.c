@@ -38,6 +38,7 @@ static bool parse_text(struct checkpoint *c, struct error *err)
 
 bool checkpoint_parse(struct slice bytes, struct checkpoint *out, struct error *err)
 {
+    out->bytes = bytes;
     return (note_parse(bytes, &out->note, err) && parse_text(out, err)) ||
            error_prefix(err, "not a checkpoint");
 }

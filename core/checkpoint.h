@@ -18,6 +18,7 @@ static inline bool head_equal(const struct head *a, const struct head *b)
 
 /* Borrows from what was parsed. */
 struct checkpoint {
+    struct slice bytes; /* The whole of it. */
     struct slice origin;
     struct head head;
     struct note note;

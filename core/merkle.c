@@ -135,7 +135,8 @@ struct hash frontier_root(const struct frontier *f)
     return h;
 }
 
-bool merkle_sorted_path(struct hash *hashes, size_t count, const struct hash *leaf, struct sorted_path *out)
+bool merkle_sorted_path(struct hash *hashes, size_t count, const struct hash *leaf, size_t *index,
+                        struct path *out)
 {
     tree_sort(hashes, count);
     size_t at = count;
@@ -144,30 +145,26 @@ bool merkle_sorted_path(struct hash *hashes, size_t count, const struct hash *le
     if (at-- == 0)
         return false;
 
-    out->siblings.count = 0;
+    *index = at;
+    out->count = 0;
     for (; count > 1; count = (count + 1) / 2, at /= 2) {
-        if ((at ^ 1) < count) {
-            out->on_left[out->siblings.count] = at & 1;
-            out->siblings.hashes[out->siblings.count++] = hashes[at ^ 1];
-        }
+        if ((at ^ 1) < count)
+            out->hashes[out->count++] = hashes[at ^ 1];
         for (size_t i = 0; i < count; i += 2)
             hashes[i / 2] = i + 1 < count ? tree_sorted_node(&hashes[i], &hashes[i + 1]) : hashes[i];
     }
     return true;
 }
 
-bool merkle_sorted_includes(const struct hash *root, uint64_t count, const struct hash *leaf,
-                            const struct sorted_path *path)
+bool merkle_sorted_includes(const struct hash *root, const struct hash *leaf, const struct path *path)
 {
-    /* Moving an odd node up gives the shape of RFC 6962, so the sides can be followed down from the root. */
-    struct range at = {0, count};
-    for (size_t i = path->siblings.count; i-- > 0;) {
-        if (at.end - at.begin < 2)
-            return false;
-        descend(&at, path->on_left[i] ? at.end - 1 : at.begin);
-    }
     struct hash h = *leaf;
-    for (size_t i = 0; i < path->siblings.count; i++)
-        h = tree_sorted_node(&h, &path->siblings.hashes[i]);
-    return at.end - at.begin == 1 && hash_equal(&h, root);
+    for (size_t i = 0; i < path->count; i++)
+        h = tree_sorted_node(&h, &path->hashes[i]);
+    return hash_equal(&h, root);
+}
+
+const char *merkle_side(struct range sibling, uint64_t index)
+{
+    return sibling.end <= index ? "left" : "right";
 }

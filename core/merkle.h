@@ -53,19 +53,14 @@ struct frontier {
 void frontier_add(struct frontier *f, const struct hash *leaf, struct path *completed);
 struct hash frontier_root(const struct frontier *f);
 
-/* A proof in Colibri's tree. The sides do not enter the hashes, since each pair is sorted. */
-struct sorted_path {
-    struct path siblings;
-    bool on_left[MERKLE_MAX_PATH];
-};
-
-/* The proof of the last occurrence of `leaf`, as merkletreejs gives it. False if it is not among `hashes`,
- * which are overwritten. */
-MUST_CHECK bool merkle_sorted_path(struct hash *hashes, size_t count, const struct hash *leaf,
-                                   struct sorted_path *out);
-/* Also requires that the sides are those of some leaf in a tree of `count`, which keeps a shortened proof
- * of an inner node from passing where the tree's shape can tell. */
-MUST_CHECK bool merkle_sorted_includes(const struct hash *root, uint64_t count, const struct hash *leaf,
-                                       const struct sorted_path *path);
+/* The proof in Colibri's tree for the last occurrence of `leaf`, as merkletreejs gives it, and its *index in
+ * sorted order. False if it is not among `hashes`, which are overwritten.
+ *
+ * Moving an odd node up gives the shape of RFC 6962, so merkle_plan_inclusion tells each sibling's side. */
+MUST_CHECK bool merkle_sorted_path(struct hash *hashes, size_t count, const struct hash *leaf, size_t *index,
+                                   struct path *out);
+bool merkle_sorted_includes(const struct hash *root, const struct hash *leaf, const struct path *path);
+/* "left" or "right": where a range of a plan lies from the leaf that the plan is for. */
+const char *merkle_side(struct range sibling, uint64_t index);
 
 #endif

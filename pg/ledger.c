@@ -65,8 +65,7 @@ static bool read_subtrees(struct db *db, const struct range *subtrees, size_t co
         return false;
     for (size_t i = 0; i < count; i++)
         if (!row_hash(&(struct row){result, (int)i, 0}, &roots[i]))
-            return error_set(err, ERROR_INPUT,
-                             "the ledger is damaged at index %" PRIu64 "; run `loopseal verify`",
+            return error_set(err, ERROR_INPUT, "the ledger lacks a hash at index %" PRIu64,
                              subtrees[i].end - 1);
     return true;
 }

@@ -21,3 +21,15 @@ CREATE VIEW checkpoints AS
 SELECT id AS number, split_part(note, E'\n', 1) AS origin, size, strpos(note, E'\n\n') > 0 AS signed, note,
        stored_at
 FROM checkpoint;
+
+-- Has a row only in an audit that `replay` made.
+CREATE TABLE replay (
+    only_row      boolean PRIMARY KEY DEFAULT true CHECK (only_row),
+    against       text NOT NULL,
+    from_db       boolean NOT NULL,
+    compacted     boolean NOT NULL, -- The topic may have lost messages between those that were read.
+    -- With from_db, the last of the other audit's entries that has been applied.
+    last_session  bigint NOT NULL DEFAULT 0,
+    last_position integer NOT NULL DEFAULT 0,
+    started_at    timestamptz NOT NULL DEFAULT now()
+);

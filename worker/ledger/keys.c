@@ -71,3 +71,14 @@ bool keys_read_verifiers(const struct args *args, struct arena *arena, struct ve
     out->count = list.len / sizeof *out->items;
     return true;
 }
+
+bool keys_read_checkpoint(const char *path, struct arena *arena, struct checkpoint *out, struct error *err)
+{
+    SCOPED_BUF(text);
+    if (!common_read_file(path, NOTE_MAX_BYTES, &text, err))
+        return false;
+    /* Shells drop the last line break, and console consumers add one. */
+    text.len = trim_end(buf_slice(&text)).len;
+    buf_char(&text, '\n');
+    return checkpoint_parse(arena_copy(arena, buf_slice(&text)), out, err) || error_prefix(err, "%s", path);
+}

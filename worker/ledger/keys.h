@@ -1,8 +1,8 @@
-/* worker/ledger/keys.h: the keys that a command's flags name. */
+/* worker/ledger/keys.h: the keys and checkpoints that a command's flags name. */
 #ifndef WORKER_LEDGER_KEYS_H
 #define WORKER_LEDGER_KEYS_H
 
-#include "core/note.h"
+#include "core/checkpoint.h"
 #include "worker/cli/args.h"
 
 extern const struct option verifier_options[]; /* --key */
@@ -11,5 +11,9 @@ MUST_CHECK bool keys_read_signer(const char *path, struct signer *out, struct er
 /* Reads each --key, which is a verifier key or a file with one on each line. The list is in `arena`. */
 MUST_CHECK bool keys_read_verifiers(const struct args *args, struct arena *arena, struct verifiers *out,
                                     struct error *err);
+
+/* Reads a checkpoint that someone kept in a file, into `arena`. Checks no signature. */
+MUST_CHECK bool keys_read_checkpoint(const char *path, struct arena *arena, struct checkpoint *out,
+                                     struct error *err);
 
 #endif

@@ -1,0 +1,206 @@
+#include "pg/evidence.h"
+
+#include "pg/wire.h"
+
+enum {
+    PAGE_SESSIONS = 1000,
+    PAGE_ADVISORIES = 2000,
+};
+
+static void add_range(struct params *p, struct id_range range)
+{
+    params_int(p, range.first);
+    params_int(p, range.last);
+}
+
+static void read_session(struct row *r, struct arena *arena, struct stored_session *s)
+{
+    *s = (struct stored_session){0};
+    session_row_read(r, &s->row);
+    s->has_seal = !row_is_null(r);
+    seal_read(r, &s->seal);
+    s->in_ledger = row_bool(r);
+    s->queued = row_bool(r);
+    s->prune_recorded = row_bool(r);
+    s->redacted = row_ints(r, arena, &s->redacted_count);
+}
+
+static bool read_sessions(struct db *db, struct id_range range, struct evidence_page *page, struct error *err)
+{
+    static const char sql[] =
+        "SELECT " SESSION_COLUMNS ", " SEAL_COLUMNS ", l.session IS NOT NULL, "
+        "       z.session IS NOT NULL AND l.session IS NULL "
+        "           AND s.id IN (SELECT unnest(sessions) FROM ledger_queue), "
+        "       s.pruned_at IS NOT NULL AND (SELECT true FROM pruned_session WHERE session = s.id), "
+        "       ARRAY(SELECT DISTINCT unnest(positions) FROM redaction WHERE session = s.id ORDER BY 1), "
+        "       (SELECT count(*) FROM advisory WHERE session = s.id) "
+        "FROM (SELECT * FROM session WHERE id BETWEEN $1 AND $2 ORDER BY id LIMIT $3) s "
+        "LEFT JOIN LATERAL (SELECT * FROM seal WHERE session = s.id LIMIT 1) z ON true "
+        "LEFT JOIN LATERAL (SELECT session FROM ledger WHERE session = s.id LIMIT 1) l ON true "
+        "ORDER BY s.id";
+    struct params p = {0};
+    add_range(&p, range);
+    params_int(&p, PAGE_SESSIONS);
+    page->session_rows = db_query(db, "read sessions", sql, &p, err);
+    if (!page->session_rows)
+        return false;
+
+    size_t found = (size_t)PQntuples(page->session_rows);
+    page->sessions = arena_alloc(&page->arena, found + 1, sizeof *page->sessions);
+    for (int64_t advisories = 0; page->count < found && advisories < PAGE_ADVISORIES; page->count++) {
+        struct row r = {page->session_rows, (int)page->count, 0};
+        read_session(&r, &page->arena, &page->sessions[page->count]);
+        advisories += row_int(&r);
+    }
+    page->covered = range;
+    if (page->count < found || found == PAGE_SESSIONS)
+        page->covered.last = page->sessions[page->count - 1].row.id;
+    return true;
+}
+
+static bool read_advisories(struct db *db, struct evidence_page *page, struct error *err)
+{
+    static const char sql[] = "SELECT a.session, a.severity, " ADVISORY_COLUMNS " FROM advisory a "
+                              "WHERE a.session BETWEEN $1 AND $2 ORDER BY a.session, a.number";
+    struct params p = {0};
+    add_range(&p, (struct id_range){page->sessions[0].row.id, page->sessions[page->count - 1].row.id});
+    page->advisory_rows = db_query(db, "read advisories", sql, &p, err);
+    if (!page->advisory_rows)
+        return false;
+
+    int count = PQntuples(page->advisory_rows);
+    struct stored_advisory *a = arena_alloc(&page->arena, (size_t)count + 1, sizeof *a);
+    struct stored_session *s = page->sessions;
+    for (int i = 0; i < count; i++, a++) {
+        struct row r = {page->advisory_rows, i, 0};
+        a->session = row_int(&r);
+        a->severity = row_bytes(&r);
+        a->known = advisory_read(&r, &page->arena, &a->advisory);
+        while (s->row.id < a->session && s < page->sessions + page->count - 1)
+            s++;
+        if (s->row.id == a->session && s->advisory_count++ == 0)
+            s->advisories = a;
+    }
+    return true;
+}
+
+bool evidence_page_read(struct db *db, struct id_range range, struct evidence_page *page, struct error *err)
+{
+    evidence_page_free(page);
+    return read_sessions(db, range, page, err) && (page->count == 0 || read_advisories(db, page, err));
+}
+
+void evidence_page_free(struct evidence_page *page)
+{
+    PQclear(page->session_rows);
+    PQclear(page->advisory_rows);
+    arena_free(&page->arena);
+    *page = (struct evidence_page){0};
+}
+
+bool evidence_entries(struct db *db, struct id_range range,
+                      bool (*each)(void *context, const PGresult *row, struct error *), void *context,
+                      struct error *err)
+{
+    static const char sql[] = "SELECT " ENTRY_COLUMNS " FROM entry e WHERE e.session BETWEEN $1 AND $2 "
+                              "ORDER BY e.session, e.position";
+    /* The index gives this order. Sorting instead would copy the prose to temporary files. */
+    if (!db_script(db, "read entries", "SET LOCAL enable_sort = off", err))
+        return false;
+    struct params p = {0};
+    add_range(&p, range);
+    return db_stream(db, "read entries", sql, &p, each, context, err) &&
+           db_script(db, "read entries", "SET LOCAL enable_sort = DEFAULT", err);
+}
+
+PGresult *evidence_entry(struct db *db, int64_t session, uint32_t position, struct error *err)
+{
+    static const char sql[] =
+        "SELECT " ENTRY_COLUMNS " FROM entry e WHERE e.session = $1 AND e.position = $2";
+    struct params p = {0};
+    params_int(&p, session);
+    params_int(&p, position);
+    return db_query(db, "read an entry", sql, &p, err);
+}
+
+const char *evidence_irregular_column(const PGresult *row, const struct entry *entry, struct buf *scratch)
+{
+    scratch->len = 0;
+    entry_write(scratch, entry, &entry->event, true);
+    struct slice fields = slice_from(buf_slice(scratch), 2), expected;
+    for (struct row r = {.result = row}; wire_take(&fields, &expected);) {
+        struct slice found = row_bytes(&r);
+        if (!found.ptr != !expected.ptr || !slice_equal(found, expected))
+            return PQfname(row, r.column - 1);
+    }
+    return NULL;
+}
+
+struct leaf_walk {
+    bool (*each)(void *context, const struct stored_leaf *, struct error *);
+    void *context;
+};
+
+static bool visit_leaf(void *context, const PGresult *row, struct error *err)
+{
+    const struct leaf_walk *w = context;
+    struct row r = {.result = row};
+    struct stored_leaf leaf;
+    leaf.index = row_int(&r);
+    leaf.hashes = row_bytes(&r);
+    leaf.note = row_bytes(&r);
+    leaf.has_seal = !row_is_null(&r);
+    seal_read(&r, &leaf.seal);
+    return w->each(w->context, &leaf, err);
+}
+
+bool evidence_leaves(struct db *db, bool (*each)(void *context, const struct stored_leaf *, struct error *),
+                     void *context, struct error *err)
+{
+    static const char sql[] = "SELECT l.ledger_index, l.hashes, c.note, " SEAL_COLUMNS " FROM ledger l "
+                              "LEFT JOIN seal z ON z.session = l.session "
+                              "LEFT JOIN checkpoint c ON c.size - 1 = l.ledger_index "
+                              "ORDER BY l.ledger_index";
+    return db_stream(db, "read the ledger", sql, NULL, visit_leaf, &(struct leaf_walk){each, context}, err);
+}
+
+struct stray_walk {
+    bool (*each)(void *context, const struct stray *, struct error *);
+    void *context;
+};
+
+static bool visit_stray(void *context, const PGresult *row, struct error *err)
+{
+    const struct stray_walk *w = context;
+    struct row r = {.result = row};
+    struct stray s;
+    s.table = row_bytes(&r);
+    s.tenant = row_bytes(&r);
+    s.session_id = row_bytes(&r);
+    s.count = row_int(&r);
+    s.size = row_int(&r);
+    return w->each(w->context, &s, err);
+}
+
+bool evidence_strays(struct db *db, bool (*each)(void *context, const struct stray *, struct error *),
+                     void *context, struct error *err)
+{
+    static const char sql[] =
+        "SELECT 'seal'::text, tenant, session_id, count(*), 0::bigint FROM seal z "
+        "WHERE NOT EXISTS (SELECT FROM session s WHERE s.id = z.session) GROUP BY 2, 3 "
+        "UNION ALL SELECT 'advisory', tenant, session_id, count(*), 0 FROM advisory a "
+        "WHERE NOT EXISTS (SELECT FROM session s WHERE s.id = a.session) GROUP BY 2, 3 "
+        "UNION ALL SELECT 'checkpoint', NULL, NULL, count(*), max(size) FROM checkpoint c "
+        "WHERE NOT EXISTS (SELECT FROM ledger l WHERE l.ledger_index = c.size - 1) HAVING count(*) > 0";
+    return db_stream(db, "look for stray rows", sql, NULL, visit_stray, &(struct stray_walk){each, context},
+                     err);
+}
+
+bool evidence_entry_total(struct db *db, int64_t *total, struct error *err)
+{
+    SCOPED_RESULT *result = db_query(
+        db, "count entries", "SELECT sum(entry_count) FROM session WHERE pruned_at IS NULL", NULL, err);
+    if (result)
+        *total = row_int(&(struct row){.result = result});
+    return result != NULL;
+}

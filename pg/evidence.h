@@ -1,0 +1,85 @@
+/* pg/evidence.h: the stored data as one who doubts it reads it: across tenants, damaged rows and all.
+ *
+ * All within the caller's DB_READ transaction. A callback gets what lasts for its call, and may not use the
+ * connection. */
+#ifndef PG_EVIDENCE_H
+#define PG_EVIDENCE_H
+
+#include "pg/entry.h"
+#include "pg/finding.h"
+#include "pg/session.h"
+
+/* Values of session.id, both inclusive. */
+struct id_range {
+    int64_t first, last;
+};
+
+struct stored_advisory {
+    int64_t session;
+    struct advisory advisory;
+    struct slice severity;
+    bool known; /* Its check and graph are. */
+};
+
+struct stored_session {
+    struct session_row row;
+    struct seal seal;
+    bool has_seal, in_ledger, queued;
+    bool prune_recorded;
+    const int64_t *redacted; /* Positions, ascending. */
+    size_t redacted_count;
+    const struct stored_advisory *advisories; /* By number. */
+    size_t advisory_count;
+};
+
+/* The first sessions of a range. Zero is an empty page. */
+struct evidence_page {
+    struct stored_session *sessions; /* By id. */
+    size_t count;
+    struct id_range covered; /* The ids that it speaks for, whether or not there is a session with each. */
+    struct arena arena;
+    PGresult *session_rows, *advisory_rows;
+};
+
+/* Replaces the page. It takes at least one session if there is one, and stops at a few megabytes. */
+MUST_CHECK bool evidence_page_read(struct db *db, struct id_range range, struct evidence_page *page,
+                                   struct error *err);
+void evidence_page_free(struct evidence_page *page);
+
+/* Streams the rows of ENTRY_COLUMNS, by session and position. */
+MUST_CHECK bool evidence_entries(struct db *db, struct id_range range,
+                                 bool (*each)(void *context, const PGresult *row, struct error *),
+                                 void *context, struct error *err);
+/* One such row, or none. NULL on failure. */
+PGresult *evidence_entry(struct db *db, int64_t session, uint32_t position, struct error *err);
+/* The name of the first column in which such a row is not what storing `entry`, which was read from it, would
+ * write; NULL if there is none. That is how a row could show one thing in SQL and hash another. */
+const char *evidence_irregular_column(const PGresult *row, const struct entry *entry, struct buf *scratch);
+
+struct stored_leaf {
+    int64_t index;
+    struct slice hashes;
+    bool has_seal;
+    struct seal seal;
+    struct slice note; /* A checkpoint that claims to end here, if any. The leaf comes once for each. */
+};
+
+MUST_CHECK bool evidence_leaves(struct db *db,
+                                bool (*each)(void *context, const struct stored_leaf *, struct error *),
+                                void *context, struct error *err);
+
+/* Rows whose session is gone, once for each table and name, and checkpoints whose last leaf is. */
+struct stray {
+    struct slice table, tenant, session_id;
+    int64_t count; /* Of rows. */
+    int64_t size;  /* Of the largest such checkpoint. */
+};
+
+MUST_CHECK bool evidence_strays(struct db *db,
+                                bool (*each)(void *context, const struct stray *, struct error *),
+                                void *context, struct error *err);
+
+/* What the sessions' rows claim. */
+MUST_CHECK bool evidence_entry_total(struct db *db, int64_t *total, struct error *err);
+
+#endif

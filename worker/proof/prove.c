@@ -1,0 +1,232 @@
+#include "worker/proof/prove.h"
+
+#include <inttypes.h>
+
+#include "core/canon.h"
+#include "core/instant.h"
+#include "core/text.h"
+#include "pg/entry.h"
+#include "pg/evidence.h"
+#include "pg/finding.h"
+#include "pg/ledger.h"
+#include "pg/session.h"
+#include "worker/proof/examine.h"
+
+struct making {
+    struct db *db;
+    const struct proof_request *request;
+    enum proof_obstacle obstacle;
+    struct arena arena;
+    struct session_row session;
+    struct seal seal;
+    struct checkpoint checkpoint;
+    int64_t ledger_index;
+    struct path ledger_path;
+    VEC(struct hash) leaves, hashes; /* Of the sealed entries, and of the sealed records. */
+    uint32_t position;               /* Of the entry with the id, or 0. */
+};
+
+static bool find_seal(struct making *m, struct error *err)
+{
+    const struct proof_request *q = m->request;
+    if (text_is_storable(q->session_id) && text_is_storable(q->tenant) &&
+        !session_row_find(m->db, q->tenant, q->session_id, &m->session, err))
+        return false;
+    struct quoted name = text_quote(q->session_id);
+    if (!m->session.id) {
+        m->obstacle = PROOF_NOT_FOUND;
+        return error_set(err, ERROR_INPUT, "ERR_SESSION_NOT_FOUND: there is no session %s in tenant %s",
+                         name.text, text_quote(q->tenant).text);
+    }
+    if (m->session.pruned_at != INSTANT_NONE) {
+        m->obstacle = PROOF_PRUNED;
+        return error_set(err, ERROR_INPUT, "ERR_PRUNED: the entries of session %s have been pruned",
+                         name.text);
+    }
+    if (!seal_find(m->db, m->session.id, &m->arena, &m->seal, err))
+        return false;
+    if (m->seal.v)
+        return true;
+    m->obstacle = PROOF_NOT_SEALED;
+    return error_set(err, ERROR_INPUT, "ERR_NOT_FINALIZED: session %s has no seal yet", name.text);
+}
+
+static bool collect(void *context, const struct entry *entry, struct error *err)
+{
+    (void)err;
+    struct making *m = context;
+    if (!m->position && slice_equal(entry->event.id, m->request->id) && entry->event.id.ptr)
+        m->position = entry->position;
+    if (entry->position > m->seal.log_size)
+        return true;
+    VEC_PUSH(m->leaves, entry->event.leaf);
+    if (entry->event.kind == EVENT_RECORD && !entry->conflict)
+        VEC_PUSH(m->hashes, entry->event.hash);
+    return true;
+}
+
+static bool find_entry(struct making *m, struct error *err)
+{
+    const struct proof_request *q = m->request;
+    if (!entry_each(m->db, m->session.id, q->tenant, q->session_id, false, collect, m, err))
+        return false;
+    if (m->leaves.count != m->seal.log_size) {
+        m->obstacle = PROOF_DAMAGED;
+        return error_set(err, ERROR_INPUT, "the seal covers %" PRIu32 " entries, and %zu are stored",
+                         m->seal.log_size, m->leaves.count);
+    }
+    if (!m->position) {
+        m->obstacle = PROOF_NOT_FOUND;
+        return error_set(err, ERROR_INPUT, "session %s has no record or rule %s",
+                         text_quote(q->session_id).text, text_quote(q->id).text);
+    }
+    if (m->position <= m->seal.log_size)
+        return true;
+    m->obstacle = PROOF_NOT_SEALED;
+    return error_set(err, ERROR_INPUT, "%s came after the seal, which does not cover it",
+                     text_quote(q->id).text);
+}
+
+static bool find_checkpoint(struct making *m, struct error *err)
+{
+    struct ledger_state state;
+    if (!ledger_state(m->db, &m->arena, &state, err) ||
+        !ledger_find(m->db, m->session.id, &m->ledger_index, err))
+        return false;
+    if (m->request->to)
+        m->checkpoint = *m->request->to;
+    else if (state.note.ptr && !checkpoint_parse(state.note, &m->checkpoint, err))
+        return false;
+
+    bool covered = m->ledger_index >= 0 && (uint64_t)m->ledger_index < m->checkpoint.head.size;
+    if (!covered) {
+        m->obstacle = m->request->to ? PROOF_NOT_SEALED : PROOF_PENDING;
+        return error_set(err, ERROR_INPUT, "%s",
+                         m->request->to ? "the given checkpoint is older than the seal"
+                                        : "no checkpoint covers the seal yet; a running worker makes one");
+    }
+    struct ranges plan;
+    merkle_plan_inclusion((uint64_t)m->ledger_index, m->checkpoint.head.size, &plan);
+    return ledger_path(m->db, &plan, &m->ledger_path, err);
+}
+
+static void add_path(struct buf *out, const char *key, const struct path *path)
+{
+    canon_open(out, key, '[');
+    for (size_t i = 0; i < path->count; i++)
+        canon_hash(out, NULL, &path->hashes[i]);
+    buf_char(out, ']');
+}
+
+static void add_root_proof(struct buf *out, struct making *m, const struct event *e)
+{
+    size_t index;
+    struct path path;
+    if (e->kind != EVENT_RECORD ||
+        !merkle_sorted_path(m->hashes.items, m->hashes.count, &e->hash, &index, &path)) {
+        canon_null(out, "root_index");
+        canon_null(out, "root_proof");
+        return;
+    }
+    struct ranges plan;
+    merkle_plan_inclusion(index, m->hashes.count, &plan);
+    canon_int(out, "root_index", (int64_t)index);
+    canon_open(out, "root_proof", '[');
+    for (size_t i = 0; i < path.count; i++) {
+        canon_open(out, NULL, '{');
+        canon_text(out, "position", slice_of(merkle_side(plan.items[i], index)));
+        canon_hash(out, "data", &path.hashes[i]);
+        buf_char(out, '}');
+    }
+    buf_char(out, ']');
+}
+
+static void add_proof(struct buf *out, struct making *m, const struct event *e)
+{
+    struct ranges plan;
+    struct path log_path;
+    merkle_plan_inclusion(m->position - 1, m->leaves.count, &plan);
+    merkle_path(m->leaves.items, &plan, &log_path);
+
+    buf_char(out, '{');
+    canon_int(out, "v", PROOF_VERSION);
+    buf_text(out, ",\"entry\":");
+    event_leaf_json(out, e);
+    if (m->request->with_content && e->content.ptr)
+        canon_text(out, "content", e->content);
+    if (m->request->with_content && e->attributes.ptr)
+        canon_raw(out, "attributes", e->attributes);
+    canon_int(out, "position", m->position);
+    add_path(out, "log_path", &log_path);
+    add_root_proof(out, m, e);
+    canon_open(out, "seal", '{');
+    seal_members(out, &m->seal);
+    buf_char(out, '}');
+    canon_int(out, "ledger_index", m->ledger_index);
+    add_path(out, "ledger_path", &m->ledger_path);
+    canon_text(out, "checkpoint", m->checkpoint.bytes);
+    buf_char(out, '}');
+}
+
+static bool make(struct making *m, struct buf *proof, struct error *err)
+{
+    if (!find_seal(m, err) || !find_checkpoint(m, err) || !find_entry(m, err))
+        return false;
+    SCOPED_RESULT *row = evidence_entry(m->db, m->session.id, m->position, err);
+    struct entry entry;
+    if (!row)
+        return false;
+    if (PQntuples(row) != 1 || !entry_read(&(struct row){.result = row}, &m->arena, &entry))
+        return error_set(err, ERROR_INPUT, "the stored entry is malformed");
+    entry.event.tenant = m->request->tenant;
+    entry.event.session_id = m->request->session_id;
+    add_proof(proof, m, &entry.event);
+
+    /* A proof that fails in an auditor's hands would tell them less than this does. */
+    struct proven proven;
+    return examine_proof(buf_slice(proof), (struct verifiers){0}, &m->arena, &proven, err) == PROOF_HOLDS;
+}
+
+bool prove_entry(struct db *db, const struct proof_request *request, struct buf *out,
+                 enum proof_obstacle *obstacle, struct error *err)
+{
+    SCOPED_BUF(proof);
+    struct making m = {.db = db, .request = request};
+    bool ok = make(&m, &proof, err);
+    if (ok)
+        canon_raw(out, NULL, buf_slice(&proof));
+    if (!ok && err->code == ERROR_INPUT && m.obstacle == PROOF_NO_OBSTACLE)
+        m.obstacle = PROOF_DAMAGED;
+    if (m.obstacle == PROOF_DAMAGED)
+        error_prefix(err, "the stored data gives no valid proof ('loopseal verify' says more)");
+    *obstacle = m.obstacle;
+    free(m.leaves.items);
+    free(m.hashes.items);
+    arena_free(&m.arena);
+    return ok;
+}
+
+bool prove_checkpoint(struct db *db, struct buf *out, struct error *err)
+{
+    SCOPED_ARENA(arena);
+    struct ledger_state state;
+    struct checkpoint c = {0};
+    bool extends;
+    if (!ledger_state(db, &arena, &state, err) ||
+        (state.note.ptr && !checkpoint_parse(state.note, &c, err)) ||
+        !ledger_extends(db, &c.head, &state.diverged, &extends, err))
+        return false;
+
+    canon_open(out, NULL, '{');
+    canon_text(out, "origin", state.note.ptr ? c.origin : state.origin);
+    canon_int(out, "size", (int64_t)c.head.size);
+    if (state.note.ptr)
+        canon_hash(out, "root", &c.head.root);
+    else
+        canon_null(out, "root");
+    canon_bool(out, "signed", c.note.signatures.len > 0);
+    canon_bool(out, "diverged", !extends);
+    canon_text(out, "note", state.note);
+    buf_char(out, '}');
+    return true;
+}

@@ -1,0 +1,13 @@
+/* worker/verify/console.h: a verification as the command line shows it. */
+#ifndef WORKER_VERIFY_CONSOLE_H
+#define WORKER_VERIFY_CONSOLE_H
+
+#include "worker/cli/args.h"
+#include "worker/verify/verify.h"
+
+/* Runs verify_stored with a progress bar, and prints each remark and then the totals. The plan's own
+ * callbacks are not used. */
+enum status console_verify(struct db *db, const struct audit *audit, const struct verify_plan *plan,
+                           bool json, struct error *err);
+
+#endif

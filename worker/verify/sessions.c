@@ -1,0 +1,335 @@
+/* worker/verify/sessions.c: feeds each session's stored entries to the engine, and compares what comes out
+ * with the stored advisories, seal and counts. */
+#include <inttypes.h>
+
+#include "core/canon.h"
+#include "core/instant.h"
+#include "core/text.h"
+#include "worker/support/system.h"
+#include "worker/verify/inquiry.h"
+
+/* The session whose entries are arriving. */
+struct trial {
+    const struct stored_session *stored; /* NULL between sessions. */
+    struct session *session;
+    struct session_row row; /* What its row should say, besides the summary. */
+    uint32_t position;      /* Of the last entry. */
+    size_t advisory;        /* The first stored one that has not been matched. */
+    size_t redaction;       /* The first redacted position that has not been passed. */
+    uint32_t with_content, withheld;
+    bool sealed;
+    bool broken; /* An entry is missing or unusable, so nothing derived from here on could match. */
+};
+
+struct walk {
+    struct inquiry *q;
+    struct engine *engine;
+    struct evidence_page page;
+    size_t next; /* The page's first session that has not been begun. */
+    struct trial trial;
+    int64_t stray; /* The last id whose entries were found to have no session. */
+    struct arena arena;
+    struct buf scratch, other;
+};
+
+static struct slice advisory_json(struct buf *out, const struct advisory *a)
+{
+    out->len = 0;
+    buf_char(out, '{');
+    advisory_members(out, a);
+    canon_text(out, "layer", a->layer);
+    buf_char(out, '}');
+    return buf_slice(out);
+}
+
+static struct slice seal_json(struct buf *out, const struct seal *s)
+{
+    out->len = 0;
+    seal_canonical_json(out, s);
+    return buf_slice(out);
+}
+
+static struct slice session_json(struct buf *out, const struct session_row *row)
+{
+    const struct session_summary *s = &row->summary;
+    out->len = 0;
+    buf_char(out, '{');
+    canon_text(out, "state", slice_of(session_state_name(s->state)));
+    canon_int(out, "entry_count", s->entry_count);
+    canon_int(out, "record_count", s->record_count);
+    canon_int(out, "start_position", s->start_position);
+    canon_instant(out, "last_event_at", row->last_event_at);
+    canon_bool(out, "split", row->split);
+    canon_open(out, "advisory_counts", '[');
+    for (size_t i = 0; i < CHECK_COUNT; i++)
+        canon_int(out, NULL, s->advisory_counts[i]);
+    struct hash fold = {{0}};
+    memcpy(fold.bytes, s->fold, sizeof s->fold);
+    buf_printf(out, "],\"fold\":\"%.*s\"}", 2 * SESSION_FOLD_SIZE, hash_hex(&fold).text);
+    return buf_slice(out);
+}
+
+/* Reports the stored advisories that are numbered below `number` and were not raised. */
+static void pass_advisories(struct walk *w, int64_t number)
+{
+    struct trial *t = &w->trial;
+    for (; t->advisory < t->stored->advisory_count; t->advisory++) {
+        const struct advisory *a = &t->stored->advisories[t->advisory].advisory;
+        if ((int32_t)a->number >= number)
+            return;
+        inquiry_differ(w->q, "advisory", a->position, NULL,
+                       "number %" PRIu32 " is stored, but the entries do not raise it", a->number);
+    }
+}
+
+static void match_advisory(struct walk *w, const struct advisory *raised)
+{
+    struct trial *t = &w->trial;
+    pass_advisories(w, raised->number);
+    if (t->advisory == t->stored->advisory_count ||
+        t->stored->advisories[t->advisory].advisory.number != raised->number) {
+        inquiry_differ(w->q, "advisory", raised->position, NULL, "number %" PRIu32 " (%s) is missing",
+                       raised->number, check_name(raised->check));
+        return;
+    }
+    const struct stored_advisory *a = &t->stored->advisories[t->advisory++];
+    if (!a->known)
+        inquiry_differ(w->q, "advisory", raised->position, "check", "its check or graph is unknown");
+    if (!slice_equal(a->severity, slice_of(check_severity(raised->check))))
+        inquiry_differ(w->q, "advisory", raised->position, "severity", "stored %s, but it should be \"%s\"",
+                       text_quote(a->severity).text, check_severity(raised->check));
+    inquiry_compare(w->q, "advisory", raised->position, advisory_json(&w->scratch, &a->advisory),
+                    advisory_json(&w->other, raised));
+}
+
+static void match_seal(struct walk *w, const struct seal *made)
+{
+    struct trial *t = &w->trial;
+    t->sealed = true;
+    if (t->stored->has_seal)
+        inquiry_compare(w->q, "seal", made->log_size, seal_json(&w->scratch, &t->stored->seal),
+                        seal_json(&w->other, made));
+    else
+        inquiry_differ(w->q, "seal", made->log_size, NULL, "it is missing");
+}
+
+static void match_flag(struct walk *w, const char *field, bool stored, bool derived)
+{
+    if (stored != derived)
+        inquiry_differ(w->q, "entry", w->trial.position, field, "stored %s, but the entries give %s",
+                       stored ? "true" : "false", derived ? "true" : "false");
+}
+
+static void apply(struct walk *w, const struct entry *entry)
+{
+    struct trial *t = &w->trial;
+    struct outcome outcome;
+    struct error why;
+    bool accepted = session_apply(t->session, &entry->event, entry->origin.instant, &outcome, &why);
+    if (!accepted || outcome.position == 0) {
+        inquiry_differ(w->q, "entry", entry->position, NULL, "the session would not have taken it: %s",
+                       accepted ? "it repeats an earlier entry" : why.message);
+        t->broken = true;
+        return;
+    }
+    match_flag(w, "late", entry->late, outcome.late);
+    match_flag(w, "conflict", entry->conflict, outcome.conflict);
+    for (size_t i = 0; i < outcome.advisory_count; i++)
+        match_advisory(w, &outcome.advisories[i]);
+    if (outcome.seal)
+        match_seal(w, outcome.seal);
+
+    if (entry->position == 1)
+        t->row.partition = entry->origin.partition;
+    t->row.split |= entry->origin.partition != t->row.partition;
+    t->row.last_event_at = entry->origin.instant;
+}
+
+static void report_missing(struct walk *w, uint32_t through)
+{
+    struct trial *t = &w->trial;
+    t->broken = true;
+    if (through == t->position + 1)
+        inquiry_differ(w->q, "entry", through, NULL, "it is missing");
+    else
+        inquiry_differ(w->q, "entry", t->position + 1, NULL, "it is missing, and so are all up to %" PRIu32,
+                       through);
+}
+
+static void count_prose(struct trial *t, const struct entry *entry)
+{
+    const struct stored_session *s = t->stored;
+    while (t->redaction < s->redacted_count && s->redacted[t->redaction] < entry->position)
+        t->redaction++;
+    bool redacted = t->redaction < s->redacted_count && s->redacted[t->redaction] == entry->position;
+    if (entry->event.kind == EVENT_RECORD) {
+        t->with_content += entry->event.content.ptr != NULL;
+        t->withheld += !entry->event.content.ptr && !redacted;
+    }
+}
+
+static void take(struct walk *w, const PGresult *row, struct entry *entry, bool well_formed)
+{
+    struct trial *t = &w->trial;
+    w->q->totals.entries++;
+    if (entry->position == 0 || entry->position > INT32_MAX) {
+        inquiry_differ(w->q, "entry", 0, "position", "an entry has position %" PRId32,
+                       (int32_t)entry->position);
+        return;
+    }
+    if (entry->position > t->position + 1)
+        report_missing(w, entry->position - 1);
+    t->position = entry->position;
+    if (!well_formed) {
+        inquiry_differ(w->q, "entry", entry->position, NULL,
+                       "its row is none that loopseal could have written");
+        t->broken = true;
+        return;
+    }
+    entry->event.tenant = w->q->tenant;
+    entry->event.session_id = w->q->session_id;
+    inquire_entry(w->q, row, entry, &w->scratch);
+    count_prose(t, entry);
+    if (!t->broken)
+        apply(w, entry);
+}
+
+static bool is_pruned(const struct stored_session *s)
+{
+    return s->row.pruned_at != INSTANT_NONE;
+}
+
+/* Without the entries, the seal is all that there is to hold the rest to. */
+static void conclude_pruned(struct inquiry *q, const struct stored_session *s)
+{
+    q->totals.pruned++;
+    inquiry_note(q, REMARK_PRUNED, "its entries were pruned at %s, so only its seal was checked",
+                 instant_text(s->row.pruned_at).text);
+    if (!s->prune_recorded || !s->has_seal)
+        inquiry_differ(q, "session", 0, "pruned_at", "it is marked as pruned, but %s",
+                       s->has_seal ? "no run of prune is on record for it" : "it has no seal");
+    if (!s->has_seal)
+        return;
+    if (!slice_equal(s->seal.tenant, q->tenant) || !slice_equal(s->seal.session_id, q->session_id))
+        inquiry_differ(q, "session", 0, "session_id", "its seal is that of session %s in tenant %s",
+                       text_quote(s->seal.session_id).text, text_quote(s->seal.tenant).text);
+    uint32_t sealed = 0;
+    for (size_t i = 0; i < s->advisory_count; i++)
+        sealed += s->advisories[i].advisory.position <= s->seal.log_size;
+    if (sealed != s->seal.advisory_count)
+        inquiry_differ(q, "seal", s->seal.log_size, "advisory_count",
+                       "it counts %" PRIu32 " advisories, and %" PRIu32 " are stored", s->seal.advisory_count,
+                       sealed);
+}
+
+static void conclude_entries(struct walk *w)
+{
+    struct trial *t = &w->trial;
+    const struct stored_session *s = t->stored;
+    struct inquiry *q = w->q;
+    if (s->row.summary.entry_count > t->position)
+        report_missing(w, s->row.summary.entry_count);
+    if (!t->broken) {
+        pass_advisories(w, INT64_MAX);
+        if (s->has_seal && !t->sealed)
+            inquiry_differ(q, "seal", s->seal.log_size, NULL, "it is stored, but the entries do not seal");
+        t->row.summary = *session_summary(t->session);
+        inquiry_compare(q, "session", 0, session_json(&w->scratch, &s->row),
+                        session_json(&w->other, &t->row));
+    }
+
+    q->totals.withheld += t->withheld;
+    q->totals.redacted += s->redacted_count > 0;
+    if (s->redacted_count)
+        inquiry_note(q, REMARK_REDACTED, "the prose of %zu of its entries was redacted; their digests stand",
+                     s->redacted_count);
+    if (t->withheld && t->with_content)
+        inquiry_note(q, REMARK_WITHHELD,
+                     "no content and no redaction for %" PRIu32
+                     " of its records: the producer withheld it, or it "
+                     "was erased by other means",
+                     t->withheld);
+}
+
+static void conclude(struct walk *w)
+{
+    const struct stored_session *s = w->trial.stored;
+    struct inquiry *q = w->q;
+    if (!s)
+        return;
+    if (is_pruned(s))
+        conclude_pruned(q, s);
+    else
+        conclude_entries(w);
+    if (s->has_seal && !s->in_ledger && !s->queued)
+        inquiry_differ(q, "ledger", 0, NULL, "the session's seal is not in it");
+    q->totals.sessions++;
+    q->totals.advisories += s->advisory_count;
+    q->totals.seals += s->has_seal;
+    q->totals.pending += s->queued;
+    session_free(w->trial.session);
+    w->trial = (struct trial){0};
+    q->tenant = q->session_id = (struct slice){0};
+}
+
+/* Begins each session of the page up to this id, concluding the one before. */
+static void advance(struct walk *w, int64_t id)
+{
+    while (w->next < w->page.count && w->page.sessions[w->next].row.id <= id) {
+        conclude(w);
+        const struct stored_session *s = &w->page.sessions[w->next++];
+        w->q->tenant = s->row.summary.tenant;
+        w->q->session_id = s->row.summary.session_id;
+        w->trial = (struct trial){
+            .stored = s,
+            .session = session_new(w->engine, w->q->tenant, w->q->session_id),
+            .row.last_event_at = INSTANT_NONE,
+        };
+    }
+}
+
+static bool visit(void *context, const PGresult *row, struct error *err)
+{
+    (void)err;
+    struct walk *w = context;
+    struct entry entry;
+    arena_reset(&w->arena);
+    bool well_formed = entry_read(&(struct row){.result = row}, &w->arena, &entry);
+    advance(w, entry.session);
+
+    if (w->trial.stored && w->trial.stored->row.id == entry.session) {
+        if (!is_pruned(w->trial.stored))
+            take(w, row, &entry, well_formed);
+    } else if (entry.session != w->stray) {
+        conclude(w);
+        w->stray = entry.session;
+        inquiry_differ(w->q, "session", 0, NULL,
+                       "the session with the internal number %" PRId64 " is missing, though it has entries",
+                       entry.session);
+    }
+    if (w->q->plan->progress)
+        w->q->plan->progress(w->q->plan->context, w->q->totals.entries);
+    return true;
+}
+
+bool inquire_sessions(struct inquiry *q, struct id_range range, struct error *err)
+{
+    struct walk w = {.q = q, .engine = engine_new(&q->audit->policy, system_seed()), .stray = INT64_MIN};
+    bool ok;
+    while ((ok = evidence_page_read(q->db, range, &w.page, err) &&
+                 evidence_entries(q->db, w.page.covered, visit, &w, err))) {
+        advance(&w, INT64_MAX);
+        conclude(&w);
+        if (w.page.covered.last == range.last)
+            break;
+        range.first = w.page.covered.last + 1;
+        w.next = 0;
+    }
+    session_free(w.trial.session);
+    engine_free(w.engine);
+    evidence_page_free(&w.page);
+    arena_free(&w.arena);
+    buf_free(&w.scratch);
+    buf_free(&w.other);
+    return ok;
+}

@@ -1,0 +1,59 @@
+/* worker/verify/verify.h: works out again all that an audit has stored, and reports where that differs.
+ *
+ * It runs within the caller's DB_READ transaction and prints nothing. It holds one session at a time, without
+ * its prose. A difference is no failure: a call fails only if the database does. */
+#ifndef WORKER_VERIFY_VERIFY_H
+#define WORKER_VERIFY_VERIFY_H
+
+#include "core/checkpoint.h"
+#include "pg/audit.h"
+
+enum remark_kind {
+    REMARK_DIFFERENCE,
+    REMARK_PRUNED,
+    REMARK_REDACTED,
+    REMARK_WITHHELD, /* Some of a session's records have content and some, though not redacted, have none. */
+};
+
+struct remark {
+    enum remark_kind kind;
+    struct slice tenant, session_id; /* Absent if it is about no one session. */
+    uint32_t position;               /* Or 0. */
+    const char *subject;             /* "entry", "advisory", "seal", "session", "ledger" or "checkpoint". */
+    const char *field;               /* Or NULL. */
+    const char *message;             /* One line, without prose. */
+};
+
+struct verify_plan {
+    int64_t session; /* A session.id, or 0 for the whole audit. */
+    struct verifiers keys;
+    const struct checkpoint *kept; /* Checkpoints that the ledger must extend. */
+    size_t kept_count;
+    void (*remark)(void *context, const struct remark *);
+    void (*progress)(void *context, uint64_t entries); /* May be NULL. */
+    void *context;
+};
+
+struct verify_totals {
+    uint64_t differences;
+    uint64_t sessions, entries, advisories, seals;
+    uint64_t pruned, redacted; /* Sessions. */
+    uint64_t withheld;         /* Records that have no content, and no redaction to account for that. */
+    uint64_t pending;          /* Seals that wait for the ledger. */
+    uint64_t ledger_size;
+    uint64_t signed_size; /* The leaves under a signature by one of the keys. */
+};
+
+MUST_CHECK bool verify_stored(struct db *db, const struct audit *audit, const struct verify_plan *plan,
+                              struct verify_totals *totals, struct error *err);
+
+/* These append the members of the public JSON objects. The caller writes the braces. */
+void remark_members(struct buf *out, const struct remark *r);
+void verify_totals_members(struct buf *out, const struct verify_totals *t, bool with_keys);
+
+/* Verifies one session (a session.id) and its seal's place under the latest checkpoint, with no keys. Appends
+ * an object with "remarks", the first 100, and then verify_totals_members, of which "ok" is the verdict. */
+MUST_CHECK bool verify_session_json(struct db *db, const struct audit *audit, int64_t session,
+                                    struct buf *out, struct error *err);
+
+#endif
