@@ -294,8 +294,8 @@ bool db_end(struct db *db, bool ok, struct error *err)
 static bool send_query(struct db *db, const char *what, const char *sql, struct params *params,
                        struct error *err)
 {
-    const char *values[PARAMS_MAX];
-    int lengths[PARAMS_MAX], formats[PARAMS_MAX];
+    const char *values[PARAMS_MAX] = {0};
+    int lengths[PARAMS_MAX] = {0}, formats[PARAMS_MAX] = {0};
     int count = params ? params->count : 0;
     for (int i = 0; i < count; i++) {
         const struct buf *field = &params->fields[i];

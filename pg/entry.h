@@ -26,8 +26,9 @@ struct entry {
  * (an unknown kind, a record without an id): its event must then not reach core/. */
 MUST_CHECK bool entry_read(struct row *r, struct arena *arena, struct entry *out);
 
-/* Appends a row for COPY entry FROM STDIN (FORMAT binary). `e` stands in for out->event, which is not read.
- */
+/* Starts the COPY that takes the rows of entry_write. */
+MUST_CHECK bool entry_copy_start(struct db *db, struct error *err);
+/* Appends a row. `e` stands in for place->event, which is not read. */
 void entry_write(struct buf *out, const struct entry *place, const struct event *e, bool with_prose);
 
 /* Calls `each` with the entries of a session in order, in bounded memory, and with the given names in their

@@ -143,14 +143,14 @@ CREATE TABLE rejection (
 );
 CREATE INDEX rejection_by_session ON rejection (tenant, session_id);
 
--- What one batch left to publish. A row goes when Kafka has acknowledged all of it.
+-- What one batch left to publish on one topic. A row goes when Kafka has acknowledged all of it.
 CREATE TABLE outbox (
-    id         bigint PRIMARY KEY GENERATED ALWAYS AS IDENTITY,
-    stored_at  timestamptz NOT NULL DEFAULT now(),
-    bytes      bigint NOT NULL, -- About how large its messages are.
-    advisories bigint[] NOT NULL,
-    seals      bigint[] NOT NULL,
-    rejections bigint[] NOT NULL
+    id        bigint GENERATED ALWAYS AS IDENTITY,
+    stored_at timestamptz NOT NULL DEFAULT now(),
+    bytes     bigint NOT NULL,   -- About how large its messages are.
+    kind      smallint NOT NULL, -- 0 advisories, 1 seals, 2 rejections.
+    ids       bigint[] NOT NULL, -- The keys of their rows, in order.
+    PRIMARY KEY (kind, id)
 );
 
 -- The sessions that one batch sealed, until the ledger takes them.
@@ -178,7 +178,7 @@ EXCEPTION WHEN feature_not_supported THEN
 END
 $$;
 ALTER TABLE entry ALTER content_exact SET STORAGE EXTERNAL, ALTER attributes_exact SET STORAGE EXTERNAL;
-ALTER TABLE outbox ALTER seals SET STORAGE EXTERNAL;
+ALTER TABLE outbox ALTER ids SET STORAGE EXTERNAL;
 ALTER TABLE ledger_queue ALTER sessions SET STORAGE EXTERNAL;
 
 CREATE VIEW audit_sessions AS

@@ -9,13 +9,15 @@
 enum item_kind {
     ITEM_EVENT,
     ITEM_REJECTED,
-    ITEM_SKIP, /* No message: the offsets up to origin.offset hold nothing more to read. */
+    ITEM_SKIP, /* No message: there is nothing more to read before origin.offset. */
+    ITEM_GAP,  /* No message: an accepted gap, after which reading goes on at origin.offset. */
 };
 
 /* All that it points to is in its batch's arena. */
 struct item {
     enum item_kind kind;
-    uint32_t group; /* An event's session among the batch's groups; set by batch_add. */
+    uint32_t index; /* Among the batch's items; set by batch_add. */
+    uint32_t group; /* An event's session among the batch's groups; likewise. */
     struct origin origin;
     struct slice key, value, headers; /* As received, for a rejection. Headers as in pg/rejection.h. */
     enum reject reject;

@@ -1,0 +1,114 @@
+#include "pg/offsets.h"
+
+#include <stdio.h>
+
+#include "pg/row.h"
+#include "pg/wire.h"
+
+struct mark offsets_find(const struct marks *marks, int32_t partition)
+{
+    for (size_t i = 0; i < marks->count; i++)
+        if (marks->items[i].partition == partition)
+            return marks->items[i];
+    return (struct mark){.partition = partition, .next = OFFSET_NONE, .anchor.offset = OFFSET_NONE};
+}
+
+static bool same(const struct mark *a, const struct mark *b)
+{
+    return a->next == b->next && a->anchor.offset == b->anchor.offset &&
+           hash_equal(&a->anchor.fingerprint, &b->anchor.fingerprint) &&
+           strcmp(a->cluster_id, b->cluster_id) == 0;
+}
+
+bool offsets_agree(const struct marks *expected, const struct marks *stored)
+{
+    for (size_t i = 0; i < expected->count; i++) {
+        struct mark found = offsets_find(stored, expected->items[i].partition);
+        if (!same(&expected->items[i], &found))
+            return false;
+    }
+    return true;
+}
+
+#define SELECT_MARKS                                                                                         \
+    "SELECT partition, first_offset, next_offset, anchor_offset, anchor, cluster_id FROM source_offset "     \
+    "WHERE topic = $1 "
+
+bool offsets_read(struct db *db, const char *topic, const struct marks *lock, struct marks *stored,
+                  struct error *err)
+{
+    struct params p = {0};
+    params_text(&p, slice_of(topic));
+    if (lock) {
+        struct buf *partitions = params_array(&p, SQL_INTEGER, lock->count);
+        for (size_t i = 0; i < lock->count; i++)
+            wire_integer(partitions, lock->items[i].partition);
+    }
+    const char *sql = lock ? SELECT_MARKS "AND partition = ANY ($2) ORDER BY partition FOR UPDATE"
+                           : SELECT_MARKS "ORDER BY partition";
+    SCOPED_RESULT *result = db_query(db, "read the offsets", sql, &p, err);
+    stored->count = 0;
+    for (int i = 0; result && i < PQntuples(result); i++) {
+        struct row r = {result, i, 0};
+        struct mark m = {.partition = (int32_t)row_int(&r)};
+        m.first = row_int(&r);
+        m.next = row_int(&r);
+        m.anchor.offset = row_int(&r);
+        row_hash(&r, &m.anchor.fingerprint);
+        struct slice cluster_id = row_bytes(&r);
+        (void)snprintf(m.cluster_id, sizeof m.cluster_id, "%.*s", SLICE_ARG(cluster_id));
+        VEC_PUSH(*stored, m);
+    }
+    return result != NULL;
+}
+
+bool offsets_write(struct db *db, const char *topic, const struct marks *before, const struct marks *after,
+                   struct error *err)
+{
+    static const char sql[] =
+        "WITH moved AS (SELECT * FROM unnest($2, $3, $4, $5, $6, $7, $8) "
+        "  AS m (fresh, partition, first_offset, next_offset, cluster_id, anchor_offset, anchor)), "
+        "inserted AS (INSERT INTO source_offset SELECT $1, partition, first_offset, next_offset, cluster_id, "
+        "  anchor_offset, anchor FROM moved WHERE fresh) "
+        "UPDATE source_offset o SET next_offset = m.next_offset, cluster_id = m.cluster_id, "
+        "  anchor_offset = m.anchor_offset, anchor = m.anchor "
+        "FROM moved m WHERE o.topic = $1 AND o.partition = m.partition AND NOT m.fresh";
+    static const enum sql_type types[] = {SQL_BOOL, SQL_INTEGER, SQL_BIGINT, SQL_BIGINT,
+                                          SQL_TEXT, SQL_BIGINT,  SQL_BYTEA};
+    size_t moved = 0;
+    for (size_t i = 0; i < after->count; i++)
+        moved += !same(&before->items[i], &after->items[i]);
+
+    struct params p = {0};
+    struct buf *columns[COUNT_OF(types)];
+    params_text(&p, slice_of(topic));
+    for (size_t c = 0; c < COUNT_OF(types); c++)
+        columns[c] = params_array(&p, types[c], moved);
+    for (size_t i = 0; i < after->count; i++) {
+        const struct mark *m = &after->items[i];
+        if (same(&before->items[i], m))
+            continue;
+        wire_bool(columns[0], before->items[i].next == OFFSET_NONE);
+        wire_integer(columns[1], m->partition);
+        wire_bigint(columns[2], m->first);
+        wire_bigint(columns[3], m->next);
+        wire_bytes(columns[4], slice_of(m->cluster_id));
+        wire_bigint(columns[5], m->anchor.offset);
+        wire_hash(columns[6], &m->anchor.fingerprint);
+    }
+    return db_exec(db, "advance the offsets", sql, &p, err);
+}
+
+bool offsets_record_gap(struct db *db, const char *topic, const struct mark *stored, int64_t resumed_at,
+                        struct slice reason, struct error *err)
+{
+    static const char sql[] = "INSERT INTO source_gap (topic, partition, stored_offset, resumed_at, reason) "
+                              "VALUES ($1, $2, $3, $4, $5)";
+    struct params p = {0};
+    params_text(&p, slice_of(topic));
+    params_int(&p, stored->partition);
+    params_int(&p, stored->next);
+    params_int(&p, resumed_at);
+    params_text(&p, reason);
+    return db_exec(db, "record a gap", sql, &p, err);
+}

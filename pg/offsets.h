@@ -1,0 +1,43 @@
+/* pg/offsets.h: how far an audit has applied each partition. All calls are within a transaction. */
+#ifndef PG_OFFSETS_H
+#define PG_OFFSETS_H
+
+#include "pg/db.h"
+
+#define OFFSET_NONE INT64_C(-1)
+
+/* A message by which a topic is told from a later one of the same name. */
+struct anchor {
+    int64_t offset; /* OFFSET_NONE if there is none. */
+    struct hash fingerprint;
+};
+
+struct mark {
+    int32_t partition;
+    int64_t first, next;  /* `next` is OFFSET_NONE while nothing is stored for the partition. */
+    struct anchor anchor; /* The last message applied. */
+    char cluster_id[64];
+};
+
+struct marks {
+    struct mark *items;
+    size_t count, capacity;
+};
+
+/* The mark of a partition in a list, or one with nothing stored. */
+struct mark offsets_find(const struct marks *marks, int32_t partition);
+/* True if `stored` has each partition of `expected` just where that has it. */
+bool offsets_agree(const struct marks *expected, const struct marks *stored);
+
+/* Replaces *stored with the marks of a topic. With `lock`, only of those partitions, which are locked. */
+MUST_CHECK bool offsets_read(struct db *db, const char *topic, const struct marks *lock, struct marks *stored,
+                             struct error *err);
+/* Stores the marks of `after` that differ from those of `before`, a list of the same partitions in the same
+ * order, which were locked. ERROR_RETRY if another worker stores a partition's first mark meanwhile. */
+MUST_CHECK bool offsets_write(struct db *db, const char *topic, const struct marks *before,
+                              const struct marks *after, struct error *err);
+
+MUST_CHECK bool offsets_record_gap(struct db *db, const char *topic, const struct mark *stored,
+                                   int64_t resumed_at, struct slice reason, struct error *err);
+
+#endif

@@ -1,0 +1,55 @@
+#include "worker/support/listen.h"
+
+#include <errno.h>
+#include <netdb.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "core/text.h"
+
+static bool bind_to(const struct addrinfo *place, struct listener *out)
+{
+    struct sockaddr_storage bound;
+    socklen_t size = sizeof bound;
+    char host[64], port[8];
+    out->socket = socket(place->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    if (out->socket < 0)
+        return false;
+    if (setsockopt(out->socket, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) != 0 ||
+        bind(out->socket, place->ai_addr, place->ai_addrlen) != 0 || listen(out->socket, 128) != 0 ||
+        getsockname(out->socket, (struct sockaddr *)&bound, &size) != 0 ||
+        getnameinfo((struct sockaddr *)&bound, size, host, sizeof host, port, sizeof port,
+                    NI_NUMERICHOST | NI_NUMERICSERV) != 0) {
+        int cause = errno;
+        close(out->socket);
+        errno = cause;
+        return false;
+    }
+    bool six = place->ai_family == AF_INET6;
+    out->loopback = six ? strcmp(host, "::1") == 0 : slice_starts(slice_of(host), SLICE("127."));
+    out->port = (int)strtol(port, NULL, 10);
+    (void)snprintf(out->address, sizeof out->address, six ? "[%s]:%s" : "%s:%s", host, port);
+    return true;
+}
+
+bool listen_open(const char *text, struct listener *out, struct error *err)
+{
+    const char *colon = strrchr(text, ':'), *port = colon ? colon + 1 : text;
+    struct slice host = {text, colon ? (size_t)(colon - text) : 0};
+    if (host.len >= 2 && host.ptr[0] == '[' && host.ptr[host.len - 1] == ']')
+        host = (struct slice){host.ptr + 1, host.len - 2};
+    int64_t number;
+    if (!text_to_int(slice_of(port), &number) || number < 0 || number > 65535)
+        return error_set(err, ERROR_FATAL, "--listen is %s; give HOST:PORT, such as 127.0.0.1:8080",
+                         text_quote(slice_of(text)).text);
+
+    char *name = mem_string(host.len ? host : SLICE("127.0.0.1"));
+    struct addrinfo *places;
+    int code = getaddrinfo(name, port, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &places);
+    free(name);
+    const char *why = code ? gai_strerror(code) : bind_to(places, out) ? NULL : strerror(errno);
+    if (code == 0)
+        freeaddrinfo(places);
+    return !why || error_set(err, ERROR_FATAL, "cannot listen on %s (change --listen): %s",
+                             text_quote(slice_of(text)).text, why);
+}

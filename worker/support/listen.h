@@ -1,0 +1,18 @@
+/* worker/support/listen.h: the listening socket of an HTTP server. */
+#ifndef WORKER_SUPPORT_LISTEN_H
+#define WORKER_SUPPORT_LISTEN_H
+
+#include "core/error.h"
+
+struct listener {
+    int socket;
+    bool loopback;
+    int port;         /* As bound. */
+    char address[80]; /* HOST:PORT, as in a URL. */
+};
+
+/* Binds to the value of --listen: PORT or :PORT for loopback, HOST:PORT, or [IPv6]:PORT. Port 0 is any free
+ * one. The caller owns the socket, which does not block. */
+MUST_CHECK bool listen_open(const char *text, struct listener *out, struct error *err);
+
+#endif
