@@ -1,5 +1,6 @@
 #include "worker/pipeline/store.h"
 
+#include "core/instant.h"
 #include "core/text.h"
 #include "pg/entry.h"
 #include "pg/writes.h"
