@@ -1,0 +1,142 @@
+/* The structures under the cycle search, on inputs large enough to force relabelling and long merges. */
+#include "core/lineup.h"
+#include "core/order.h"
+#include "core/scc.h"
+#include "core/sort.h"
+#include "tests/unit/support/draw.h"
+#include "tests/unit/support/trial.h"
+
+static void assert_lineup_is(const struct lineup *l, const uint32_t *expected, uint32_t count)
+{
+    uint32_t node = l->first;
+    for (uint32_t i = 0; i < count; i++, node = l->places.items[node].after) {
+        assert_int_equal(node, expected[i]);
+        assert_true(lineup_label(l, node) > (i ? lineup_label(l, expected[i - 1]) : 0));
+    }
+    assert_int_equal(node, LINEUP_END);
+    assert_int_equal(l->last, expected[count - 1]);
+}
+
+static void labels_rise_along_the_lineup_wherever_nodes_are_put(void **state)
+{
+    (void)state;
+    enum {
+        COUNT = 3000
+    };
+    for (uint64_t pattern = 0; pattern < 6; pattern++) {
+        uint64_t seed = pattern;
+        static uint32_t expected[COUNT];
+        struct lineup l = LINEUP_EMPTY;
+        lineup_grow(&l, COUNT);
+        for (uint32_t n = 0; n < COUNT; n++) {
+            const uint32_t places[] = {0, n, n / 2, n > 0, n - (n > 0), draw_below(&seed, n + 1)};
+            uint32_t at = places[pattern];
+            lineup_insert(&l, at ? expected[at - 1] : LINEUP_END, &n, 1);
+            memmove(expected + at + 1, expected + at, (n - at) * sizeof *expected);
+            expected[at] = n;
+            if (n % 16 == 0 || n < 200)
+                assert_lineup_is(&l, expected, n + 1);
+        }
+        for (uint32_t i = 10; i < COUNT / 2; i++)
+            lineup_remove(&l, expected[i]);
+        lineup_insert(&l, expected[9], expected + 10, COUNT / 2 - 10);
+        assert_lineup_is(&l, expected, COUNT);
+        free(l.places.items);
+    }
+}
+
+/* The edges mostly agree with a hidden order, so that components stay many and merge late. */
+static void kept_components_are_those_of_a_search_from_scratch(void **state)
+{
+    (void)state;
+    enum {
+        NODES = 300,
+        EDGES = 900
+    };
+    struct order_scratch scratch = {0};
+    for (uint64_t round = 1; round <= 40; round++) {
+        uint64_t seed = round;
+        SCOPED_ARENA(arena);
+        uint32_t hidden[NODES], component[NODES];
+        draw_order(&seed, hidden, NODES);
+        struct graph g = {0};
+        graph_grow(&g, NODES);
+        struct order *order = NULL;
+        for (uint32_t i = 0; i < EDGES; i++) {
+            uint32_t low = draw_below(&seed, NODES - 20);
+            uint32_t high = low + draw_below(&seed, 20);
+            bool against = draw_below(&seed, 100) < round / 2;
+            uint32_t from = hidden[against ? low : high], to = hidden[against ? high : low];
+            if (!graph_add(&g, round, from, to, 0) || i < round * 10)
+                continue;
+            order = order ? order : order_new(&g, &arena);
+            bool cyclic = order_add(order, &g, from, to, &scratch);
+            scc_of_graph(&g, &arena, component);
+            arena_reset(&arena);
+            assert_int_equal(cyclic, component[from] == component[to]);
+        }
+        for (uint32_t a = 0; a < NODES; a++)
+            for (uint32_t b = 0; b < a; b++)
+                assert_int_equal(order_leader(order, a) == order_leader(order, b),
+                                 component[a] == component[b]);
+        order_free(order);
+        graph_free(&g);
+    }
+    order_scratch_free(&scratch);
+}
+
+static void a_parallel_edge_is_refused_at_any_degree(void **state)
+{
+    (void)state;
+    enum {
+        NODES = 40
+    };
+    static bool present[NODES][NODES];
+    uint64_t seed = 1;
+    struct graph g = {0};
+    graph_grow(&g, NODES);
+    for (int i = 0; i < 10000; i++) {
+        uint32_t from = draw_below(&seed, NODES), to = draw_below(&seed, NODES);
+        assert_int_equal(graph_add(&g, 7, from, to, 0), !present[from][to]);
+        present[from][to] = true;
+    }
+    graph_free(&g);
+}
+
+static void texts_sort_into_byte_order_and_lose_their_repeats(void **state)
+{
+    (void)state;
+    enum {
+        COUNT = 200
+    };
+    for (uint64_t round = 1; round <= 200; round++) {
+        uint64_t seed = round;
+        char texts[COUNT][32];
+        struct sort_item items[COUNT];
+        struct slice plain[COUNT];
+        for (size_t i = 0; i < COUNT; i++) {
+            size_t len = 1 + draw_below(&seed, 1 + round % 31);
+            for (size_t j = 0; j < len; j++)
+                texts[i][j] = draw_below(&seed, 12) ? 'a' : '\xe9';
+            plain[i] = (struct slice){texts[i], len};
+            items[i] = (struct sort_item){.text = plain[i]};
+        }
+        qsort(plain, COUNT, sizeof *plain, slice_order);
+        size_t count = sort_distinct(items, COUNT), distinct = 0;
+        for (size_t i = 0; i < COUNT; i++)
+            if (i == 0 || !slice_equal(plain[i - 1], plain[i]))
+                assert_true(slice_equal(items[distinct++].text, plain[i]));
+        assert_int_equal(count, distinct);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(labels_rise_along_the_lineup_wherever_nodes_are_put),
+        cmocka_unit_test(kept_components_are_those_of_a_search_from_scratch),
+        cmocka_unit_test(a_parallel_edge_is_refused_at_any_degree),
+        cmocka_unit_test(texts_sort_into_byte_order_and_lose_their_repeats),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
