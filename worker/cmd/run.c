@@ -1,0 +1,50 @@
+/* worker/cmd/run.c: the worker. */
+#include "worker/cli/common.h"
+#include "worker/kafka/client.h"
+#include "worker/kafka/codec.h"
+#include "worker/ledger/keeper.h"
+#include "worker/pipeline/pipeline.h"
+#include "worker/support/log.h"
+
+static const struct option options[] = {
+    {.name = "exit-at-end",
+     .help = "exit once the audit has reached the topic's present end, and all is published"},
+    {.name = "no-content",
+     .help = "store no content, intent, attributes or rejected payloads, only their digests"},
+    {0},
+};
+
+static enum status run(const struct args *args, struct error *err)
+{
+    SCOPED_ARENA(arena);
+    struct policy policy = policy_default();
+    const struct pipeline_plan plan = {
+        .policy = &policy,
+        .topic = args_text(args, "topic"),
+        .keep_prose = !args_switch(args, "no-content"),
+        .publish = true,
+        .exit_at_end = args_switch(args, "exit-at-end"),
+    };
+    bool finished;
+    bool ok = log_configure(args, err) && common_policy(args, &arena, &policy, err) &&
+              pipeline_run(args, &plan, &finished, err) &&
+              (finished || !plan.exit_at_end ||
+               error_set(err, ERROR_FATAL, "stopped before the end of the topic; run again to go on"));
+    return ok ? STATUS_CLEAN : STATUS_FAILED;
+}
+
+const struct command command_run = {
+    .name = "run",
+    .group = GROUP_AUDIT,
+    .summary = "the worker: audit a topic into PostgreSQL",
+    .description =
+        "Reads events from the topic as a member of the audit's consumer group, stores each exactly once, "
+        "publishes advisories, seals and checkpoints, and sets bad events aside. It creates or migrates the "
+        "audit's schema. Start as many as the topic has partitions.\n\n"
+        "It waits out any outage after it has started, and exits with 0 on SIGTERM or SIGINT. Advisories "
+        "and rejected events do not change its exit status.",
+    .example = "loopseal run -b localhost:9092 -d postgresql://localhost/audits --create-topics",
+    .options = {kafka_options, database_options, options, pipeline_topic_options, pipeline_options,
+                policy_options, ledger_options, codec_input_options, codec_output_options, log_options},
+    .run = run,
+};

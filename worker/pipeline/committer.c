@@ -1,0 +1,230 @@
+#include "worker/pipeline/committer.h"
+
+#include "worker/cli/prepare.h"
+#include "worker/support/system.h"
+#include "worker/support/thread.h"
+
+enum {
+    WINDOW_MAX = 1 << 20,
+    SLOW_US = 1000000,
+};
+
+struct committer {
+    const struct shared *shared;
+    struct publisher *publisher;
+    pthread_t thread;
+
+    /* The thread's own. */
+    struct db *db;
+    struct store *store;
+    size_t window;    /* The most items in one transaction. It follows how long they take. */
+    unsigned checked; /* The connection on which the audit was last found as it should be. */
+    struct marks after;
+
+    struct guard guard; /* Over the rest. */
+    struct job *job;    /* NULL once it is done. */
+    bool stopping, failed;
+    struct error failure;
+};
+
+static bool record_gaps(struct committer *c, const struct job *job, size_t from, size_t to, struct error *err)
+{
+    for (size_t i = from; i < to; i++) {
+        const struct item *item = job->batch.items.items[i];
+        if (item->kind != ITEM_GAP)
+            continue;
+        job_copy_marks(&c->after, &job->marks);
+        job_advance(job, from, i, &c->after);
+        struct mark stored = offsets_find(&c->after, item->origin.partition);
+        if (!offsets_record_gap(c->db, c->shared->plan->topic, &stored, item->origin.offset, item->why, err))
+            return false;
+    }
+    return true;
+}
+
+/* The offsets are locked and compared first, and moved in the transaction that stores their effects. So
+ * whoever commits a range first has applied it, and anyone else finds the job stale. */
+static bool write_window(struct committer *c, struct job *job, size_t from, size_t *to, struct tally *tally,
+                         struct error *err)
+{
+    const char *topic = c->shared->plan->topic;
+    if (!offsets_read(c->db, topic, &job->marks, &job->stored, err))
+        return false;
+    job->stale = !offsets_agree(&job->marks, &job->stored);
+    if (job->stale)
+        return true;
+    if (!store_apply(c->store, &job->batch, from, to, tally, err) || !record_gaps(c, job, from, *to, err))
+        return false;
+    job_copy_marks(&c->after, &job->marks);
+    job_advance(job, from, *to, &c->after);
+    return offsets_write(c->db, topic, &job->marks, &c->after, err);
+}
+
+/* A new connection may lead to a database that was restored, migrated or replaced. */
+static bool begin(struct committer *c, struct error *err)
+{
+    while (db_begin(c->db, DB_WORKER, err)) {
+        if (c->checked == db_connections(c->db))
+            return true;
+        db_rollback(c->db);
+        if (!prepare_check_policy(c->db, c->shared->plan->policy, err))
+            return false;
+        c->checked = db_connections(c->db);
+    }
+    return false;
+}
+
+static void wake_publisher(struct committer *c, const struct tally *tally)
+{
+    bool kinds[OUTPUT_KINDS] = {[OUTPUT_SEAL] = tally->seals > 0, [OUTPUT_REJECTION] = tally->rejected > 0};
+    for (size_t i = 0; i < CHECK_COUNT; i++)
+        kinds[OUTPUT_ADVISORY] |= tally->advisories[i] > 0;
+    if (c->publisher)
+        publisher_wake(c->publisher, kinds);
+}
+
+/* Commits some of the items from *from on, and moves *from past them. */
+static bool commit_window(struct committer *c, struct job *job, size_t *from, struct error *err)
+{
+    size_t left = job->batch.items.count - *from;
+    size_t size = left < c->window ? left : c->window, to = *from + size;
+    struct tally tally = {0};
+    int64_t start = system_us();
+    bool ok = db_end(c->db, begin(c, err) && write_window(c, job, *from, &to, &tally, err), err);
+    int64_t took = system_us() - start;
+    store_settle(c->store, ok);
+
+    if (took > SLOW_US || to - *from < size)
+        c->window = took > SLOW_US ? (to - *from + 1) / 2 : 2 * (to - *from);
+    else if (ok && size == c->window && c->window < WINDOW_MAX)
+        c->window *= 2;
+
+    struct metrics *metrics = c->shared->metrics;
+    metrics_set(metrics, METRIC_CACHE_BYTES, (double)store_cached_bytes(c->store));
+    metrics_set(metrics, METRIC_CACHE_SESSIONS, (double)store_cached_sessions(c->store));
+    if (ok && !job->stale) {
+        metrics_commit(metrics, &tally, took);
+        wake_publisher(c, &tally);
+        job_copy_marks(&job->marks, &c->after);
+        *from = to;
+    }
+    return ok;
+}
+
+static bool survey(struct committer *c, struct job *job, struct error *err)
+{
+    return db_end(c->db,
+                  begin(c, err) && offsets_read(c->db, c->shared->plan->topic, NULL, &job->stored, err), err);
+}
+
+/* False if the thread is to stop. */
+static bool wait_to_retry(struct committer *c, unsigned failures)
+{
+    int64_t deadline = system_ms() + thread_backoff_ms(failures);
+    guard_lock(&c->guard);
+    while (!c->stopping && guard_wait(&c->guard, deadline))
+        continue;
+    bool go_on = !c->stopping;
+    guard_unlock(&c->guard);
+    return go_on;
+}
+
+static bool do_job(struct committer *c, struct job *job, struct error *err)
+{
+    size_t from = 0;
+    unsigned failures = 0;
+    job->stale = false;
+    for (bool surveyed = !job->survey; !job->stale && (from < job->batch.items.count || !surveyed);) {
+        bool ok = from < job->batch.items.count ? commit_window(c, job, &from, err)
+                                                : (surveyed = survey(c, job, err));
+        if (!ok && err->code != ERROR_RETRY)
+            return false;
+        failures = ok ? 0 : failures + 1;
+        /* One failure is an ordinary race with another worker. */
+        if (failures != 1)
+            health_report(c->shared->health, PART_DATABASE, ok ? NULL : err);
+        if (!ok && !wait_to_retry(c, failures))
+            job->stale = true;
+    }
+    return true;
+}
+
+static void *work(void *context)
+{
+    struct committer *c = context;
+    guard_lock(&c->guard);
+    while (!c->stopping && !c->failed) {
+        struct job *job = c->job;
+        if (!job) {
+            guard_wait(&c->guard, INT64_MAX);
+            continue;
+        }
+        guard_unlock(&c->guard);
+        struct error err = {0};
+        bool ok = do_job(c, job, &err);
+        guard_lock(&c->guard);
+        c->job = NULL;
+        c->failed = !ok;
+        c->failure = err;
+        guard_announce(&c->guard);
+        guard_lock(&c->guard);
+    }
+    guard_unlock(&c->guard);
+    return NULL;
+}
+
+struct committer *committer_start(const struct shared *shared, struct db *db, struct publisher *publisher)
+{
+    struct committer *c = mem_new(1, sizeof *c);
+    c->shared = shared;
+    c->publisher = publisher;
+    c->db = db;
+    c->checked = db_connections(db);
+    c->window = WINDOW_MAX;
+    c->store = store_new(db, &(struct store_options){
+                                 .policy = shared->plan->policy,
+                                 .topic = shared->plan->topic,
+                                 .seed = shared->seed,
+                                 .cache_bytes = shared->cache_bytes,
+                                 .keep_prose = shared->plan->keep_prose,
+                                 .publish = shared->plan->publish,
+                             });
+    guard_init(&c->guard);
+    c->thread = thread_start("commit", work, c);
+    return c;
+}
+
+void committer_stop(struct committer *c)
+{
+    if (!c)
+        return;
+    guard_lock(&c->guard);
+    c->stopping = true;
+    guard_announce(&c->guard);
+    pthread_join(c->thread, NULL);
+    guard_destroy(&c->guard);
+    store_free(c->store);
+    db_free(c->db);
+    free(c->after.items);
+    free(c);
+}
+
+void committer_submit(struct committer *c, struct job *job)
+{
+    guard_lock(&c->guard);
+    c->job = job;
+    guard_announce(&c->guard);
+}
+
+bool committer_collect(struct committer *c, int64_t deadline_ms, bool *done, struct error *err)
+{
+    guard_lock(&c->guard);
+    while (c->job && guard_wait(&c->guard, deadline_ms))
+        continue;
+    *done = !c->job;
+    bool ok = !c->failed;
+    if (!ok)
+        *err = c->failure;
+    guard_unlock(&c->guard);
+    return ok;
+}

@@ -1,0 +1,107 @@
+#include "worker/pipeline/health.h"
+
+#include "core/text.h"
+#include "worker/support/log.h"
+#include "worker/support/system.h"
+#include "worker/support/thread.h"
+
+enum {
+    REPEAT_MS = 60000,
+    REPEAT_CHANGED_MS = 5000,
+    STUCK_MS = 120000,
+};
+
+struct health {
+    struct guard guard;
+    int64_t beat_ms;
+    bool joined;
+    struct {
+        bool failing;
+        struct error trouble, logged;
+        int64_t since_ms, logged_ms;
+    } parts[PART_COUNT];
+};
+
+struct health *health_new(void)
+{
+    struct health *h = mem_new(1, sizeof *h);
+    guard_init(&h->guard);
+    h->beat_ms = system_ms();
+    return h;
+}
+
+void health_free(struct health *h)
+{
+    guard_destroy(&h->guard);
+    free(h);
+}
+
+const char *health_part_name(enum part part)
+{
+    static const char *const names[PART_COUNT] = {"kafka",    "group",      "fetch", "registry",
+                                                  "database", "advisories", "seals", "rejections"};
+    return names[part];
+}
+
+void health_report(struct health *h, enum part part, const struct error *trouble)
+{
+    int64_t now = system_ms();
+    guard_lock(&h->guard);
+    __typeof__(h->parts[0]) *p = &h->parts[part];
+    if (trouble) {
+        int64_t pause = strcmp(p->logged.message, trouble->message) == 0 ? REPEAT_MS : REPEAT_CHANGED_MS;
+        if (!p->failing || now - p->logged_ms >= pause) {
+            log_warning("%s: %s; retrying", health_part_name(part), trouble->message);
+            p->logged = *trouble;
+            p->logged_ms = now;
+        }
+        p->since_ms = p->failing ? p->since_ms : now;
+        p->trouble = *trouble;
+    } else if (p->failing) {
+        log_info("%s: working again after %.1f s", health_part_name(part),
+                 (double)(now - p->since_ms) / 1000);
+    }
+    p->failing = trouble != NULL;
+    guard_unlock(&h->guard);
+}
+
+bool health_failing(struct health *h, enum part part)
+{
+    guard_lock(&h->guard);
+    bool failing = h->parts[part].failing;
+    guard_unlock(&h->guard);
+    return failing;
+}
+
+void health_beat(struct health *h, bool joined)
+{
+    guard_lock(&h->guard);
+    h->beat_ms = system_ms();
+    h->joined = joined;
+    guard_unlock(&h->guard);
+}
+
+bool health_alive(struct health *h)
+{
+    guard_lock(&h->guard);
+    bool alive = system_ms() - h->beat_ms < STUCK_MS;
+    guard_unlock(&h->guard);
+    return alive;
+}
+
+bool health_ready(struct health *h, struct buf *reasons)
+{
+    size_t start = reasons->len;
+    guard_lock(&h->guard);
+    for (enum part part = 0; part < PART_COUNT; part++) {
+        if (h->parts[part].failing) {
+            buf_printf(reasons, "%s: ", health_part_name(part));
+            text_add_visible(reasons, slice_of(h->parts[part].trouble.message));
+            buf_char(reasons, '\n');
+        }
+    }
+    if (!h->joined && reasons->len == start)
+        buf_text(reasons, "group: joining\n");
+    guard_unlock(&h->guard);
+    return reasons->len == start;
+}

@@ -1,0 +1,40 @@
+/* worker/pipeline/health.h: what is wrong with a worker just now. Thread-safe.
+ *
+ * Outages are retried many times, so this is also where they are logged: when they begin, change or end,
+ * and once a minute in between. */
+#ifndef WORKER_PIPELINE_HEALTH_H
+#define WORKER_PIPELINE_HEALTH_H
+
+#include "core/buf.h"
+#include "core/error.h"
+
+enum part {
+    PART_KAFKA, /* The brokers, and that the input topic is there. */
+    PART_GROUP,
+    PART_FETCH,
+    PART_REGISTRY,
+    PART_DATABASE,
+    PART_ADVISORIES, /* These three are in the order of enum output_kind. */
+    PART_SEALS,
+    PART_REJECTIONS,
+    PART_COUNT,
+};
+
+struct health;
+
+struct health *health_new(void);
+void health_free(struct health *h);
+const char *health_part_name(enum part part);
+
+/* A NULL `trouble` says that the part works. */
+void health_report(struct health *h, enum part part, const struct error *trouble);
+bool health_failing(struct health *h, enum part part);
+/* The poll loop has turned, and the worker has or has not joined its group since it started. */
+void health_beat(struct health *h, bool joined);
+
+/* False if the poll loop has not turned for minutes. */
+bool health_alive(struct health *h);
+/* True if the worker has joined and no part is failing. Otherwise appends a line for each reason. */
+bool health_ready(struct health *h, struct buf *reasons);
+
+#endif

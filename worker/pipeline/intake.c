@@ -1,0 +1,433 @@
+#include "worker/pipeline/intake.h"
+
+#include <inttypes.h>
+
+#include "core/instant.h"
+#include "core/text.h"
+#include "pg/rejection.h"
+#include "worker/support/log.h"
+#include "worker/support/system.h"
+#include "worker/support/thread.h"
+
+enum {
+    ASK_MS = 2000,
+};
+
+bool intake_open(struct intake *in, const struct shared *shared, struct job *job, struct error *err)
+{
+    *in = (struct intake){.shared = shared, .job = job};
+    return (in->codec = codec_open(shared->args, err)) && consumer_open(&in->consumer, shared, err);
+}
+
+void intake_close(struct intake *in)
+{
+    consumer_close(&in->consumer);
+    codec_close(in->codec);
+    free(in->lanes.items);
+    free(in->marks.items);
+    buf_free(&in->headers);
+}
+
+/* Forgets all that was read ahead. The cache needs no such care: it is checked against each session's row. */
+static void start_over(struct intake *in)
+{
+    batch_reset(&in->job->batch);
+    in->epoch++;
+    in->placed = false;
+    in->refetch = in->lanes.count > 0;
+    in->lanes.count = in->marks.count = in->current = 0;
+    health_report(in->shared->health, PART_FETCH, NULL);
+    health_report(in->shared->health, PART_REGISTRY, NULL);
+}
+
+static void on_reassignment(struct intake *in)
+{
+    struct consumer *c = &in->consumer;
+    c->reassigned = false;
+    start_over(in);
+    in->refetch = false;
+    metrics_set(in->shared->metrics, METRIC_PARTITIONS, c->owned->cnt);
+    metrics_set(in->shared->metrics, METRIC_REBALANCES, c->assignments);
+    if (!c->settled)
+        return;
+    health_report(in->shared->health, PART_GROUP, NULL);
+    SCOPED_BUF(list);
+    for (int i = 0; i < c->owned->cnt; i++)
+        buf_printf(&list, "%s%" PRId32, i ? ", " : "", c->owned->elems[i].partition);
+    log_info("assigned partitions: %s", list.len ? buf_string(&list) : "none");
+}
+
+static void add_item(struct intake *in, struct item *item)
+{
+    if (in->job->batch.items.count == 0)
+        in->job->opened_ms = system_ms();
+    batch_add(&in->job->batch, item);
+}
+
+static void add_marker(struct intake *in, const struct lane *l, enum item_kind kind, const char *why)
+{
+    struct item *item = batch_item(&in->job->batch);
+    item->kind = kind;
+    item->origin = (struct origin){l->partition, l->next, INSTANT_NONE};
+    item->why = arena_copy(&in->job->batch.arena, slice_of(why));
+    add_item(in, item);
+}
+
+/* Stops fetching the lane until intake_steer starts it again. */
+static void stop(struct intake *in, struct lane *l)
+{
+    l->fetching = false;
+    in->refetch = true;
+}
+
+static void hold(struct intake *in, struct lane *l, enum part part, const struct error *why)
+{
+    stop(in, l);
+    l->held_until_ms = system_ms() + thread_backoff_ms(++l->holds + 2);
+    health_report(in->shared->health, part, why);
+}
+
+static void release(struct intake *in, struct lane *l)
+{
+    l->holds = 0;
+    for (size_t i = 0; i < in->lanes.count; i++)
+        if (in->lanes.items[i].holds)
+            return;
+    health_report(in->shared->health, PART_FETCH, NULL);
+    health_report(in->shared->health, PART_REGISTRY, NULL);
+}
+
+/* If the broker does not say, the lane is held and will meet the same question again. */
+static bool ask_range(struct intake *in, struct lane *l, int64_t *low, int64_t *high)
+{
+    struct consumer *c = &in->consumer;
+    rd_kafka_resp_err_t code =
+        rd_kafka_query_watermark_offsets(c->handle, c->topic, l->partition, low, high, ASK_MS);
+    if (code) {
+        struct error why;
+        kafka_explain(c->kafka, c->topic, code, &why);
+        hold(in, l, PART_FETCH, &why);
+    }
+    return !code;
+}
+
+static bool cross_gap(struct intake *in, struct lane *l, const char *cause, struct error *err)
+{
+    struct quoted topic = text_quote(slice_of(in->consumer.topic));
+    if (!in->shared->accept_gap)
+        return error_set(
+            err, ERROR_FATAL,
+            "cannot go on from offset %" PRId64 " of partition %" PRId32 " of %s: %s. "
+            "Check -b and -t. To go on from the oldest message and record the gap, run once with "
+            "--accept-gap; to start afresh, name a new audit with -G",
+            l->next, l->partition, topic.text, cause);
+    int64_t low, high;
+    if (!ask_range(in, l, &low, &high))
+        return true;
+    log_warning("accepting a gap in partition %" PRId32 " of %s, from offset %" PRId64 " to %" PRId64 ": %s",
+                l->partition, topic.text, l->next, low, cause);
+    metrics_count(in->shared->metrics, METRIC_GAPS);
+    lane_jump(l, low);
+    add_marker(in, l, ITEM_GAP, cause);
+    stop(in, l);
+    return true;
+}
+
+/* Acts on any verdict but those about one message. */
+static bool obey(struct intake *in, struct lane *l, enum verdict verdict, struct error *err)
+{
+    if (verdict == VERDICT_REPLACED)
+        return cross_gap(
+            in, l, "the topic was recreated or truncated, and no longer holds what was read from it", err);
+    if (verdict == VERDICT_EXPIRED)
+        return cross_gap(in, l, "retention removed messages before they were read", err);
+    stop(in, l);
+    return true;
+}
+
+static bool check_range(struct intake *in, struct lane *l, struct error *err)
+{
+    int64_t low, high;
+    return !ask_range(in, l, &low, &high) || obey(in, l, lane_judge_range(l, low, high), err);
+}
+
+static bool recheck(struct intake *in, struct lane *l, struct error *err)
+{
+    if (l->anchor_expired)
+        return check_range(in, l, err);
+    if (!consumer_seek(&in->consumer, l->partition, lane_start(l, system_ms())))
+        stop(in, l);
+    return true;
+}
+
+static struct slice key_of(const rd_kafka_message_t *m)
+{
+    return (struct slice){m->key, m->key_len};
+}
+
+static struct slice value_of(const rd_kafka_message_t *m)
+{
+    return (struct slice){m->payload, m->len};
+}
+
+static int64_t instant_of(const rd_kafka_message_t *m)
+{
+    return instant_or_none(rd_kafka_message_timestamp(m, NULL));
+}
+
+/* Returns the value of the last header that names the schema. */
+static struct slice copy_headers(struct intake *in, const rd_kafka_message_t *m, struct item *item)
+{
+    struct arena *arena = &in->job->batch.arena;
+    struct slice schema = {0};
+    rd_kafka_headers_t *headers;
+    if (rd_kafka_message_headers(m, &headers) != RD_KAFKA_RESP_ERR_NO_ERROR)
+        return schema;
+    const char *name;
+    const void *value;
+    size_t len;
+    in->headers.len = 0;
+    for (size_t i = 0; !rd_kafka_header_get_all(headers, i, &name, &value, &len); i++) {
+        rejection_add_header(&in->headers, slice_of(name), (struct slice){value, len});
+        if (strcmp(name, "__value_schema_id") == 0)
+            schema = arena_copy(arena, (struct slice){value, len});
+    }
+    item->headers = arena_copy(arena, buf_slice(&in->headers));
+    return schema;
+}
+
+static bool take(struct intake *in, struct lane *l, const rd_kafka_message_t *m, struct error *err)
+{
+    struct batch *b = &in->job->batch;
+    struct item *item = batch_item(b);
+    item->origin = (struct origin){l->partition, m->offset, instant_of(m)};
+    item->key = arena_copy(&b->arena, key_of(m));
+    item->value = arena_copy(&b->arena, value_of(m));
+    struct message message = {item->key, item->value, copy_headers(in, m, item)};
+    struct error why;
+    if (decoder_read(codec_decoder(in->codec), &message, &b->arena, &item->event, &why)) {
+        item->kind = ITEM_EVENT;
+    } else if (why.code == ERROR_INPUT) {
+        item->kind = ITEM_REJECTED;
+        item->reject = why.reject;
+        item->why = arena_copy(&b->arena, slice_of(why.message));
+    } else if (why.code == ERROR_RETRY) {
+        hold(in, l, PART_REGISTRY, &why);
+        return true;
+    } else {
+        *err = why;
+        return error_prefix(err, "partition %" PRId32 ", offset %" PRId64, l->partition, m->offset);
+    }
+    add_item(in, item);
+    l->next = m->offset + 1;
+    if (l->holds)
+        release(in, l);
+    return true;
+}
+
+/* A message, or the end of its partition. The offsets that no message has, such as the markers of
+ * transactions, are passed at the end, so that the lag reaches 0. */
+static bool on_offset(struct intake *in, struct lane *l, const rd_kafka_message_t *m, int64_t now,
+                      struct error *err)
+{
+    bool end = m->err == RD_KAFKA_RESP_ERR__PARTITION_EOF;
+    struct hash fingerprint;
+    bool printed = !end && lane_wants_fingerprint(l, m->offset);
+    if (printed)
+        fingerprint = job_fingerprint(instant_of(m), key_of(m), value_of(m));
+    enum verdict verdict = lane_judge(l, m->offset, printed ? &fingerprint : NULL, in->compacted, now);
+    if (verdict == VERDICT_DROP)
+        return true;
+    if (verdict != VERDICT_TAKE)
+        return verdict == VERDICT_RECHECK ? recheck(in, l, err) : obey(in, l, verdict, err);
+    if (!end && m->offset < l->until)
+        return take(in, l, m, err);
+
+    int64_t next = m->offset < l->until ? m->offset : l->until;
+    if (next > l->next) {
+        l->next = next;
+        add_marker(in, l, ITEM_SKIP, NULL);
+    }
+    l->at_end = end;
+    if (l->holds)
+        release(in, l);
+    if (l->next >= l->until)
+        stop(in, l);
+    return true;
+}
+
+static bool on_error(struct intake *in, struct lane *l, const rd_kafka_message_t *m, struct error *err)
+{
+    struct consumer *c = &in->consumer;
+    char cause[512];
+    if (rd_kafka_fatal_error(c->handle, cause, sizeof cause))
+        return error_set(err, ERROR_FATAL, "the Kafka consumer cannot go on: %s", cause);
+    if (l &&
+        (m->err == RD_KAFKA_RESP_ERR__AUTO_OFFSET_RESET || m->err == RD_KAFKA_RESP_ERR_OFFSET_OUT_OF_RANGE))
+        return check_range(in, l, err);
+    struct error why;
+    kafka_explain(c->kafka, c->topic, m->err, &why);
+    if (l) {
+        /* librdkafka would go on past messages that it cannot read. */
+        error_prefix(&why, "partition %" PRId32, l->partition);
+        hold(in, l, PART_FETCH, &why);
+    } else if (m->err == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART ||
+               m->err == RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED) {
+        in->topic_in_doubt = true;
+        health_report(in->shared->health, PART_KAFKA, &why);
+    } else if (m->err == RD_KAFKA_RESP_ERR_GROUP_AUTHORIZATION_FAILED) {
+        health_report(in->shared->health, PART_GROUP, &why);
+    } else if (m->partition < 0 || !m->rkt) {
+        error_set(&why, ERROR_RETRY, "%s", rd_kafka_message_errstr(m));
+        if (c->settled)
+            log_warning("group: %s", why.message);
+        else
+            health_report(in->shared->health, PART_GROUP, &why);
+    }
+    return true;
+}
+
+static struct lane *fetching_lane(struct intake *in, const rd_kafka_message_t *m)
+{
+    for (size_t tried = 0; m->rkt && tried < in->lanes.count; tried++) {
+        struct lane *l = &in->lanes.items[in->current];
+        if (l->partition == m->partition)
+            return l->fetching ? l : NULL;
+        in->current = (in->current + 1) % in->lanes.count;
+    }
+    return NULL;
+}
+
+bool intake_poll(struct intake *in, int timeout_ms, bool *idle, struct error *err)
+{
+    rd_kafka_message_t *m = rd_kafka_consumer_poll(in->consumer.handle, timeout_ms);
+    if (in->consumer.reassigned)
+        on_reassignment(in);
+    *idle = !m;
+    if (!m)
+        return true;
+
+    /* Nothing from any partition: the broker was away, or this process was. */
+    int64_t now = system_ms();
+    for (size_t i = 0; now - in->heard_ms > LANE_SILENCE_MS && i < in->lanes.count; i++)
+        in->lanes.items[i].suspect = true;
+    in->heard_ms = now;
+    in->polled++;
+
+    struct lane *l = fetching_lane(in, m);
+    bool ok = m->err && m->err != RD_KAFKA_RESP_ERR__PARTITION_EOF ? on_error(in, l, m, err)
+                                                                   : !l || on_offset(in, l, m, now, err);
+    rd_kafka_message_destroy(m);
+    return ok;
+}
+
+static bool is_wanted(const struct intake *in, const struct lane *l, int64_t now)
+{
+    return !in->suspended && l->next < l->until && now >= l->held_until_ms;
+}
+
+void intake_steer(struct intake *in, int64_t now_ms)
+{
+    for (size_t i = 0; i < in->lanes.count; i++)
+        in->refetch |= in->lanes.items[i].fetching != is_wanted(in, &in->lanes.items[i], now_ms);
+    if (!in->refetch)
+        return;
+    SCOPED_PARTITIONS(wanted);
+    for (size_t i = 0; i < in->lanes.count; i++) {
+        struct lane *l = &in->lanes.items[i];
+        l->fetching = is_wanted(in, l, now_ms);
+        int64_t start = lane_start(l, now_ms);
+        if (l->fetching)
+            consumer_list(&in->consumer, wanted, l->partition,
+                          start == OFFSET_NONE ? RD_KAFKA_OFFSET_BEGINNING : start);
+    }
+    struct error why;
+    bool ok = consumer_fetch(&in->consumer, wanted, &why);
+    for (size_t i = 0; !ok && i < in->lanes.count; i++)
+        hold(in, &in->lanes.items[i], PART_FETCH, &why);
+    in->refetch = false;
+    in->heard_ms = now_ms;
+}
+
+void intake_suspend(struct intake *in, bool suspended)
+{
+    in->suspended = suspended;
+    intake_steer(in, system_ms());
+}
+
+struct job *intake_hand_over(struct intake *in, struct job *next)
+{
+    struct job *job = in->job;
+    job->epoch = in->epoch;
+    job->cluster_id = in->cluster_id;
+    job_copy_marks(&job->marks, &in->marks);
+    job_advance(job, 0, job->batch.items.count, &in->marks);
+    for (size_t i = 0; i < in->lanes.count; i++) {
+        struct lane *l = &in->lanes.items[i];
+        l->jumped = false;
+        /* One that waits for its anchor must keep it, and catches up at a later hand-over. */
+        if (!(l->fetching && l->verifying) && l->anchor.offset != in->marks.items[i].anchor.offset) {
+            l->anchor = in->marks.items[i].anchor;
+            l->anchor_expired = false;
+        }
+    }
+    in->job = next;
+    return job;
+}
+
+/* False for a partition that the plan leaves out. */
+static bool span_of(const struct pipeline_plan *plan, struct lane *l)
+{
+    for (size_t i = 0; i < plan->span_count; i++) {
+        if (plan->spans[i].partition == l->partition) {
+            l->from = plan->spans[i].from;
+            l->until = plan->spans[i].until;
+            return true;
+        }
+    }
+    return !plan->spans;
+}
+
+static bool place(struct intake *in, const struct marks *stored, struct error *err)
+{
+    const rd_kafka_topic_partition_list_t *owned = in->consumer.owned;
+    for (int i = 0; i < owned->cnt; i++) {
+        struct lane lane = {.partition = owned->elems[i].partition, .from = OFFSET_NONE, .until = INT64_MAX};
+        if (!span_of(in->shared->plan, &lane))
+            continue;
+        struct mark mark = offsets_find(stored, lane.partition);
+        lane_place(&lane, &mark);
+        VEC_PUSH(in->lanes, lane);
+        VEC_PUSH(in->marks, mark);
+        if (mark.next != OFFSET_NONE && strcmp(mark.cluster_id, in->cluster_id) != 0 &&
+            !cross_gap(in, &in->lanes.items[in->lanes.count - 1],
+                       "this is another Kafka cluster than the one that was read", err))
+            return false;
+    }
+    in->placed = true;
+    for (size_t i = 0; i < in->lanes.count; i++)
+        in->placed &= in->lanes.items[i].holds == 0;
+    /* A gap that could not be measured must not be read past. */
+    if (!in->placed)
+        start_over(in);
+    intake_steer(in, system_ms());
+    return true;
+}
+
+bool intake_settle(struct intake *in, const struct job *job, struct error *err)
+{
+    if (job->epoch != in->epoch)
+        return true;
+    if (!in->placed)
+        return !job->survey || place(in, &job->stored, err);
+    if (job->stale || (job->survey && !offsets_agree(&job->marks, &job->stored))) {
+        log_info("the stored offsets are not where this worker left them; going on from those");
+        metrics_count(in->shared->metrics, METRIC_REWINDS);
+        start_over(in);
+        return true;
+    }
+    for (size_t i = 0; i < in->lanes.count; i++)
+        if (!in->lanes.items[i].jumped)
+            in->lanes.items[i].committed = job->marks.items[i].next;
+    return true;
+}

@@ -1,0 +1,50 @@
+/* worker/pipeline/intake.h: fills jobs with decoded messages, from the stored offsets on and without a silent
+ * gap. It runs ahead of the committer, and never waits for PostgreSQL. One thread. */
+#ifndef WORKER_PIPELINE_INTAKE_H
+#define WORKER_PIPELINE_INTAKE_H
+
+#include "worker/kafka/codec.h"
+#include "worker/pipeline/consumer.h"
+#include "worker/pipeline/job.h"
+#include "worker/pipeline/lane.h"
+
+struct intake {
+    const struct shared *shared;
+    struct consumer consumer;
+    struct codec *codec;
+    char cluster_id[64];
+    bool compacted;
+
+    struct job *job; /* Being filled. Emptied when the partitions or their stored offsets change. */
+    unsigned epoch;  /* Counts those changes, so that the result of an earlier job is not believed. */
+    bool placed;     /* The lanes are at their stored marks. Until then a survey is needed. */
+    VEC(struct lane) lanes;
+    struct marks marks; /* For each lane, as it will be stored once the jobs handed over have committed. */
+    size_t current;     /* The lane of the last message. */
+
+    bool suspended;      /* Fetch nothing for now. */
+    bool refetch;        /* What is fetched has to change. */
+    bool topic_in_doubt; /* Kafka has said that the topic is missing or denied. */
+    int64_t heard_ms;
+    uint64_t polled;
+    struct buf headers;
+};
+
+/* *in must not move. Close it even after a failure. */
+MUST_CHECK bool intake_open(struct intake *in, const struct shared *shared, struct job *job,
+                            struct error *err);
+void intake_close(struct intake *in);
+
+/* Serves one message or event, waiting up to timeout_ms; *idle says that there was none. Failures here and
+ * below are those that the worker cannot go on after. */
+MUST_CHECK bool intake_poll(struct intake *in, int timeout_ms, bool *idle, struct error *err);
+/* Starts and stops fetching as the lanes need. Call it often. */
+void intake_steer(struct intake *in, int64_t now_ms);
+void intake_suspend(struct intake *in, bool suspended);
+
+/* Returns the job that was being filled, ready for the committer, and fills the empty `next` instead. */
+struct job *intake_hand_over(struct intake *in, struct job *next);
+/* Learns from a job that has come back, before another is handed over. */
+MUST_CHECK bool intake_settle(struct intake *in, const struct job *job, struct error *err);
+
+#endif

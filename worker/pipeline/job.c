@@ -1,0 +1,70 @@
+#include "worker/pipeline/job.h"
+
+#include <assert.h>
+#include <stdio.h>
+
+#include "pg/wire.h"
+
+struct hash job_fingerprint(int64_t instant, struct slice key, struct slice value)
+{
+    SCOPED_BUF(fields);
+    struct hash digest = hash_of(value.ptr, value.len);
+    wire_instant(&fields, instant);
+    wire_bytes(&fields, key);
+    wire_hash(&fields, &digest);
+    return hash_of(fields.data, fields.len);
+}
+
+/* `anchor` is the last item of the partition that is no skip, if there is one. */
+static void move(struct mark *m, const struct item *first, const struct item *last, const struct item *anchor)
+{
+    if (m->next == OFFSET_NONE)
+        m->first = first->origin.offset;
+    m->next = last->origin.offset + (last->kind == ITEM_EVENT || last->kind == ITEM_REJECTED);
+    if (anchor && anchor->kind == ITEM_GAP)
+        m->anchor = (struct anchor){.offset = OFFSET_NONE};
+    else if (anchor)
+        m->anchor = (struct anchor){anchor->origin.offset,
+                                    job_fingerprint(anchor->origin.instant, anchor->key, anchor->value)};
+}
+
+void job_advance(const struct job *job, size_t from, size_t to, struct marks *marks)
+{
+    struct {
+        const struct item *first, *last, *anchor;
+    } *ends = mem_new(marks->count, sizeof *ends);
+    size_t at = 0;
+    for (size_t i = from; i < to; i++) {
+        const struct item *item = job->batch.items.items[i];
+        /* Messages come in long runs from one partition, so this seldom searches. */
+        for (size_t tried = 0; marks->items[at].partition != item->origin.partition; tried++) {
+            assert(tried < marks->count);
+            at = (at + 1) % marks->count;
+        }
+        ends[at].first = ends[at].first ? ends[at].first : item;
+        ends[at].last = item;
+        ends[at].anchor = item->kind == ITEM_SKIP ? ends[at].anchor : item;
+    }
+    for (size_t i = 0; i < marks->count; i++) {
+        if (ends[i].first) {
+            move(&marks->items[i], ends[i].first, ends[i].last, ends[i].anchor);
+            (void)snprintf(marks->items[i].cluster_id, sizeof marks->items[i].cluster_id, "%s",
+                           job->cluster_id);
+        }
+    }
+    free(ends);
+}
+
+void job_copy_marks(struct marks *to, const struct marks *from)
+{
+    to->count = 0;
+    for (size_t i = 0; i < from->count; i++)
+        VEC_PUSH(*to, from->items[i]);
+}
+
+void job_free(struct job *job)
+{
+    batch_free(&job->batch);
+    free(job->marks.items);
+    free(job->stored.items);
+}

@@ -1,0 +1,32 @@
+/* worker/pipeline/job.h: a batch and the offsets that it moves, as they pass from the intake to the committer
+ * and back. One thread has a job at a time. */
+#ifndef WORKER_PIPELINE_JOB_H
+#define WORKER_PIPELINE_JOB_H
+
+#include "pg/offsets.h"
+#include "worker/pipeline/batch.h"
+
+struct job {
+    struct batch batch;
+    int64_t opened_ms; /* When its first item came. */
+
+    /* From the intake. */
+    unsigned epoch;
+    const char *cluster_id;
+    struct marks marks; /* Of all its partitions, before the batch; the committer moves them as it commits. */
+    bool survey;        /* Read all the stored marks afterwards. */
+
+    /* From the committer. */
+    bool stale; /* The stored marks were others, and the rest of the batch was not applied. */
+    struct marks stored;
+};
+
+/* Moves the marks over the items from `from` up to `to`. They must include the partition of each. */
+void job_advance(const struct job *job, size_t from, size_t to, struct marks *marks);
+void job_copy_marks(struct marks *to, const struct marks *from);
+void job_free(struct job *job);
+
+/* Tells one message from another that has the same offset in a later topic of the same name. */
+struct hash job_fingerprint(int64_t instant, struct slice key, struct slice value);
+
+#endif

@@ -1,0 +1,66 @@
+#include "worker/pipeline/lane.h"
+
+void lane_place(struct lane *l, const struct mark *stored)
+{
+    *l = (struct lane){
+        .partition = l->partition,
+        .from = l->from,
+        .until = l->until,
+        .next = stored->next,
+        .committed = stored->next,
+        .end = stored->next,
+        .anchor = stored->anchor,
+        .confirmed = stored->next >= l->until,
+    };
+}
+
+void lane_jump(struct lane *l, int64_t offset)
+{
+    l->next = offset;
+    l->committed = OFFSET_NONE;
+    l->jumped = true;
+    l->anchor = (struct anchor){.offset = OFFSET_NONE};
+    l->anchor_expired = false;
+}
+
+int64_t lane_start(struct lane *l, int64_t now_ms)
+{
+    l->verifying = l->anchor.offset != OFFSET_NONE && !l->anchor_expired;
+    l->at_end = l->suspect = false;
+    l->heard_ms = now_ms;
+    return l->verifying ? l->anchor.offset : l->next != OFFSET_NONE ? l->next : l->from;
+}
+
+enum verdict lane_judge(struct lane *l, int64_t offset, const struct hash *fingerprint, bool compacted,
+                        int64_t now_ms)
+{
+    bool silent = l->suspect || (l->at_end && now_ms - l->heard_ms > LANE_SILENCE_MS);
+    l->heard_ms = now_ms;
+    l->at_end = l->suspect = false;
+    if (l->verifying) {
+        bool same = offset == l->anchor.offset
+                        ? fingerprint && hash_equal(fingerprint, &l->anchor.fingerprint)
+                        : offset > l->anchor.offset && compacted;
+        if (!same)
+            return VERDICT_REPLACED;
+        l->verifying = false;
+    } else if (silent && l->anchor.offset != OFFSET_NONE) {
+        return VERDICT_RECHECK;
+    }
+    l->confirmed = true;
+    return offset < l->next ? VERDICT_DROP : VERDICT_TAKE;
+}
+
+enum verdict lane_judge_range(struct lane *l, int64_t low, int64_t high)
+{
+    if (l->next == OFFSET_NONE) {
+        l->from = l->from < low ? OFFSET_NONE : l->from > high ? high : l->from;
+        return VERDICT_REFETCH;
+    }
+    if (high < l->next)
+        return VERDICT_REPLACED;
+    if (low > l->next)
+        return VERDICT_EXPIRED;
+    l->anchor_expired = l->anchor.offset != OFFSET_NONE && l->anchor.offset < low;
+    return VERDICT_REFETCH;
+}

@@ -1,0 +1,204 @@
+#include "worker/pipeline/lookout.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "core/text.h"
+#include "worker/kafka/admin.h"
+#include "worker/support/log.h"
+#include "worker/support/system.h"
+
+enum {
+    START_MS = 6000,
+    ASK_MS = 2000,
+    QUIET_MS = 5000, /* Without a message, before the brokers are asked whether they are there. */
+    RETRY_MS = 500,
+    REPORT_MS = 250,
+    MIRROR_MS = 2000,
+};
+
+static void learn_cleanup_policy(struct intake *in)
+{
+    SCOPED_BUF(policy);
+    struct error unknown;
+    bool was = in->compacted;
+    if (admin_topic_setting(in->consumer.kafka, in->consumer.topic, "cleanup.policy", ASK_MS, &policy,
+                            &unknown))
+        in->compacted = strstr(buf_string(&policy), "compact") != NULL;
+    if (in->compacted && !was)
+        log_warning(
+            "the topic %s is compacted, so Kafka keeps only the last event of each session, and can remove "
+            "the others before they are audited; set cleanup.policy=delete",
+            text_quote(slice_of(in->consumer.topic)).text);
+}
+
+static bool probe(struct lookout *o, int32_t *partitions, struct error *err)
+{
+    struct intake *in = o->intake;
+    bool ok = kafka_partitions(in->consumer.kafka, in->consumer.topic, ASK_MS, partitions, err);
+    if (ok && (in->topic_in_doubt || !in->consumer.subscribed)) {
+        learn_cleanup_policy(in);
+        consumer_subscribe(&in->consumer);
+        in->topic_in_doubt = false;
+    }
+    o->probe_ms = system_ms() + (ok ? QUIET_MS : RETRY_MS);
+    return ok;
+}
+
+static bool set_goals(struct lookout *o, int32_t partitions, struct error *err)
+{
+    struct consumer *c = &o->intake->consumer;
+    const struct pipeline_plan *plan = o->intake->shared->plan;
+    SCOPED_PARTITIONS(ends);
+    for (int32_t p = 0; p < partitions; p++)
+        consumer_list(c, ends, p, 0);
+    /* A new topic's partitions can take a moment to get their leaders. */
+    for (int64_t deadline = system_ms() + START_MS; !consumer_ends(c, ends, START_MS, err);
+         system_sleep_ms(50))
+        if (system_ms() > deadline)
+            return false;
+    *err = (struct error){0};
+    for (int32_t p = 0; !plan->spans && p < partitions; p++)
+        VEC_PUSH(o->goals, (struct span){p, OFFSET_NONE, ends->elems[p].offset});
+    for (size_t i = 0; plan->spans && i < plan->span_count; i++) {
+        struct span s = plan->spans[i];
+        if (s.partition >= partitions || s.until > ends->elems[s.partition].offset)
+            return error_set(err, ERROR_FATAL,
+                             "partition %" PRId32 " of %s does not reach offset %" PRId64 ", so this "
+                             "is not the topic that was read; check -b and -t",
+                             s.partition, text_quote(slice_of(c->topic)).text, s.until);
+        VEC_PUSH(o->goals, s);
+    }
+    return true;
+}
+
+bool lookout_begin(struct lookout *o, struct error *err)
+{
+    struct intake *in = o->intake;
+    int32_t partitions;
+    if (!kafka_partitions(in->consumer.kafka, NULL, START_MS, &partitions, err))
+        return false;
+    char *id = rd_kafka_clusterid(in->consumer.handle, ASK_MS);
+    struct slice name = slice_of(id);
+    if (text_is_storable(name))
+        (void)snprintf(in->cluster_id, sizeof in->cluster_id, "%.*s", SLICE_ARG(name));
+    rd_kafka_mem_free(in->consumer.handle, id);
+
+    if (in->shared->plan->exit_at_end || in->shared->plan->spans)
+        return probe(o, &partitions, err) && set_goals(o, partitions, err);
+    return true;
+}
+
+void lookout_free(struct lookout *o)
+{
+    free(o->goals.items);
+}
+
+static void measure_backlog(struct lookout *o)
+{
+    struct intake *in = o->intake;
+    o->backlog = 0;
+    for (size_t i = 0; i < in->lanes.count; i++) {
+        struct lane *l = &in->lanes.items[i];
+        int64_t low, high;
+        if (!l->fetching ||
+            rd_kafka_get_watermark_offsets(in->consumer.handle, in->consumer.topic, l->partition, &low,
+                                           &high) ||
+            high < 0)
+            continue;
+        l->end = high;
+        if (!l->at_end && high > l->next)
+            o->backlog += high - l->next;
+    }
+    size_t queued = rd_kafka_queue_length(in->consumer.queue);
+    uint64_t fetched = in->polled + queued;
+    if (fetched == o->fetched && o->backlog > (int64_t)queued && o->prodded_at != in->polled) {
+        consumer_prod(&in->consumer);
+        o->prodded_at = in->polled;
+    }
+    o->fetched = fetched;
+}
+
+/* A lane that is not fetched learns nothing of its end, just when its lag matters. */
+static void ask_ends_of_stopped(struct intake *in)
+{
+    SCOPED_PARTITIONS(ends);
+    for (size_t i = 0; i < in->lanes.count; i++)
+        if (!in->lanes.items[i].fetching)
+            consumer_list(&in->consumer, ends, in->lanes.items[i].partition, 0);
+    struct error unknown;
+    if (health_failing(in->shared->health, PART_KAFKA) || !consumer_ends(&in->consumer, ends, 200, &unknown))
+        return;
+    for (size_t i = 0, at = 0; i < in->lanes.count; i++)
+        if (!in->lanes.items[i].fetching)
+            in->lanes.items[i].end = ends->elems[at++].offset;
+}
+
+static void report_lag(const struct intake *in)
+{
+    struct lag *lags = mem_new(in->lanes.count, sizeof *lags);
+    for (size_t i = 0; i < in->lanes.count; i++) {
+        const struct lane *l = &in->lanes.items[i];
+        int64_t behind = (l->end < l->until ? l->end : l->until) - (l->committed > 0 ? l->committed : 0);
+        lags[i] = (struct lag){l->partition, behind > 0 ? behind : 0};
+    }
+    metrics_lag(in->shared->metrics, lags, in->lanes.count);
+    free(lags);
+}
+
+void lookout_mirror(struct lookout *o)
+{
+    struct intake *in = o->intake;
+    SCOPED_PARTITIONS(offsets);
+    for (size_t i = 0; i < in->lanes.count; i++)
+        if (in->lanes.items[i].committed != OFFSET_NONE)
+            consumer_list(&in->consumer, offsets, in->lanes.items[i].partition, in->lanes.items[i].committed);
+    if (offsets->cnt && !health_failing(in->shared->health, PART_KAFKA))
+        rd_kafka_commit(in->consumer.handle, offsets, 1);
+}
+
+void lookout_tend(struct lookout *o, int64_t now_ms)
+{
+    struct intake *in = o->intake;
+    struct health *health = in->shared->health;
+    intake_steer(in, now_ms);
+    measure_backlog(o);
+    if (now_ms >= o->report_ms) {
+        o->report_ms = now_ms + REPORT_MS;
+        report_lag(in);
+    }
+    if (now_ms >= o->mirror_ms) {
+        o->mirror_ms = now_ms + MIRROR_MS;
+        lookout_mirror(o);
+        ask_ends_of_stopped(in);
+    }
+    if (now_ms >= o->probe_ms && (now_ms - in->heard_ms > QUIET_MS || health_failing(health, PART_KAFKA))) {
+        struct error trouble;
+        int32_t partitions;
+        health_report(health, PART_KAFKA, probe(o, &partitions, &trouble) ? NULL : &trouble);
+    }
+}
+
+bool lookout_all_done(const struct lookout *o, const struct marks *stored)
+{
+    for (size_t i = 0; i < o->goals.count; i++)
+        if (offsets_find(stored, o->goals.items[i].partition).next < o->goals.items[i].until)
+            return false;
+    return true;
+}
+
+bool lookout_own_part_done(const struct lookout *o)
+{
+    const struct intake *in = o->intake;
+    if (!(in->shared->plan->exit_at_end || in->shared->plan->spans) || !in->placed || !in->consumer.settled)
+        return false;
+    for (size_t i = 0; i < in->lanes.count; i++) {
+        const struct lane *l = &in->lanes.items[i];
+        if (!l->confirmed)
+            return false;
+        for (size_t g = 0; g < o->goals.count; g++)
+            if (o->goals.items[g].partition == l->partition && l->committed < o->goals.items[g].until)
+                return false;
+    }
+    return true;
+}

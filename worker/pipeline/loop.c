@@ -1,0 +1,123 @@
+#include "worker/pipeline/loop.h"
+
+#include "worker/support/system.h"
+
+enum {
+    /* A batch ends at this size. Larger ones spread the cost of each session's row over more entries. */
+    BATCH_BYTES = 32 << 20,
+    /* Or, once the committer is free, at this age: soon when the worker has caught up, later when it has a
+     * backlog and a few more milliseconds matter to nobody. */
+    LINGER_MS = 5,
+    BACKLOG_LINGER_MS = 250,
+    BACKLOG = 5000,
+
+    POLLS = 256, /* Between two looks at the committer. */
+    TEND_MS = 10,
+    WAIT_MS = 1000,     /* For the committer, before fetching is suspended so that polling can go on. */
+    SURVEY_MS = 2000,   /* How soon a restored database rewinds quiet partitions. */
+    END_SURVEY_MS = 50, /* How soon the end is noticed. */
+    LEAVE_MS = 2000,
+};
+
+static bool is_full(const struct job *job)
+{
+    return job->batch.arena.size >= BATCH_BYTES;
+}
+
+static bool collect(struct loop *l, int64_t deadline_ms, struct error *err)
+{
+    bool done = false;
+    if (l->away && !committer_collect(l->committer, deadline_ms, &done, err))
+        return false;
+    if (!done)
+        return true;
+    struct job *job = l->away;
+    l->away = NULL;
+    bool believed = job->survey && job->epoch == l->intake.epoch;
+    if (!intake_settle(&l->intake, job, err))
+        return false;
+    l->finished =
+        believed && lookout_own_part_done(&l->lookout) && lookout_all_done(&l->lookout, &job->stored);
+    batch_reset(&job->batch);
+    return true;
+}
+
+static void submit_if_due(struct loop *l, int64_t now)
+{
+    struct intake *in = &l->intake;
+    struct job *job = in->job;
+    int64_t since_survey = now - l->surveyed_ms;
+    job->survey = (!in->placed && in->consumer.settled) || since_survey >= SURVEY_MS ||
+                  (since_survey >= END_SURVEY_MS && lookout_own_part_done(&l->lookout));
+    bool ripe = job->batch.items.count > 0 &&
+                now - job->opened_ms >= (l->lookout.backlog > BACKLOG ? BACKLOG_LINGER_MS : LINGER_MS);
+    if (!job->survey && !ripe && !is_full(job))
+        return;
+    l->surveyed_ms = job->survey ? now : l->surveyed_ms;
+    l->away = intake_hand_over(in, job == &l->jobs[0] ? &l->jobs[1] : &l->jobs[0]);
+    committer_submit(l->committer, l->away);
+}
+
+static bool poll_some(struct loop *l, struct error *err)
+{
+    struct intake *in = &l->intake;
+    bool waiting = !in->suspended && (l->away || in->job->batch.items.count > 0);
+    bool idle = false;
+    for (int i = 0; i < POLLS && !idle && !in->refetch && (in->suspended || !is_full(in->job)); i++)
+        if (!intake_poll(in, i > 0 ? 0 : waiting ? 2 : END_SURVEY_MS, &idle, err))
+            return false;
+    return true;
+}
+
+/* Waiting for the committer is no silence of the broker's, unless the process itself stood still. */
+static bool make_room(struct loop *l, struct error *err)
+{
+    struct intake *in = &l->intake;
+    int64_t start = system_ms();
+    bool blocked = is_full(in->job) && !in->suspended;
+    if (!collect(l, blocked ? start + WAIT_MS : 0, err))
+        return false;
+    int64_t now = system_ms();
+    if (blocked && now - start <= WAIT_MS)
+        in->heard_ms += now - start;
+    if (!l->away && !l->finished)
+        submit_if_due(l, now);
+    if (in->refetch || (in->suspended ? !is_full(in->job) : blocked && is_full(in->job)))
+        intake_suspend(in, is_full(in->job));
+    return true;
+}
+
+static void tend(struct loop *l, int64_t now)
+{
+    const struct shared *shared = l->shared;
+    lookout_tend(&l->lookout, now);
+    bool joined = l->intake.consumer.assignments > 0;
+    health_beat(shared->health, joined);
+    if (joined && !l->announced) {
+        l->announced = true;
+        lifecycle_notify("READY=1");
+    }
+    struct keeper_state ledger = keeper_state(l->keeper);
+    metrics_set(shared->metrics, METRIC_LEDGER_SIZE, (double)ledger.size);
+    metrics_set(shared->metrics, METRIC_LEDGER_DIVERGED, ledger.diverged);
+    metrics_set(shared->metrics, METRIC_LEDGER_FAILING, ledger.failing);
+}
+
+bool loop_run(struct loop *l, struct error *err)
+{
+    l->surveyed_ms = system_ms();
+    for (int64_t tend_ms = 0; !l->finished && !lifecycle_stopping(l->lifecycle);) {
+        int64_t now = system_ms();
+        if (now >= tend_ms) {
+            tend(l, now);
+            tend_ms = now + TEND_MS;
+        }
+        if (!poll_some(l, err) || !make_room(l, err))
+            return false;
+    }
+    /* What was read ahead is left to whoever reads the partitions next. */
+    if (!collect(l, system_ms() + LEAVE_MS, err))
+        return false;
+    lookout_mirror(&l->lookout);
+    return true;
+}

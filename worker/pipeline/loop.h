@@ -1,0 +1,26 @@
+/* worker/pipeline/loop.h: the poll loop. It fills one job while the committer has the other. */
+#ifndef WORKER_PIPELINE_LOOP_H
+#define WORKER_PIPELINE_LOOP_H
+
+#include "worker/ledger/keeper.h"
+#include "worker/pipeline/committer.h"
+#include "worker/pipeline/lifecycle.h"
+#include "worker/pipeline/lookout.h"
+
+struct loop {
+    const struct shared *shared;
+    struct lifecycle *lifecycle;
+    struct committer *committer;
+    struct keeper *keeper;
+    struct intake intake;
+    struct lookout lookout;
+    struct job jobs[2];
+    struct job *away; /* The job that the committer has, or NULL. */
+    int64_t surveyed_ms;
+    bool announced, finished;
+};
+
+/* Runs until the plan's end, a signal, or an error that trying again cannot mend. */
+MUST_CHECK bool loop_run(struct loop *l, struct error *err);
+
+#endif

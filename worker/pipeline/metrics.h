@@ -1,0 +1,44 @@
+/* worker/pipeline/metrics.h: a worker's figures, in Prometheus's text format. Thread-safe. No label comes
+ * from an event. */
+#ifndef WORKER_PIPELINE_METRICS_H
+#define WORKER_PIPELINE_METRICS_H
+
+#include "worker/pipeline/health.h"
+#include "worker/pipeline/store.h"
+
+/* Figures that are one number. */
+enum metric {
+    METRIC_REBALANCES,
+    METRIC_GAPS,
+    METRIC_REWINDS,
+    METRIC_PARTITIONS,
+    METRIC_CACHE_BYTES,
+    METRIC_CACHE_SESSIONS,
+    METRIC_OUTBOX_AGE,
+    METRIC_LEDGER_SIZE,
+    METRIC_LEDGER_DIVERGED,
+    METRIC_LEDGER_FAILING,
+    METRIC_COUNT,
+};
+
+struct lag {
+    int32_t partition;
+    int64_t messages;
+};
+
+struct metrics;
+
+struct metrics *metrics_new(void);
+void metrics_free(struct metrics *m);
+
+void metrics_set(struct metrics *m, enum metric metric, double value);
+void metrics_count(struct metrics *m, enum metric metric);
+/* Adds a committed transaction. */
+void metrics_commit(struct metrics *m, const struct tally *tally, int64_t took_us);
+/* Replaces the lag of all partitions. */
+void metrics_lag(struct metrics *m, const struct lag *lags, size_t count);
+
+struct tally metrics_total(struct metrics *m);
+void metrics_render(struct metrics *m, struct health *health, struct buf *out);
+
+#endif

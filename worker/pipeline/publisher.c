@@ -1,0 +1,184 @@
+#include "worker/pipeline/publisher.h"
+
+#include "worker/pipeline/sender.h"
+#include "worker/support/system.h"
+#include "worker/support/thread.h"
+
+enum {
+    SWEEP_MS = 1000,
+};
+
+struct publisher {
+    const struct shared *shared;
+    pthread_t thread;
+
+    /* The thread's own. */
+    struct db *db;
+    struct sender *sender;
+    struct {
+        unsigned failures;
+        int64_t retry_ms;
+    } queues[OUTPUT_KINDS];
+
+    struct guard guard;      /* Over the rest. */
+    bool due[OUTPUT_KINDS];  /* Woken, or left with more. */
+    unsigned asked, flushed; /* Flushes are numbered. */
+    bool stopping;
+    struct error trouble; /* The latest. */
+};
+
+static bool publish_some(struct publisher *p, enum output_kind kind, bool *more, struct error *err)
+{
+    if (!db_begin(p->db, DB_WORKER, err))
+        return db_end(p->db, false, err);
+    SCOPED_RESULT *outputs = outbox_take(p->db, kind, more, err);
+    return db_end(p->db, outputs && sender_deliver(p->sender, kind, outputs, err), err);
+}
+
+static void note_trouble(struct publisher *p, const struct error *err)
+{
+    guard_lock(&p->guard);
+    p->trouble = *err;
+    guard_unlock(&p->guard);
+}
+
+/* Returns whether some of this kind is left. A topic is looked at before its first use and after a failure,
+ * so that a missing one shows in readiness before anything waits for it. */
+static bool serve(struct publisher *p, enum output_kind kind, bool due)
+{
+    __typeof__(p->queues[0]) *q = &p->queues[kind];
+    if (system_ms() < q->retry_ms)
+        return due;
+    struct error err;
+    bool more = false;
+    bool ok = sender_check(p->sender, kind, &err) && (!due || publish_some(p, kind, &more, &err));
+    q->failures = ok ? 0 : q->failures + 1;
+    q->retry_ms = ok ? 0 : system_ms() + thread_backoff_ms(q->failures);
+    if (q->failures != 1)
+        health_report(p->shared->health, (enum part)(PART_ADVISORIES + kind), ok ? NULL : &err);
+    if (!ok)
+        note_trouble(p, &err);
+    return ok ? more : due;
+}
+
+/* Finds what any worker has left, a dead one too. The committer reports on the database. */
+static bool sweep(struct publisher *p, bool due[static OUTPUT_KINDS])
+{
+    struct error err;
+    int64_t ages[OUTPUT_KINDS], oldest = 0;
+    bool ok = db_begin(p->db, DB_WORKER, &err) && outbox_ages(p->db, ages, &err);
+    if (!db_end(p->db, ok, &err) || !ok) {
+        note_trouble(p, &err);
+        return false;
+    }
+    for (size_t kind = 0; kind < OUTPUT_KINDS; kind++) {
+        due[kind] = ages[kind] >= 0;
+        oldest = ages[kind] > oldest ? ages[kind] : oldest;
+    }
+    metrics_set(p->shared->metrics, METRIC_OUTBOX_AGE, (double)oldest / 1000);
+    return true;
+}
+
+/* Waits for work, and takes the kinds that were woken. False if the thread is to stop. */
+static bool await(struct publisher *p, int64_t sweep_ms, bool due[static OUTPUT_KINDS], unsigned *asked)
+{
+    guard_lock(&p->guard);
+    for (;;) {
+        int64_t until = p->asked != *asked ? 0 : sweep_ms;
+        for (size_t kind = 0; kind < OUTPUT_KINDS; kind++) {
+            due[kind] |= p->due[kind];
+            p->due[kind] = false;
+            if ((due[kind] || p->queues[kind].failures) && p->queues[kind].retry_ms < until)
+                until = p->queues[kind].retry_ms;
+        }
+        if (p->stopping || !guard_wait(&p->guard, until))
+            break;
+    }
+    *asked = p->asked;
+    bool go_on = !p->stopping;
+    guard_unlock(&p->guard);
+    return go_on;
+}
+
+static void *work(void *context)
+{
+    struct publisher *p = context;
+    bool due[OUTPUT_KINDS] = {false};
+    unsigned asked = 0, swept = 0;
+    for (int64_t sweep_ms = 0; await(p, sweep_ms, due, &asked);) {
+        if (system_ms() >= sweep_ms || swept != asked) {
+            swept = sweep(p, due) ? asked : swept;
+            sweep_ms = system_ms() + SWEEP_MS;
+        }
+        bool left = false;
+        for (enum output_kind kind = 0; kind < OUTPUT_KINDS; kind++) {
+            due[kind] = serve(p, kind, due[kind]);
+            left |= due[kind];
+        }
+        guard_lock(&p->guard);
+        p->flushed = left ? p->flushed : swept;
+        guard_announce(&p->guard);
+    }
+    return NULL;
+}
+
+static void release(struct publisher *p)
+{
+    sender_free(p->sender);
+    db_free(p->db);
+    free(p);
+}
+
+struct publisher *publisher_start(const struct shared *shared, struct error *err)
+{
+    struct publisher *p = mem_new(1, sizeof *p);
+    p->shared = shared;
+    if (!(p->db = shared_db(shared, "publisher", err)) || !(p->sender = sender_new(shared, p->db, err))) {
+        release(p);
+        return NULL;
+    }
+    guard_init(&p->guard);
+    p->thread = thread_start("publish", work, p);
+    return p;
+}
+
+void publisher_stop(struct publisher *p)
+{
+    if (!p)
+        return;
+    sender_interrupt(p->sender);
+    guard_lock(&p->guard);
+    p->stopping = true;
+    guard_announce(&p->guard);
+    pthread_join(p->thread, NULL);
+    guard_destroy(&p->guard);
+    release(p);
+}
+
+void publisher_wake(struct publisher *p, const bool kinds[static OUTPUT_KINDS])
+{
+    if (!memchr(kinds, true, OUTPUT_KINDS))
+        return;
+    guard_lock(&p->guard);
+    for (size_t kind = 0; kind < OUTPUT_KINDS; kind++)
+        p->due[kind] |= kinds[kind];
+    guard_announce(&p->guard);
+}
+
+bool publisher_flush(struct publisher *p, int timeout_ms, struct error *err)
+{
+    int64_t deadline = system_ms() + timeout_ms;
+    guard_lock(&p->guard);
+    unsigned number = ++p->asked;
+    guard_announce(&p->guard);
+    guard_lock(&p->guard);
+    while (p->flushed != number && guard_wait(&p->guard, deadline))
+        continue;
+    bool ok = p->flushed == number ||
+              error_set(err, ERROR_RETRY,
+                        "some outputs are stored but not published, and the next worker will "
+                        "publish them: %s",
+                        p->trouble.message[0] ? p->trouble.message : "the time ran out");
+    guard_unlock(&p->guard);
+    return ok;
+}

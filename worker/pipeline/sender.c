@@ -1,0 +1,245 @@
+#include "worker/pipeline/sender.h"
+
+#include <inttypes.h>
+#include <stdatomic.h>
+
+#include "pg/finding.h"
+#include "pg/rejection.h"
+#include "worker/kafka/client.h"
+#include "worker/kafka/codec.h"
+#include "worker/support/system.h"
+
+enum {
+    CHECK_MS = 2000,
+    SILENCE_MS = 10000,     /* Without an acknowledgement, before another worker gets its turn. */
+    LARGE_BYTES = 16 << 10, /* A rejection above this goes alone, since the topic may refuse it. */
+};
+
+/* How much of a rejected message is passed on. */
+enum extent {
+    EXTENT_WHOLE,
+    EXTENT_NO_VALUE,
+    EXTENT_NOTHING, /* Nor its key and headers. */
+};
+
+struct sender {
+    const struct shared *shared;
+    struct db *db;
+    struct codec *codec;
+    struct kafka *kafka; /* NULL after a failure, until the next check. */
+    bool checked[OUTPUT_KINDS];
+    bool one_by_one[OUTPUT_KINDS]; /* The topic refused a request as too large. */
+    rd_kafka_resp_err_t refusal;   /* The first since the last settle. */
+    int64_t heard_ms, alive_ms;
+    struct buf value;
+    atomic_bool interrupted;
+};
+
+static void on_delivery(void *context, const rd_kafka_message_t *message)
+{
+    struct sender *c = context;
+    c->heard_ms = system_ms();
+    if (!c->refusal)
+        c->refusal = message->err;
+}
+
+/* A message never times out by itself, or a later one could overtake it. */
+static bool connect_producer(struct sender *c, struct error *err)
+{
+    static const struct kafka_setting settings[] = {
+        {"message.timeout.ms", "0", true},
+        {"queue.buffering.max.messages", "10000000", false},
+        {"message.max.bytes", "33554432", false},
+        {"linger.ms", "1", false},
+        {0},
+    };
+    c->kafka = kafka_open(c->shared->args,
+                          &(struct kafka_plan){RD_KAFKA_PRODUCER, settings, on_delivery, NULL, c}, err);
+    return c->kafka != NULL;
+}
+
+struct sender *sender_new(const struct shared *shared, struct db *db, struct error *err)
+{
+    struct sender *c = mem_new(1, sizeof *c);
+    c->shared = shared;
+    c->db = db;
+    if ((c->codec = codec_open(shared->args, err)) && connect_producer(c, err))
+        return c;
+    sender_free(c);
+    return NULL;
+}
+
+static void drop_producer(struct sender *c)
+{
+    if (c->kafka) {
+        rd_kafka_purge(kafka_handle(c->kafka),
+                       RD_KAFKA_PURGE_F_QUEUE | RD_KAFKA_PURGE_F_INFLIGHT | RD_KAFKA_PURGE_F_NON_BLOCKING);
+        rd_kafka_poll(kafka_handle(c->kafka), 0);
+    }
+    kafka_close(c->kafka);
+    c->kafka = NULL;
+    c->refusal = RD_KAFKA_RESP_ERR_NO_ERROR;
+}
+
+void sender_free(struct sender *c)
+{
+    if (!c)
+        return;
+    drop_producer(c);
+    codec_close(c->codec);
+    buf_free(&c->value);
+    free(c);
+}
+
+void sender_interrupt(struct sender *c)
+{
+    c->interrupted = true;
+}
+
+static bool may_go_on(struct sender *c, struct error *err)
+{
+    return !c->interrupted || error_set(err, ERROR_RETRY, "the worker is stopping");
+}
+
+bool sender_check(struct sender *c, enum output_kind kind, struct error *err)
+{
+    if (!c->kafka && !(may_go_on(c, err) && connect_producer(c, err)))
+        return false;
+    rd_kafka_poll(kafka_handle(c->kafka), 0);
+    int32_t partitions;
+    c->checked[kind] =
+        c->checked[kind] || (may_go_on(c, err) && kafka_partitions(c->kafka, c->shared->output_topics[kind],
+                                                                   CHECK_MS, &partitions, err));
+    return c->checked[kind];
+}
+
+static bool is_too_large(rd_kafka_resp_err_t code)
+{
+    return code == RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE || code == RD_KAFKA_RESP_ERR_RECORD_LIST_TOO_LARGE;
+}
+
+/* Waits for all that was sent. On failure, c->refusal says why if Kafka did. */
+static bool settle(struct sender *c, enum output_kind kind, struct error *err)
+{
+    const char *topic = c->shared->output_topics[kind];
+    c->heard_ms = system_ms();
+    for (bool done = false; !done && !c->refusal;) {
+        done = rd_kafka_flush(kafka_handle(c->kafka), 100) == RD_KAFKA_RESP_ERR_NO_ERROR;
+        int64_t now = system_ms();
+        if (!done && now - c->heard_ms > SILENCE_MS)
+            return kafka_explain(c->kafka, topic, RD_KAFKA_RESP_ERR__MSG_TIMED_OUT, err);
+        if (now - c->alive_ms > c->shared->patience_ms / 4) {
+            c->alive_ms = now;
+            if (!outbox_keep_alive(c->db, err))
+                return false;
+        }
+        if (!done && !may_go_on(c, err))
+            return false;
+    }
+    return !c->refusal || kafka_explain(c->kafka, topic, c->refusal, err);
+}
+
+static void add_header(rd_kafka_headers_t *headers, struct slice name, struct slice value)
+{
+    rd_kafka_header_add(headers, name.ptr, (ssize_t)name.len, value.ptr, (ssize_t)value.len);
+}
+
+static void add_number_header(rd_kafka_headers_t *headers, struct slice name, int64_t number)
+{
+    SCOPED_BUF(text);
+    buf_printf(&text, "%" PRId64, number);
+    add_header(headers, name, buf_slice(&text));
+}
+
+static void send_message(struct sender *c, enum output_kind kind, struct slice key, struct slice value,
+                         rd_kafka_headers_t *headers)
+{
+    rd_kafka_resp_err_t code =
+        kafka_produce(c->kafka, c->shared->output_topics[kind], key, value, headers, NULL);
+    if (!c->refusal)
+        c->refusal = code;
+}
+
+static bool send_finding(struct sender *c, enum output_kind kind, struct row *row, struct error *err)
+{
+    const char *topic = c->shared->output_topics[kind];
+    SCOPED_ARENA(arena);
+    struct advisory advisory;
+    struct seal seal;
+    c->value.len = 0;
+    if (kind == OUTPUT_SEAL) {
+        seal_read(row, &seal);
+        if (!codec_seal(c->codec, topic, &seal, &c->value, err))
+            return false;
+    } else if (!advisory_read(row, &arena, &advisory)) {
+        return error_set(err, ERROR_FATAL, "a stored advisory is damaged; 'loopseal verify' says which");
+    } else if (!codec_advisory(c->codec, topic, &advisory, &c->value, err)) {
+        return false;
+    }
+    rd_kafka_headers_t *headers = rd_kafka_headers_new(3);
+    add_header(headers, SLICE("audit"), slice_of(c->shared->audit));
+    if (kind == OUTPUT_ADVISORY) {
+        add_header(headers, SLICE("check"), slice_of(check_name(advisory.check)));
+        add_header(headers, SLICE("decision_hash"), slice_of(hash_hex(&advisory.decision_hash).text));
+    }
+    send_message(c, kind, kind == OUTPUT_SEAL ? seal.session_id : advisory.session_id, buf_slice(&c->value),
+                 headers);
+    return c->one_by_one[kind] || c->refusal ? settle(c, kind, err) : true;
+}
+
+static void send_extent(struct sender *c, const struct rejection *r, enum extent extent)
+{
+    const struct slice none = {0};
+    rd_kafka_headers_t *headers = rd_kafka_headers_new(8);
+    struct slice name, value;
+    for (struct slice rest = r->headers;
+         extent != EXTENT_NOTHING && rejection_next_header(&rest, &name, &value);)
+        add_header(headers, name, value);
+    add_header(headers, SLICE("loopseal.code"), r->code);
+    add_header(headers, SLICE("loopseal.message"), r->message);
+    add_header(headers, SLICE("loopseal.topic"), r->topic);
+    add_number_header(headers, SLICE("loopseal.partition"), r->origin.partition);
+    add_number_header(headers, SLICE("loopseal.offset"), r->origin.offset);
+    if (extent != EXTENT_WHOLE || r->withheld)
+        add_header(headers, SLICE("loopseal.omitted"),
+                   extent == EXTENT_NOTHING ? SLICE("key,value,headers") : SLICE("value"));
+    send_message(c, OUTPUT_REJECTION, extent == EXTENT_NOTHING ? none : r->key,
+                 extent == EXTENT_WHOLE ? r->payload : none, headers);
+}
+
+static bool send_rejection(struct sender *c, struct row *row, struct error *err)
+{
+    struct rejection r;
+    rejection_read(row, &r);
+    if (!c->one_by_one[OUTPUT_REJECTION] && r.key.len + r.headers.len + r.payload.len <= LARGE_BYTES) {
+        send_extent(c, &r, EXTENT_WHOLE);
+        return !c->refusal || settle(c, OUTPUT_REJECTION, err);
+    }
+    if (!settle(c, OUTPUT_REJECTION, err))
+        return false;
+    for (enum extent extent = EXTENT_WHOLE;; extent++) {
+        send_extent(c, &r, extent);
+        if (settle(c, OUTPUT_REJECTION, err))
+            return true;
+        if (!is_too_large(c->refusal) || extent == EXTENT_NOTHING)
+            return false;
+        c->refusal = RD_KAFKA_RESP_ERR_NO_ERROR;
+    }
+}
+
+bool sender_deliver(struct sender *c, enum output_kind kind, const PGresult *outputs, struct error *err)
+{
+    bool ok = true;
+    c->alive_ms = system_ms();
+    for (int i = 0; ok && i < PQntuples(outputs); i++) {
+        struct row row = {outputs, i, 0};
+        ok = kind == OUTPUT_REJECTION ? send_rejection(c, &row, err) : send_finding(c, kind, &row, err);
+    }
+    ok = ok && settle(c, kind, err);
+    c->one_by_one[kind] = !ok && (c->one_by_one[kind] || is_too_large(c->refusal));
+    if (!ok) {
+        c->checked[kind] = false;
+        drop_producer(c);
+    }
+    return ok;
+}

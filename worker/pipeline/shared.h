@@ -1,0 +1,31 @@
+/* worker/pipeline/shared.h: what the threads of one worker have in common. Fixed before they start. */
+#ifndef WORKER_PIPELINE_SHARED_H
+#define WORKER_PIPELINE_SHARED_H
+
+#include "pg/outbox.h"
+#include "worker/pipeline/metrics.h"
+#include "worker/pipeline/pipeline.h"
+
+struct shared {
+    const struct args *args;
+    const struct pipeline_plan *plan;
+    struct health *health;
+    struct metrics *metrics;
+    const char *audit;
+    const char *output_topics[OUTPUT_KINDS];
+    uint64_t seed;
+    size_t cache_bytes;
+    int64_t patience_ms;
+    bool accept_gap;
+};
+
+/* A connection for one of the threads. NULL on failure. */
+static inline struct db *shared_db(const struct shared *shared, const char *task, struct error *err)
+{
+    struct db *db = db_new(args_text(shared->args, "database"), shared->audit, task, err);
+    if (db)
+        db_set_patience(db, shared->patience_ms);
+    return db;
+}
+
+#endif
