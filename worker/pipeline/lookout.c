@@ -75,15 +75,13 @@ static bool set_goals(struct lookout *o, int32_t partitions, struct error *err)
 bool lookout_begin(struct lookout *o, struct error *err)
 {
     struct intake *in = o->intake;
-    int32_t partitions;
-    if (!kafka_partitions(in->consumer.kafka, NULL, START_MS, &partitions, err))
-        return false;
     char *id = rd_kafka_clusterid(in->consumer.handle, ASK_MS);
     struct slice name = slice_of(id);
     if (text_is_storable(name))
         (void)snprintf(in->cluster_id, sizeof in->cluster_id, "%.*s", SLICE_ARG(name));
     rd_kafka_mem_free(in->consumer.handle, id);
 
+    int32_t partitions;
     if (in->shared->plan->exit_at_end || in->shared->plan->spans)
         return probe(o, &partitions, err) && set_goals(o, partitions, err);
     return true;

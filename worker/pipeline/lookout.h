@@ -14,8 +14,8 @@ struct lookout {
     uint64_t fetched, prodded_at;
 };
 
-/* Learns what the intake needs to know of the cluster, and joins the group if the topic is there. Fails if no
- * broker answers, or if the plan has an end and the topic does not. */
+/* Learns what the intake needs to know of the cluster, once a broker has answered. Fails if the plan has an
+ * end and the topic is missing or does not reach it. */
 MUST_CHECK bool lookout_begin(struct lookout *o, struct error *err);
 void lookout_free(struct lookout *o);
 

@@ -45,7 +45,7 @@ const struct option pipeline_topic_options[] = {
     {.name = "create-topics", .help = "create the topics that are missing"},
     {.name = "partitions",
      .value = "N",
-     .fallback = "6",
+     .fallback = "12",
      .help = "how many partitions --create-topics gives the topic of events"},
     {0},
 };
@@ -110,9 +110,7 @@ static bool create_topics(const struct pipeline *p, struct error *err)
     const struct shared *s = &p->shared;
     struct kafka *k = p->loop.intake.consumer.kafka;
     int64_t partitions = 1;
-    int32_t none;
     return args_int(s->args, "partitions", 1, 100000, &partitions, err) &&
-           kafka_partitions(k, NULL, CONTACT_MS, &none, err) &&
            admin_create_topic(k, s->plan->topic, (int32_t)partitions, roomy, err) &&
            (!s->plan->publish || (admin_create_topic(k, s->output_topics[OUTPUT_ADVISORY], 1, NULL, err) &&
                                   admin_create_topic(k, s->output_topics[OUTPUT_SEAL], 1, NULL, err) &&
@@ -135,7 +133,9 @@ static bool start(struct pipeline *p, struct error *err)
     struct db *db = shared_db(s, "worker", err);
     const char *address = args_text(s->args, "listen");
     int migrations = 0;
-    if (!db || !prepare_audit(db, s->plan->policy, &migrations, err) ||
+    int32_t none;
+    if (!db || !kafka_partitions(l->intake.consumer.kafka, NULL, CONTACT_MS, &none, err) ||
+        !prepare_audit(db, s->plan->policy, &migrations, err) ||
         !prepare_check_policy(db, s->plan->policy, err) ||
         (args_switch(s->args, "create-topics") && !create_topics(p, err)) ||
         !lookout_begin(&l->lookout, err) || !(l->keeper = keeper_start(s->args, p->checkpoints_topic, err)) ||
