@@ -1,0 +1,136 @@
+#include "worker/lifecycle/closer.h"
+
+#include "core/text.h"
+#include "pg/offsets.h"
+#include "worker/support/log.h"
+#include "worker/support/system.h"
+
+enum {
+    LONGEST_PAUSE_MS = 250,
+};
+
+static struct event event_for(const struct closer *c, const struct closing *session)
+{
+    /* Without a timestamp, sending it again is a redelivery and not an error. */
+    return (struct event){.kind = EVENT_FINALIZE,
+                          .tenant = session->tenant,
+                          .session_id = session->session_id,
+                          .expected_records = c->expected_records,
+                          .refs = c->required.count ? c->required : session->required};
+}
+
+/* Lists the partitions on which the audit has more than `slack` offsets to go. */
+static bool find_lagging(struct closer *c, int64_t slack, struct idleness *out, struct error *err)
+{
+    struct marks applied = {0};
+    int32_t count = 0;
+    bool ok = courier_partitions(c->courier, &count, err) &&
+              offsets_read(c->reading->db, c->topic, NULL, &applied, err);
+    int64_t *lagging = arena_alloc(&c->reading->arena, (size_t)count, sizeof *lagging);
+    out->lagging = lagging;
+    for (int32_t partition = 0; ok && partition < count; partition++) {
+        int64_t start, end, next = offsets_find(&applied, partition).next;
+        ok = courier_extent(c->courier, partition, &start, &end, err);
+        if (ok && end - (next > start ? next : start) > slack)
+            lagging[out->lagging_count++] = partition;
+    }
+    free(applied.items);
+    return ok;
+}
+
+bool closer_choose(struct closer *c, const char *session_id, struct error *err)
+{
+    struct reading *r = c->reading;
+    struct slice name = slice_of(session_id);
+    struct event e = event_for(c, &(struct closing){.tenant = r->scope.tenant, .session_id = name});
+    if (!courier_check(c->courier, &e, err) ||
+        !closing_find(r->db, &r->scope, name, &r->arena, &c->sessions, err))
+        return false;
+    const struct closing *session = &c->sessions.items[0];
+    if (session->state == SESSION_SEALED)
+        return error_set(err, ERROR_INPUT,
+                         "ERR_ALREADY_FINALIZED: session %s is sealed; 'loopseal root' prints its seal",
+                         text_quote(name).text);
+    if (session->record_count || c->expected_records)
+        return true;
+    /* While the audit is behind, the records may be on their way, and the worker decides. */
+    struct idleness behind = {0};
+    return find_lagging(c, 0, &behind, err) &&
+           (behind.lagging_count ||
+            error_set(err, ERROR_INPUT, "ERR_NO_RECORDS: session %s of tenant %s has no records",
+                      text_quote(name).text, text_quote(session->tenant).text));
+}
+
+bool closer_choose_idle(struct closer *c, int64_t for_ms, struct error *err)
+{
+    struct reading *r = c->reading;
+    struct idleness idle = {.now = system_now(), .for_ms = for_ms};
+    /* A transactional producer's last offset is its commit marker, which no consumer is given. */
+    if (!find_lagging(c, 1, &idle, err))
+        return false;
+    if (idle.lagging_count)
+        log_info(
+            "the audit is behind on %zu of the topic's partitions; there, idle time is counted only up to "
+            "the latest stored event",
+            idle.lagging_count);
+    return closing_idle(r->db, &r->scope, &idle, &r->arena, &c->sessions, err);
+}
+
+/* Each event goes to the partition of its session, whatever partitioner put that there, so that it comes
+ * after the records that were sent before it. */
+bool closer_send(struct closer *c, struct error *err)
+{
+    db_rollback(c->reading->db);
+    for (size_t i = 0; i < c->sessions.count; i++) {
+        struct event e = event_for(c, &c->sessions.items[i]);
+        if (!courier_send(c->courier, &e, &c->sessions.items[i].sent, err))
+            return false;
+    }
+    return courier_flush(c->courier, err);
+}
+
+/* One snapshot: whether the event has been applied, and if so the seal. */
+static bool look(struct closer *c, const struct closing *session, bool *applied, struct seal_view *seal,
+                 struct error *err)
+{
+    struct db *db = c->reading->db;
+    SCOPED_ARENA(arena);
+    struct scope scope = {.tenant = session->tenant};
+    struct session_view view;
+    struct marks marks = {0};
+    bool ok = db_begin(db, DB_READ, err) && offsets_read(db, c->topic, NULL, &marks, err);
+    *applied = ok && offsets_find(&marks, session->sent.partition).next > session->sent.offset;
+    free(marks.items);
+    *seal = (struct seal_view){0};
+    if (*applied)
+        ok = closing_accepted(db, c->topic, session, err) &&
+             read_session(db, &scope, session->session_id, &arena, &view, err) &&
+             read_seal(db, &scope, &view, seal, err);
+    seal->seal.tenant = session->tenant;
+    seal->seal.session_id = session->session_id;
+    return db_end(db, ok, err);
+}
+
+bool closer_await(struct closer *c, const struct closing *session, int64_t deadline, struct seal_view *seal,
+                  struct error *err)
+{
+    bool applied = false;
+    for (int64_t pause = 5;; pause = pause * 2 < LONGEST_PAUSE_MS ? pause * 2 : LONGEST_PAUSE_MS) {
+        struct error trouble;
+        bool ok = look(c, session, &applied, seal, &trouble), late = system_ms() >= deadline;
+        if (ok && seal->seal.v)
+            return true;
+        if (!ok && (trouble.code != ERROR_RETRY || late)) {
+            *err = trouble;
+            return false;
+        }
+        if (late)
+            break;
+        system_sleep_ms(pause);
+    }
+    return error_set(
+        err, ERROR_RETRY, "the finalize event for session %s was sent and stands, but %s",
+        text_quote(session->session_id).text,
+        applied ? "the session is still waiting for the records that it expects"
+                : "no worker of this audit has applied it within --timeout; is 'loopseal run' running?");
+}
