@@ -1,0 +1,61 @@
+"""Each case, sent over Kafka as JSON and as Avro, gives its expected outputs in the views and on the topics."""
+
+import json
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from harness import views
+from harness.events import from_lines
+from harness.paths import CASES
+
+INDEX = json.loads((CASES / "index.json").read_text())
+FORMATS = ("json", "avro")
+FILE_FLAGS = {"--session": 1, "--finalize": 0, "--rules": 1}  # And how many values each takes.
+UNREADABLE = {"ERR_MALFORMED", "ERR_INVALID_FIELD", "ERR_TOO_LARGE"}
+
+
+def split_flags(flags):
+    """Those of `send`, and the policy."""
+    rest, sending = list(flags), []
+    for flag, values in FILE_FLAGS.items():
+        if flag in rest:
+            at = rest.index(flag)
+            sending += rest[at : at + 1 + values]
+            del rest[at : at + 1 + values]
+    return sending, rest
+
+
+def audit_case(audit, name, form):
+    sending, policy = split_flags(INDEX[name]["flags"])
+    audit.create_topic(partitions=2)
+    audit.cli("send", f"{name}.jsonl", "--format", form, *sending, cwd=CASES, status=(0, 2))
+    audit.run_to_end(*policy)
+    return audit
+
+
+@pytest.fixture(scope="module")
+def audits(make_module_audit):
+    """A worker mostly waits for its group and topics, so several run at once."""
+    with ThreadPoolExecutor(6) as pool:
+        yield {
+            (name, form): pool.submit(audit_case, make_module_audit(), name, form)
+            for name in INDEX
+            for form in FORMATS
+        }
+
+
+@pytest.mark.parametrize("form", FORMATS)
+@pytest.mark.parametrize("name", INDEX)
+def test_case_gives_its_expected_outputs(audits, name, form):
+    audit = audits[name, form].result()
+    lines = from_lines((CASES / f"{name}.expected.jsonl").read_text())
+    # `send` refuses what it cannot read, and the cases leave the wording of most recommendations free.
+    lines = [{"recommendation": None} | line for line in lines if line.get("code") not in UNREADABLE]
+    found = audit.outcome()
+    for advisory in found["advisories"]:
+        assert advisory["recommendation"]
+        if advisory["check"] != "circular_logic":
+            advisory["recommendation"] = None
+    assert found == views.outcome_of_check(lines)
+    audit.assert_topics_match_views()
