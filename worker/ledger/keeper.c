@@ -1,15 +1,13 @@
 #include "worker/ledger/keeper.h"
 
 #include <inttypes.h>
-#include <pthread.h>
-#include <signal.h>
-#include <time.h>
 
 #include "worker/ledger/bulletin.h"
 #include "worker/ledger/keys.h"
 #include "worker/ledger/round.h"
 #include "worker/support/log.h"
 #include "worker/support/system.h"
+#include "worker/support/thread.h"
 
 enum {
     ROUND_MS = 1000,
@@ -35,21 +33,12 @@ struct keeper {
     int64_t complained_at;
 
     pthread_t thread;
-    pthread_mutex_t lock; /* Guards all below. The thread alone writes `state`, `failure` and `flushed`. */
-    pthread_cond_t changed;
+    struct guard guard; /* Guards all below. The thread alone writes `state`, `failure` and `flushed`. */
     struct keeper_state state;
     struct error failure;
     uint64_t asked, flushed; /* Calls of keeper_flush, and how many of them are satisfied. */
     bool stopping, stopped;
 };
-
-static struct timespec deadline_in(int64_t ms)
-{
-    struct timespec at;
-    clock_gettime(CLOCK_MONOTONIC, &at);
-    int64_t ns = at.tv_nsec + ms % 1000 * 1000000;
-    return (struct timespec){at.tv_sec + ms / 1000 + ns / 1000000000, ns % 1000000000};
-}
 
 /* Another worker's checkpoint is left to that worker for one round, after which it is taken for dead. */
 static bool publish(struct keeper *k, const struct round *r, bool urgent, struct error *err)
@@ -82,10 +71,10 @@ static void record(struct keeper *k, const struct round *r)
     if (r->stored)
         log_debug("stored the checkpoint of size %" PRIu64, r->head.size);
 
-    pthread_mutex_lock(&k->lock);
+    guard_lock(&k->guard);
     k->state.size = (int64_t)r->head.size;
     k->state.diverged = diverged;
-    pthread_mutex_unlock(&k->lock);
+    guard_unlock(&k->guard);
 }
 
 static bool keep(struct keeper *k, bool urgent, enum round_result *result, struct error *err)
@@ -139,42 +128,41 @@ static int64_t pause_after(bool ok, enum round_result result, bool urgent)
 static void *work(void *context)
 {
     struct keeper *k = context;
-    pthread_mutex_lock(&k->lock);
+    guard_lock(&k->guard);
     while (!k->stopping) {
         uint64_t asked = k->asked;
         bool urgent = asked > k->flushed;
-        pthread_mutex_unlock(&k->lock);
+        guard_unlock(&k->guard);
 
         struct error err = {0};
         enum round_result result = ROUND_PARTIAL;
         bool ok = keep(k, urgent, &result, &err);
         complain(k, ok, &err);
-        struct timespec next = deadline_in(pause_after(ok, result, urgent));
+        int64_t next = system_ms() + pause_after(ok, result, urgent);
 
-        pthread_mutex_lock(&k->lock);
+        guard_lock(&k->guard);
         k->state.failing = !ok;
         k->failure = err;
         if (ok && result == ROUND_DONE)
             k->flushed = asked;
-        pthread_cond_broadcast(&k->changed);
-        while (!k->stopping && k->asked == asked && pthread_cond_timedwait(&k->changed, &k->lock, &next) == 0)
+        guard_announce(&k->guard);
+        guard_lock(&k->guard);
+        while (!k->stopping && k->asked == asked && guard_wait(&k->guard, next))
             continue;
     }
-    pthread_mutex_unlock(&k->lock);
+    guard_unlock(&k->guard);
 
     bulletin_close(k->bulletin);
     db_free(k->db);
-    pthread_mutex_lock(&k->lock);
+    guard_lock(&k->guard);
     k->stopped = true;
-    pthread_cond_broadcast(&k->changed);
-    pthread_mutex_unlock(&k->lock);
+    guard_announce(&k->guard);
     return NULL;
 }
 
 static void release(struct keeper *k)
 {
-    pthread_cond_destroy(&k->changed);
-    pthread_mutex_destroy(&k->lock);
+    guard_destroy(&k->guard);
     buf_free(&k->origin);
     buf_free(&k->unpublished);
     explicit_bzero(&k->signer, sizeof k->signer);
@@ -188,34 +176,23 @@ static bool equip(struct keeper *k, const struct args *args, const char *topic, 
     if (path && !keys_read_signer(path, &k->signer, err))
         return error_prefix(err, "--signing-key");
     k->db = db_new(args_text(args, "database"), args_text(args, "audit"), "ledger", err);
-    if (k->db && topic)
+    int64_t patience_ms = DB_DEFAULT_PATIENCE_MS;
+    if (!k->db || !args_duration(args, "transaction-timeout", &patience_ms, err))
+        return false;
+    db_set_patience(k->db, patience_ms);
+    if (topic)
         k->bulletin = bulletin_open(args, topic, db_audit(k->db), err);
-    return k->db && (!topic || k->bulletin);
-}
-
-/* Signals are for the thread that started it. */
-static bool launch(struct keeper *k, struct error *err)
-{
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    int failure = pthread_create(&k->thread, NULL, work, k);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return !failure || error_set(err, ERROR_FATAL, "cannot start the ledger's thread: %s", strerror(failure));
+    return !topic || k->bulletin;
 }
 
 struct keeper *keeper_start(const struct args *args, const char *topic, struct error *err)
 {
     struct keeper *k = mem_new(1, sizeof *k);
-    pthread_condattr_t monotonic;
-    pthread_condattr_init(&monotonic);
-    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
-    pthread_cond_init(&k->changed, &monotonic);
-    pthread_condattr_destroy(&monotonic);
-    pthread_mutex_init(&k->lock, NULL);
-
-    if (equip(k, args, topic, err) && launch(k, err))
+    guard_init(&k->guard);
+    if (equip(k, args, topic, err)) {
+        k->thread = thread_start("ledger", work, k);
         return k;
+    }
     bulletin_close(k->bulletin);
     db_free(k->db);
     release(k);
@@ -224,26 +201,27 @@ struct keeper *keeper_start(const struct args *args, const char *topic, struct e
 
 bool keeper_flush(struct keeper *k, int timeout_ms, struct error *err)
 {
-    struct timespec deadline = deadline_in(timeout_ms);
-    pthread_mutex_lock(&k->lock);
+    int64_t deadline = system_ms() + timeout_ms;
+    guard_lock(&k->guard);
     uint64_t ticket = ++k->asked;
-    pthread_cond_broadcast(&k->changed);
-    while (k->flushed < ticket && pthread_cond_timedwait(&k->changed, &k->lock, &deadline) == 0)
+    guard_announce(&k->guard);
+    guard_lock(&k->guard);
+    while (k->flushed < ticket && guard_wait(&k->guard, deadline))
         continue;
     bool done = k->flushed >= ticket;
     if (!done && k->state.failing)
         error_set(err, k->failure.code == ERROR_RETRY ? ERROR_RETRY : ERROR_FATAL, "%s", k->failure.message);
     else if (!done)
         error_set(err, ERROR_RETRY, "the ledger has not caught up with the seals yet");
-    pthread_mutex_unlock(&k->lock);
+    guard_unlock(&k->guard);
     return done;
 }
 
 struct keeper_state keeper_state(struct keeper *k)
 {
-    pthread_mutex_lock(&k->lock);
+    guard_lock(&k->guard);
     struct keeper_state state = k->state;
-    pthread_mutex_unlock(&k->lock);
+    guard_unlock(&k->guard);
     return state;
 }
 
@@ -251,14 +229,15 @@ void keeper_stop(struct keeper *k)
 {
     if (!k)
         return;
-    struct timespec deadline = deadline_in(STOP_MS);
-    pthread_mutex_lock(&k->lock);
+    int64_t deadline = system_ms() + STOP_MS;
+    guard_lock(&k->guard);
     k->stopping = true;
-    pthread_cond_broadcast(&k->changed);
-    while (!k->stopped && pthread_cond_timedwait(&k->changed, &k->lock, &deadline) == 0)
+    guard_announce(&k->guard);
+    guard_lock(&k->guard);
+    while (!k->stopped && guard_wait(&k->guard, deadline))
         continue;
     bool stopped = k->stopped;
-    pthread_mutex_unlock(&k->lock);
+    guard_unlock(&k->guard);
 
     /* A thread that waits on a silent server is left to end with the process. That is as safe as a crash. */
     if (!stopped) {

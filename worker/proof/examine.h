@@ -1,4 +1,4 @@
-/* worker/proof/examine.h: checks a proof against nothing but itself and some keys (docs/auditing.md). */
+/* worker/proof/examine.h: checks a proof against nothing but itself and some keys (docs/proofs.md). */
 #ifndef WORKER_PROOF_EXAMINE_H
 #define WORKER_PROOF_EXAMINE_H
 

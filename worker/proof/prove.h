@@ -1,4 +1,4 @@
-/* worker/proof/prove.h: proofs and checkpoints out of an audit, as JSON (docs/auditing.md).
+/* worker/proof/prove.h: proofs and checkpoints out of an audit, as JSON (docs/proofs.md).
  *
  * Each call runs within the caller's DB_READ transaction, appends one object, and prints nothing. */
 #ifndef WORKER_PROOF_PROVE_H

@@ -1,0 +1,63 @@
+#include "pg/census.h"
+
+enum {
+    PAGE_SESSIONS = 2000,
+};
+
+static bool turn_page(struct db *db, struct census *c, struct error *err)
+{
+    static const char sql[] =
+        "SELECT " SESSION_COLUMNS ", " SEAL_COLUMNS ", "
+        "       (SELECT sha256(string_agg(int4send(position) || decision_hash, '' ORDER BY number)) "
+        "        FROM advisory WHERE session = s.id) "
+        "FROM (SELECT * FROM session WHERE (tenant, session_id) > ($1, $2) AND entry_count > 0 "
+        "      ORDER BY tenant, session_id LIMIT $3) s "
+        "LEFT JOIN LATERAL (SELECT * FROM seal WHERE session = s.id LIMIT 1) z ON true "
+        "ORDER BY s.tenant, s.session_id";
+    struct params p = {0};
+    params_text(&p, c->page ? c->item.row.summary.tenant : SLICE(""));
+    params_text(&p, c->page ? c->item.row.summary.session_id : SLICE(""));
+    params_int(&p, PAGE_SESSIONS);
+    census_free(c);
+    c->page = db_query(db, "list the sessions", sql, &p, err);
+    return c->page != NULL;
+}
+
+bool census_step(struct db *db, struct census *c, struct error *err)
+{
+    if ((!c->page || c->next == PAGE_SESSIONS) && !turn_page(db, c, err))
+        return false;
+    c->done = c->next == PQntuples(c->page);
+    if (c->done)
+        return true;
+    struct row r = {c->page, c->next++, 0};
+    session_row_read(&r, &c->item.row);
+    seal_read(&r, &c->item.seal);
+    row_hash(&r, &c->item.advisories);
+    return true;
+}
+
+void census_free(struct census *c)
+{
+    PQclear(c->page);
+    *c = (struct census){0};
+}
+
+bool census_gaps(struct db *db, struct arena *arena, const struct census_gap **gaps, size_t *count,
+                 struct error *err)
+{
+    SCOPED_RESULT *result = db_query(
+        db, "read the gaps", "SELECT partition, stored_offset, resumed_at FROM source_gap", NULL, err);
+    if (!result)
+        return false;
+    *count = (size_t)PQntuples(result);
+    struct census_gap *items = arena_alloc(arena, *count + 1, sizeof *items);
+    for (size_t i = 0; i < *count; i++) {
+        struct row r = {result, (int)i, 0};
+        items[i].partition = (int32_t)row_int(&r);
+        items[i].from = row_int(&r);
+        items[i].until = row_int(&r);
+    }
+    *gaps = items;
+    return true;
+}

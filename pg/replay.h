@@ -1,0 +1,35 @@
+/* pg/replay.h: what `replay` stores and reads. All within the caller's transaction. */
+#ifndef PG_REPLAY_H
+#define PG_REPLAY_H
+
+#include "pg/entry.h"
+#include "pg/offsets.h"
+
+/* A place in the order of the entries' index. Zero is before the first. */
+struct entry_cursor {
+    int64_t session;
+    uint32_t position;
+};
+
+struct replay_row {
+    struct slice against; /* Absent in an audit that is no replay. */
+    bool from_db, compacted;
+    struct entry_cursor last;
+};
+
+/* With `lock`, waits for the row and keeps it. The name is in `arena`. */
+MUST_CHECK bool replay_read(struct db *db, bool lock, struct arena *arena, struct replay_row *out,
+                            struct error *err);
+/* Marks an audit as a replay, unless it is one or has read anything. *marked says whether it did. */
+MUST_CHECK bool replay_mark(struct db *db, const struct replay_row *row, bool *marked, struct error *err);
+MUST_CHECK bool replay_advance(struct db *db, struct entry_cursor last, struct error *err);
+
+/* The topics that an audit has offsets for, sorted and NUL-terminated, in `arena`. */
+MUST_CHECK bool replay_topics(struct db *db, struct arena *arena, struct slices *topics, struct error *err);
+
+/* Streams the next entries after a place, with their prose and names, and without pruned sessions. */
+MUST_CHECK bool replay_entries(struct db *db, struct entry_cursor after, int64_t limit,
+                               bool (*each)(void *context, const struct entry *, struct error *),
+                               void *context, struct error *err);
+
+#endif

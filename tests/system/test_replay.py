@@ -1,0 +1,227 @@
+"""replay, diff and drop."""
+
+import collections
+import itertools
+
+import pytest
+from confluent_kafka import TopicPartition
+
+from harness.events import circular_session, clean_session, finalize, record, rule, to_lines
+from harness.ledger import Backup, make_key
+from harness.program import check
+from harness.waiting import wait_until
+
+NAMES = (f"re{n}" for n in itertools.count())
+
+
+def tangle(session):
+    """Rules that all depend on each other, so that some edges close several cycles."""
+    names = ["a", "b", "c", "d"]
+    rules = [rule(session, name, depends_on=[other for other in names if other != name]) for name in names]
+    return [*rules, record(session, "r1"), finalize(session)]
+
+
+EVENTS = [*clean_session("clean"), *circular_session("circle"), *tangle("tangle"), record("open", "r1")]
+
+
+def replay(old, *flags, name=None, status=0, **options):
+    """The new audit's name, and what was printed besides the summary."""
+    name = name or f"{old.name}_{next(NAMES)}"
+    *lines, summary = old.json("replay", "-G", name, "--against", old.name, *flags, status=status, **options)
+    assert summary["output"] == "summary"
+    return name, lines
+
+
+def verdicts(lines):
+    return [(line["output"], line["session_id"]) for line in lines]
+
+
+def live_offsets(audit):
+    topics = (audit.advisories_topic, audit.seals_topic, audit.checkpoints_topic, audit.rejected_topic)
+    return [audit.kafka.end_offsets(topic) for topic in topics]
+
+
+@pytest.fixture(scope="module")
+def backup(make_module_audit, tmp_path_factory):
+    audit = make_module_audit()
+    audit.produce(EVENTS[:4], timestamp=900_000_000_000)
+    audit.produce(EVENTS[4:])
+    audit.produce_raw({"value": "not an event"})
+    audit.run_to_end("--signing-key", make_key(tmp_path_factory.mktemp("keys")).path)
+    audit.produce(clean_session("unread"))
+    return Backup(audit)
+
+
+@pytest.fixture
+def old(backup):
+    yield backup.audit
+    backup.restore()
+
+
+@pytest.mark.parametrize("source", [[], ["--from-db"]], ids=["topic", "database"])
+def test_a_replay_finds_no_difference_and_keeps_signs_and_publishes_nothing(old, source):
+    before = live_offsets(old)
+    new, lines = replay(old, *source)
+    assert lines == []
+    assert live_offsets(old) == before
+    assert old.count(f"{new}.audit_sessions") == 4
+    assert old.count(f"{new}.thought_records WHERE content IS NULL") == old.count("thought_records")
+    assert old.count(f"{new}.rejections WHERE payload IS NOT NULL") == 0
+    assert old.count(f"{new}.checkpoints WHERE size = 3") > 0 == old.count(f"{new}.checkpoints WHERE signed")
+    old.cli("verify", "-G", new)
+    assert "no differences" in old.cli("diff", old.name, new).stdout
+
+
+def test_a_new_policy_is_noted_once_with_just_the_advisories_gained(old):
+    def raised(*flags):
+        return {line["decision_hash"] for line in check(EVENTS, *flags) if line["output"] == "advisory"}
+
+    new, (policy, *lines) = replay(old, "--cycles-per-edge", 10, "--with-content", status=1)
+    assert policy["policy_b"] == policy["policy_a"] | {"cycles_per_edge": 10}
+    assert set(verdicts(lines)) == {("gained", "tangle")}
+    gained = sorted(line["advisory"]["decision_hash"] for line in lines)
+    assert gained == sorted(raised("--cycles-per-edge", 10) - raised())
+    assert old.count(f"{new}.thought_records WHERE content IS NULL") == 0
+    assert verdicts(old.json("diff", new, old.name, status=1)[1:-1]) == [("lost", "tangle")] * len(lines)
+
+
+@pytest.mark.parametrize(
+    ("flags", "cut"),
+    [(["--from-offset", 6], ["circle", "clean"]), (["--from-time", "2020-01-01"], ["clean"])],
+)
+def test_sessions_cut_by_the_start_are_incomplete(old, flags, cut):
+    assert verdicts(replay(old, *flags)[1]) == [("incomplete", session) for session in cut]
+
+
+def test_changes_to_the_old_audit_are_tampering(old):
+    new, _ = replay(old, "--from-db")
+    old.query(
+        "UPDATE seal SET root = log_root WHERE session_id = 'clean';"
+        "DELETE FROM advisory WHERE session_id = 'circle';"
+        "DELETE FROM session WHERE session_id = 'tangle';"
+        "UPDATE session SET fold = 'x' WHERE session_id = 'open';"
+        "UPDATE entry SET leaf = sha256('x') WHERE session = (SELECT id FROM session WHERE session_id = 'open')"
+    )
+    expected = [("gained", "circle"), ("tampered", "clean"), ("tampered", "open"), ("missing", "tangle")]
+    assert verdicts(old.json("diff", old.name, new, status=1)[:-1]) == expected
+    assert "the roots differ" in old.cli("diff", old.name, new, status=1).stdout
+
+
+def test_a_replay_from_the_database_hashes_the_prose_again(old):
+    old.query("UPDATE entry SET content = 'rewritten' WHERE id = 'r0'")
+    assert verdicts(replay(old, "--from-db", status=1)[1]) == [("tampered", "clean")]
+
+
+def test_a_replay_never_writes_into_an_audit_that_is_not_its_own(old):
+    new, _ = replay(old, "--from-db")
+    for words, reason in [
+        (["-G", old.name, "--against", old.name], "another with -G"),
+        (["-G", old.name, "--against", new], "is not a replay"),
+        (["-G", new, "--against", old.name], "begun with --from-db"),
+        (["-G", new, "--against", old.name, "--from-db", "--max-advisories", 5], "policy"),
+        (["-G", f"{new}x", "--against", "nobody"], "no audit"),
+        (["-G", f"{new}x", "--against", old.name, "-t", "other"], "has read the topic"),
+        (["-G", f"{new}x", "--against", old.name, "--from-offset", "soon"], "give an offset"),
+    ]:
+        assert reason in old.cli("replay", *words, status=2).stderr
+    assert not old.value("SELECT to_regnamespace(%s)", [f"{new}x"])
+
+
+def test_a_replay_resumes_and_what_retention_took_is_incomplete(audit):
+    audit.produce(
+        [*clean_session("expired"), *clean_session("cut"), *clean_session("whole"), record("s", "r1")]
+    )
+    audit.run_to_end()
+    for deletion in audit.kafka.admin.delete_records([TopicPartition(audit.topic, 0, 6)]).values():
+        deletion.result()
+    expected = [("incomplete", "cut"), ("incomplete", "expired")]
+    new, lines = replay(audit)
+    assert verdicts(lines) == expected
+
+    audit.produce([finalize("s"), *clean_session("later")])
+    audit.run_to_end()
+    behind = verdicts(audit.json("diff", audit.name, new, status=1)[:-1])
+    assert behind == [*expected, ("missing", "later"), ("incomplete", "s")]
+    assert verdicts(replay(audit, name=new)[1]) == expected
+
+
+def test_a_split_session_with_the_same_root_is_reordered(audit):
+    """Each audit is made to read one partition before the other."""
+    audit.create_topic(partitions=2)
+    audit.produce([record("s", "r1")], partition=1)
+    audit.run_to_end()
+    audit.produce([record("s", "r2"), finalize("s", expected_records=2)], partition=0)
+    audit.run_to_end()
+    name = f"{audit.name}_other"
+    audit.query("UPDATE source_offset SET next_offset = 0 WHERE partition = 1")
+    replay(audit, name=name, status=None)
+    audit.query("UPDATE source_offset SET next_offset = 1 WHERE partition = 1")
+    assert verdicts(replay(audit, name=name)[1]) == [("reordered", "s")]
+
+
+def test_a_session_that_compaction_cut_is_incomplete(audit):
+    audit.create_topic(config={"cleanup.policy": "compact"})
+    audit.produce(clean_session("s"))
+    audit.run_to_end()
+    # The cleaner takes its time, so the replay is made to lack the entry instead.
+    new, _ = replay(audit)
+    audit.query(f"DELETE FROM {new}.entry WHERE id = 'r1'; UPDATE {new}.session SET fold = ''")
+    assert verdicts(audit.json("diff", audit.name, new)[:-1]) == [("incomplete", "s")]
+    audit.query(f"UPDATE {new}.replay SET compacted = false")
+    assert verdicts(audit.json("diff", audit.name, new, status=1)[:-1]) == [("tampered", "s")]
+
+
+@pytest.mark.parametrize("records", [20_000, pytest.param(1_000_000, marks=pytest.mark.slow)])
+def test_a_large_replay_that_is_shared_and_killed_finds_no_difference(audit, tmp_path, records):
+    sessions = records // 10
+    audit.create_topic(partitions=4)
+    with (tmp_path / "events.jsonl").open("w") as file:
+        for n in range(sessions):
+            file.write(to_lines(clean_session(f"s{n}", 10) + (tangle(f"t{n}") if n % 500 == 0 else [])))
+    audit.cli("send", tmp_path / "events.jsonl", timeout=900)
+    (tmp_path / "events.jsonl").unlink()
+    audit.start_worker("--exit-at-end").wait(timeout=900)
+    assert audit.json("verify", timeout=900)[-1]["seals"] == sessions + sessions // 500
+    before = live_offsets(audit)
+
+    def start(number):
+        words = ["-G", f"{audit.name}_shared", "--against", audit.name]
+        return audit.spawn("replay", *words, "-X", f"group.instance.id=r{number}")
+
+    first = start(0)
+    first.wait_until(lambda: audit.value("SELECT to_regclass(%s)", [f"{audit.name}_shared.entry"]))
+    wait_until(lambda: audit.count(f"{audit.name}_shared.source_offset"))
+    first.kill()
+    for process in [start(0), start(1)]:
+        process.wait(timeout=900)
+        assert "no differences." in process.log
+
+    assert replay(audit, "--from-db", timeout=900)[1] == []
+    _, lines = replay(audit, "--cycles-per-edge", 10, status=1, timeout=900)
+    raised = [
+        sum(line["output"] == "advisory" for line in check(tangle("t"), "--cycles-per-edge", n))
+        for n in (1, 10)
+    ]
+    gained = (raised[1] - raised[0]) * (sessions // 500)
+    assert collections.Counter(line["output"] for line in lines) == {"policy": 1, "gained": gained}
+    assert live_offsets(audit) == before
+
+
+def test_drop_asks_and_refuses_an_audit_in_use_or_depended_on(audit):
+    audit.produce(clean_session("s"))
+    worker = audit.start_worker()
+    audit.wait_for_rows("merkle_roots WHERE ledger_index = 0")
+    assert "in use" in audit.cli("drop", audit.name, "--yes", status=2).stderr
+    worker.stop()
+    for answer in ("", "no\n"):
+        assert "[y/N]" in audit.cli("drop", audit.name, input=answer, status=2).stderr
+
+    theirs = f"{audit.name}_theirs"
+    audit.query(f"CREATE SCHEMA {theirs}; CREATE VIEW {theirs}.report AS TABLE advisories")
+    assert "depends on" in audit.cli("drop", audit.name, "--yes", status=2).stderr
+    assert "not created by loopseal" in audit.cli("drop", theirs, "--yes", status=2).stderr
+    audit.query(f"DROP VIEW {theirs}.report")
+
+    assert audit.count("merkle_roots") == 1
+    audit.cli("drop", audit.name, input="yes\n")
+    assert "no audit" in audit.cli("drop", audit.name, "--yes", status=2).stderr

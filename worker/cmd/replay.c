@@ -1,0 +1,145 @@
+/* worker/cmd/replay.c: audits again what another audit has read, and compares the two. */
+#include "core/text.h"
+#include "worker/cli/common.h"
+#include "worker/cli/prepare.h"
+#include "worker/kafka/client.h"
+#include "worker/kafka/codec.h"
+#include "worker/ledger/keeper.h"
+#include "worker/replay/compare.h"
+#include "worker/replay/copy.h"
+#include "worker/replay/spans.h"
+#include "worker/support/log.h"
+
+static const struct option options[] = {
+    {.name = "against", .value = "OLD", .help = "the audit to repeat and compare with; required"},
+    {.name = "from-db", .help = "take OLD's stored entries instead of the topic"},
+    {.name = "with-content", .help = "store the prose too"},
+    {.name = "publish", .help = "publish advisories, seals, rejections and checkpoints, as 'run' does"},
+    {.name = "json", .help = "print the differences as JSON Lines"},
+    {0},
+};
+
+static bool check_usage(const struct args *args, struct error *err)
+{
+    const char *old = args_text(args, "against");
+    if (!old || !args_given(args, "audit") || strcmp(old, args_text(args, "audit")) == 0)
+        return error_set(err, ERROR_INPUT, "name the audit to repeat with --against, and another with -G");
+    bool needs_topic =
+        args_switch(args, "publish") || args_given(args, "from-time") || args_given(args, "from-offset");
+    return !(needs_topic && args_switch(args, "from-db")) ||
+           error_set(err, ERROR_INPUT, "--from-db cannot go with --publish, --from-time or --from-offset");
+}
+
+static bool check_topic(const struct args *args, const struct side *old, struct error *err)
+{
+    if (!old->topic)
+        return error_set(err, ERROR_INPUT, "the audit %s has read nothing yet", db_schema(old->db));
+    if (args_switch(args, "from-db"))
+        return true;
+    if (args_given(args, "topic") && strcmp(args_text(args, "topic"), old->topic) != 0)
+        return error_set(err, ERROR_INPUT, "the audit %s has read the topic %s, not %s", db_schema(old->db),
+                         text_quote(slice_of(old->topic)).text,
+                         text_quote(slice_of(args_text(args, "topic"))).text);
+    return args_given(args, "topic") || old->topics.count == 1 ||
+           error_set(err, ERROR_INPUT, "the audit %s has read several topics; choose one with -t",
+                     db_schema(old->db));
+}
+
+/* A copy stands for the offsets that OLD had when it began. */
+static bool adopt_offsets(struct db *db, const struct side *old, struct arena *arena, struct error *err)
+{
+    struct marks none = {.items = arena_alloc(arena, old->marks.count + 1, sizeof *none.items)};
+    for (; none.count < old->marks.count; none.count++)
+        none.items[none.count] = offsets_find(&(struct marks){0}, old->marks.items[none.count].partition);
+    return offsets_write(db, old->topic, &none, &old->marks, err);
+}
+
+static bool claim(struct db *db, const struct side *old, const struct replay_row *wanted, struct error *err)
+{
+    SCOPED_ARENA(arena);
+    struct replay_row found;
+    bool marked;
+    if (!replay_mark(db, wanted, &marked, err) || !replay_read(db, false, &arena, &found, err))
+        return false;
+    if (!slice_equal(found.against, wanted->against))
+        return error_set(err, ERROR_INPUT,
+                         "the audit %s exists and is not a replay of %s; name another with -G", db_schema(db),
+                         db_schema(old->db));
+    if (found.from_db != wanted->from_db)
+        return error_set(err, ERROR_INPUT, "the replay %s was begun %s --from-db, and must go on that way",
+                         db_schema(db), found.from_db ? "with" : "without");
+    return !marked || !wanted->from_db || adopt_offsets(db, old, &arena, err);
+}
+
+static bool read_topic(const struct args *args, struct side *old, const struct policy *policy,
+                       const struct spans *spans, struct error *err)
+{
+    db_rollback(old->db); /* A snapshot held that long would keep the live audit's dead rows. */
+    const struct pipeline_plan plan = {
+        .policy = policy,
+        .topic = old->topic,
+        .keep_prose = args_switch(args, "with-content"),
+        .publish = args_switch(args, "publish"),
+        .spans = spans->items,
+        .span_count = spans->count,
+    };
+    if (spans->count == 0)
+        log_warning("nothing that %s has read is left to replay on the topic; --from-db does without it",
+                    db_schema(old->db));
+    bool finished = true;
+    return (spans->count == 0 || pipeline_run(args, &plan, &finished, err)) &&
+           (finished || error_set(err, ERROR_RETRY, "stopped before the end; the same command resumes it"));
+}
+
+static bool replay(const struct args *args, struct db *db, struct error *err)
+{
+    SCOPED_SIDE(old);
+    struct spans spans = {0};
+    bool from_db = args_switch(args, "from-db");
+    if (!side_open(&old, args, args_text(args, "against"), args_text(args, "topic"), err) ||
+        !check_topic(args, &old, err))
+        return false;
+    struct policy policy = old.audit.policy;
+    if (!common_policy(args, &old.arena, &policy, err) ||
+        (!from_db && !spans_plan(args, &old, &old.arena, &spans, err)))
+        return false;
+
+    const struct replay_row row = {
+        .against = slice_of(old.name), .from_db = from_db, .compacted = spans.compacted};
+    int applied;
+    if (!prepare_audit(db, &policy, &applied, err) ||
+        !db_end(db, db_begin(db, DB_WRITE, err) && claim(db, &old, &row, err), err) ||
+        !prepare_check_policy(db, &policy, err))
+        return false;
+    return from_db ? copy_entries(args, &old, db, &policy, args_switch(args, "with-content"), err)
+                   : read_topic(args, &old, &policy, &spans, err);
+}
+
+static enum status run(const struct args *args, struct error *err)
+{
+    if (!check_usage(args, err) || !log_configure(args, err))
+        return STATUS_FAILED;
+    struct db *db = db_new(args_text(args, "database"), args_text(args, "audit"), "replay", err);
+    bool ok = db && replay(args, db, err);
+    db_free(db);
+    if (!ok)
+        return STATUS_FAILED;
+    *err = (struct error){0};
+    return compare_audits(args, args_text(args, "against"), args_text(args, "audit"), true, err);
+}
+
+const struct command command_replay = {
+    .name = "replay",
+    .group = GROUP_PROVE,
+    .summary = "audit the same events again, and compare",
+    .description =
+        "Reads the topic up to the offsets of the audit OLD into the new audit of -G, and prints the differences "
+        "as 'diff' does. The policy is OLD's, except for the flags that are given.\n\n"
+        "It stores no prose, signs nothing and publishes nothing unless it is asked to. The same command resumes "
+        "a replay that was stopped, and several processes that run it share the partitions. Remove the new "
+        "audit with 'drop'.",
+    .example = "loopseal replay -G recheck --against loopseal --cycles-per-edge 10",
+    .options = {options, span_options, kafka_options, database_options, policy_options, codec_input_options,
+                codec_output_options, pipeline_topic_options, pipeline_options, ledger_options, log_options},
+    .run = run,
+};

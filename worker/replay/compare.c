@@ -1,0 +1,329 @@
+#include "worker/replay/compare.h"
+
+#include <inttypes.h>
+
+#include "core/canon.h"
+#include "core/text.h"
+#include "pg/read.h"
+#include "worker/cli/common.h"
+#include "worker/replay/judge.h"
+#include "worker/support/progress.h"
+
+enum change {
+    CHANGE_MISSING,
+    CHANGE_TAMPERED,
+    CHANGE_DIFFERENT,
+    CHANGE_GAINED,
+    CHANGE_LOST,
+    CHANGE_INCOMPLETE, /* This and the next are explained, and so are not differences. */
+    CHANGE_REORDERED,
+    CHANGE_COUNT,
+};
+
+static const char *const change_names[CHANGE_COUNT] = {
+    "missing", "tampered", "different", "gained", "lost", "incomplete", "reordered",
+};
+
+struct comparison {
+    struct side sides[2];
+    const struct census_item *items[2]; /* The session at hand; NULL in an audit without it. */
+    bool json, common_only, same_policy, same_topic;
+    uint64_t sessions, counts[CHANGE_COUNT];
+};
+
+/* An advisory, under what identifies it in its session. */
+struct keyed {
+    struct hash decision_hash;
+    uint32_t position;
+    struct slice shown;
+};
+
+struct keyed_list {
+    VEC(struct keyed) all;
+    struct arena *arena;
+    uint32_t through;
+    bool json;
+};
+
+static void print_line(struct buf *line)
+{
+    buf_char(line, '\n');
+    progress_hide();
+    common_print(line);
+}
+
+static void open_line(struct comparison *c, struct buf *out, enum change change)
+{
+    const struct session_summary *s = &c->items[c->items[0] ? 0 : 1]->row.summary;
+    c->counts[change]++;
+    if (c->json) {
+        buf_char(out, '{');
+        canon_text(out, "output", slice_of(change_names[change]));
+        canon_text(out, "tenant", s->tenant);
+        canon_text(out, "session_id", s->session_id);
+        return;
+    }
+    buf_printf(out, "%-10s  ", change_names[change]);
+    text_add_visible(out, s->tenant);
+    buf_char(out, '/');
+    text_add_visible(out, s->session_id);
+    buf_text(out, ": ");
+}
+
+static void print_session(struct comparison *c, enum change change, const char *why)
+{
+    SCOPED_BUF(out);
+    open_line(c, &out, change);
+    const struct seal *a = c->items[0] && c->items[0]->seal.v ? &c->items[0]->seal : NULL;
+    const struct seal *b = c->items[1] && c->items[1]->seal.v ? &c->items[1]->seal : NULL;
+    if (c->json) {
+        canon_text(&out, "message", slice_of(why));
+        const struct seal *seals[] = {a, b};
+        for (int i = 0; i < 2; i++) {
+            canon_key(&out, i ? "seal_b" : "seal_a");
+            if (seals[i])
+                seal_canonical_json(&out, seals[i]);
+            else
+                buf_text(&out, "null");
+        }
+        buf_char(&out, '}');
+    } else {
+        text_add_visible(&out, slice_of(why));
+        if (a && b && !hash_equal(&a->root, &b->root))
+            buf_printf(&out, "; the roots differ: %s and %s", hash_hex(&a->root).text,
+                       hash_hex(&b->root).text);
+    }
+    print_line(&out);
+}
+
+/* The entries under the seals are the same, so only the policy can excuse a difference. */
+static void compare_seals(struct comparison *c)
+{
+    const struct seal *a = &c->items[0]->seal, *b = &c->items[1]->seal;
+    const struct {
+        const char *name;
+        bool differs, by_policy;
+    } fields[] = {
+        {"v", a->v != b->v, false},
+        {"root", !hash_equal(&a->root, &b->root), false},
+        {"log_root", !hash_equal(&a->log_root, &b->log_root), false},
+        {"record_count", a->record_count != b->record_count, false},
+        {"log_size", a->log_size != b->log_size, false},
+        {"finalized_at", c->same_topic && !c->items[0]->row.split && a->finalized_at != b->finalized_at,
+         false},
+        {"policy", c->same_policy && !hash_equal(&a->policy, &b->policy), false},
+        {"advisory_count", c->same_policy && a->advisory_count != b->advisory_count, false},
+        {"cyclic_nodes", a->cyclic_nodes != b->cyclic_nodes, true},
+        {"dead", a->dead != b->dead, true},
+        {"profile_delivered", a->profile_delivered != b->profile_delivered, true},
+    };
+    SCOPED_BUF(why);
+    bool excused = !c->same_policy;
+    for (size_t i = 0; i < COUNT_OF(fields); i++) {
+        if (!fields[i].differs)
+            continue;
+        buf_printf(&why, "%s%s", why.len ? ", " : "the same entries have seals that differ in ",
+                   fields[i].name);
+        excused = excused && fields[i].by_policy;
+    }
+    if (!a->v != !b->v)
+        print_session(c, CHANGE_TAMPERED, "the same entries are sealed in only one of the audits");
+    else if (why.len)
+        print_session(c, excused ? CHANGE_DIFFERENT : CHANGE_TAMPERED, buf_string(&why));
+}
+
+static bool collect(void *context, const struct advisory *a, struct error *err)
+{
+    (void)err;
+    struct keyed_list *list = context;
+    if (a->position > list->through)
+        return true;
+    SCOPED_BUF(shown);
+    if (list->json) {
+        buf_char(&shown, '{');
+        advisory_members(&shown, a);
+        buf_char(&shown, '}');
+    } else {
+        buf_printf(&shown, "%s at position %" PRIu32 ": ", check_name(a->check), a->position);
+        text_add_visible(&shown, a->recommendation);
+    }
+    VEC_PUSH(list->all,
+             (struct keyed){a->decision_hash, a->position, arena_copy(list->arena, buf_slice(&shown))});
+    return true;
+}
+
+static int by_key(const void *left, const void *right)
+{
+    const struct keyed *a = left, *b = right;
+    if (a->position != b->position)
+        return a->position < b->position ? -1 : 1;
+    return memcmp(&a->decision_hash, &b->decision_hash, HASH_SIZE);
+}
+
+static void print_advisory(struct comparison *c, enum change change, const struct keyed *a)
+{
+    SCOPED_BUF(out);
+    open_line(c, &out, change);
+    if (c->json) {
+        canon_raw(&out, "advisory", a->shown);
+        buf_char(&out, '}');
+    } else {
+        buf_add(&out, a->shown);
+    }
+    print_line(&out);
+}
+
+static bool compare_advisories(struct comparison *c, uint32_t through, struct error *err)
+{
+    SCOPED_ARENA(arena);
+    struct keyed_list lists[2];
+    bool ok = true;
+    for (int i = 0; i < 2; i++) {
+        lists[i] = (struct keyed_list){.arena = &arena, .through = through, .json = c->json};
+        ok = ok && read_advisories(c->sides[i].db, &(struct scope){.all_tenants = true},
+                                   &(struct advisory_filter){.session = c->items[i]->row.id},
+                                   &(struct page){0}, collect, &lists[i], err);
+        if (lists[i].all.count)
+            qsort(lists[i].all.items, lists[i].all.count, sizeof(struct keyed), by_key);
+    }
+    for (size_t a = 0, b = 0; ok && (a < lists[0].all.count || b < lists[1].all.count);) {
+        int order = a == lists[0].all.count   ? 1
+                    : b == lists[1].all.count ? -1
+                                              : by_key(&lists[0].all.items[a], &lists[1].all.items[b]);
+        if (order < 0)
+            print_advisory(c, CHANGE_LOST, &lists[0].all.items[a]);
+        if (order > 0)
+            print_advisory(c, CHANGE_GAINED, &lists[1].all.items[b]);
+        a += order <= 0;
+        b += order >= 0;
+    }
+    free(lists[0].all.items);
+    free(lists[1].all.items);
+    return ok;
+}
+
+/* Compares what was said of the first `common` entries, which the two share. */
+static bool compare_outcomes(struct comparison *c, uint32_t common, struct error *err)
+{
+    const struct census_item *a = c->items[0], *b = c->items[1];
+    if ((a->seal.v && a->seal.log_size <= common) || (b->seal.v && b->seal.log_size <= common))
+        compare_seals(c);
+    return hash_equal(&a->advisories, &b->advisories) || compare_advisories(c, common, err);
+}
+
+static bool compare_session(struct comparison *c, struct error *err)
+{
+    static const enum change changes[] = {
+        [VERDICT_BEHIND] = CHANGE_INCOMPLETE,   [VERDICT_INCOMPLETE] = CHANGE_INCOMPLETE,
+        [VERDICT_REORDERED] = CHANGE_REORDERED, [VERDICT_DIFFERENT] = CHANGE_DIFFERENT,
+        [VERDICT_MISSING] = CHANGE_MISSING,     [VERDICT_TAMPERED] = CHANGE_TAMPERED,
+    };
+    struct judgement j;
+    if (!judge_session(c->sides, c->items, &j, err))
+        return false;
+    bool both = c->items[0] && c->items[1], behind = j.verdict == VERDICT_BEHIND;
+    if (behind && c->common_only && !both)
+        return true;
+    c->sessions++;
+    if (j.verdict != VERDICT_SAME && !(behind && c->common_only))
+        print_session(c, behind && !both ? CHANGE_MISSING : changes[j.verdict], j.why);
+    return !both || (j.verdict != VERDICT_SAME && !behind) || compare_outcomes(c, j.common, err);
+}
+
+static int name_order(const struct census *a, const struct census *b)
+{
+    if (a->done || b->done)
+        return a->done - b->done;
+    int order = slice_compare(a->item.row.summary.tenant, b->item.row.summary.tenant);
+    return order ? order : slice_compare(a->item.row.summary.session_id, b->item.row.summary.session_id);
+}
+
+static bool compare_sessions(struct comparison *c, struct error *err)
+{
+    struct census a = {0}, b = {0};
+    progress_start("sessions", 0);
+    bool ok = census_step(c->sides[0].db, &a, err) && census_step(c->sides[1].db, &b, err);
+    while (ok && !(a.done && b.done)) {
+        int order = name_order(&a, &b);
+        c->items[0] = order <= 0 ? &a.item : NULL;
+        c->items[1] = order >= 0 ? &b.item : NULL;
+        ok = compare_session(c, err) && (order > 0 || census_step(c->sides[0].db, &a, err)) &&
+             (order < 0 || census_step(c->sides[1].db, &b, err));
+        progress_update(0, c->sessions);
+    }
+    progress_stop();
+    c->items[0] = c->items[1] = NULL;
+    census_free(&a);
+    census_free(&b);
+    return ok;
+}
+
+static void compare_policies(struct comparison *c)
+{
+    SCOPED_BUF(a);
+    SCOPED_BUF(b);
+    SCOPED_BUF(out);
+    policy_json(&a, &c->sides[0].audit.policy);
+    policy_json(&b, &c->sides[1].audit.policy);
+    c->same_policy = slice_equal(buf_slice(&a), buf_slice(&b));
+    if (c->same_policy)
+        return;
+    if (c->json) {
+        buf_printf(&out, "{\"output\":\"policy\",\"policy_a\":%s,\"policy_b\":%s}", buf_string(&a),
+                   buf_string(&b));
+    } else {
+        buf_text(&out, "The policy changed\n  from ");
+        text_add_visible(&out, buf_slice(&a));
+        buf_text(&out, "\n  to   ");
+        text_add_visible(&out, buf_slice(&b));
+    }
+    print_line(&out);
+}
+
+static enum status print_summary(const struct comparison *c)
+{
+    uint64_t differences = 0;
+    for (enum change k = 0; k < CHANGE_INCOMPLETE; k++)
+        differences += c->counts[k];
+    SCOPED_BUF(out);
+    if (c->json) {
+        buf_text(&out, "{\"output\":\"summary\"");
+        canon_text(&out, "a", slice_of(c->sides[0].name));
+        canon_text(&out, "b", slice_of(c->sides[1].name));
+        canon_int(&out, "sessions", (int64_t)c->sessions);
+        canon_int(&out, "differences", (int64_t)differences);
+        canon_open(&out, "counts", '{');
+        for (enum change k = 0; k < CHANGE_COUNT; k++)
+            if (c->counts[k])
+                canon_int(&out, change_names[k], (int64_t)c->counts[k]);
+        buf_text(&out, "}}");
+    } else {
+        buf_printf(&out, "Compared %" PRIu64 " session%s of %s and %s: %s", c->sessions,
+                   c->sessions == 1 ? "" : "s", text_quote(slice_of(c->sides[0].name)).text,
+                   text_quote(slice_of(c->sides[1].name)).text,
+                   differences ? "they differ" : "no differences");
+        for (enum change k = 0; k < CHANGE_COUNT; k++)
+            if (c->counts[k])
+                buf_printf(&out, "; %" PRIu64 " %s", c->counts[k], change_names[k]);
+        buf_char(&out, '.');
+    }
+    print_line(&out);
+    return differences ? STATUS_FINDINGS : STATUS_CLEAN;
+}
+
+enum status compare_audits(const struct args *args, const char *first, const char *second, bool common_only,
+                           struct error *err)
+{
+    struct comparison c = {.json = args_switch(args, "json"), .common_only = common_only};
+    enum status status = STATUS_FAILED;
+    if (side_open(&c.sides[1], args, second, NULL, err) &&
+        side_open(&c.sides[0], args, first, c.sides[1].topic, err)) {
+        c.same_topic = slice_equal(slice_of(c.sides[0].topic), slice_of(c.sides[1].topic));
+        compare_policies(&c);
+        if (compare_sessions(&c, err))
+            status = print_summary(&c);
+    }
+    side_close(&c.sides[0]);
+    side_close(&c.sides[1]);
+    return status;
+}

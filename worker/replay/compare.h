@@ -1,0 +1,12 @@
+/* worker/replay/compare.h: prints the differences between two audits (docs/replay.md). */
+#ifndef WORKER_REPLAY_COMPARE_H
+#define WORKER_REPLAY_COMPARE_H
+
+#include "worker/cli/args.h"
+
+/* Reads -d and --json. With `common_only`, it passes over what one audit has read beyond the other's
+ * offsets. It streams, and holds one session at a time. */
+enum status compare_audits(const struct args *args, const char *first, const char *second, bool common_only,
+                           struct error *err);
+
+#endif

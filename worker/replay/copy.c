@@ -1,0 +1,119 @@
+#include "worker/replay/copy.h"
+
+#include "pg/evidence.h"
+#include "worker/ledger/keeper.h"
+#include "worker/pipeline/store.h"
+#include "worker/support/progress.h"
+#include "worker/support/system.h"
+
+enum {
+    BATCH_ENTRIES = 10000,
+    BATCH_BYTES = 64 * 1024 * 1024,
+    CACHE_BYTES = 64 * 1024 * 1024, /* Entries come session by session, so only the last is needed again. */
+    FLUSH_MS = 600000,
+};
+
+struct copier {
+    const struct side *old;
+    struct db *db;
+    struct store *store;
+    struct batch batch;
+    VEC(struct entry_cursor) places; /* Of each item. */
+    int64_t limit;
+    struct buf scratch;
+    uint64_t applied;
+};
+
+static struct slices copy_list(struct arena *arena, struct slices list)
+{
+    struct slice *items = arena_alloc(arena, list.count + 1, sizeof *items);
+    for (size_t i = 0; i < list.count; i++)
+        items[i] = arena_copy(arena, list.items[i]);
+    return (struct slices){items, list.count};
+}
+
+static bool add_item(void *context, const struct entry *entry, struct error *err)
+{
+    (void)err;
+    struct copier *c = context;
+    struct arena *arena = &c->batch.arena;
+    if (arena->size > BATCH_BYTES)
+        return true;
+    struct item *item = batch_item(&c->batch);
+    item->kind = ITEM_EVENT;
+    item->origin = entry->origin;
+    item->event = entry->event;
+
+    struct event *e = &item->event;
+    struct slice *texts[] = {&e->tenant,   &e->session_id, &e->id,    &e->claim,   &e->type,      &e->task_id,
+                             &e->agent_id, &e->timestamp,  &e->layer, &e->content, &e->attributes};
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        *texts[i] = arena_copy(arena, *texts[i]);
+    e->refs = copy_list(arena, e->refs);
+    /* No stored hash is taken on trust where it can be worked out. */
+    event_digest_prose(e, &c->scratch);
+    e->leaf = event_leaf(e, &c->scratch);
+
+    batch_add(&c->batch, item);
+    VEC_PUSH(c->places, (struct entry_cursor){entry->session, entry->position});
+    return true;
+}
+
+/* Leaves the batch empty once there is no more. */
+static bool copy_batch(struct copier *c, struct error *err)
+{
+    SCOPED_ARENA(arena);
+    struct replay_row state;
+    batch_reset(&c->batch);
+    c->places.count = 0;
+    if (!db_begin(c->db, DB_WRITE, err) || !replay_read(c->db, true, &arena, &state, err) ||
+        !replay_entries(c->old->db, state.last, c->limit, add_item, c, err))
+        return db_end(c->db, false, err);
+    size_t count = c->places.count;
+    if (count == 0)
+        return db_end(c->db, true, err);
+    /* Rows past the batch's bytes were read in vain, so ask for fewer while entries are large. */
+    bool full = c->batch.arena.size > BATCH_BYTES;
+    c->limit = full ? (int64_t)count : c->limit * 2 < BATCH_ENTRIES ? c->limit * 2 : BATCH_ENTRIES;
+
+    struct tally tally;
+    bool ok = store_apply(c->store, &c->batch, 0, &count, &tally, err) &&
+              replay_advance(c->db, c->places.items[count - 1], err);
+    ok = db_end(c->db, ok, err);
+    store_settle(c->store, ok);
+    c->applied += count;
+    return ok;
+}
+
+bool copy_entries(const struct args *args, const struct side *old, struct db *db, const struct policy *policy,
+                  bool keep_prose, struct error *err)
+{
+    int64_t total;
+    if (!evidence_entry_total(old->db, &total, err))
+        return false;
+    struct keeper *keeper = keeper_start(args, NULL, err);
+    if (!keeper)
+        return false;
+
+    const struct store_options options = {
+        .policy = policy,
+        .topic = old->topic ? old->topic : "",
+        .seed = system_seed(),
+        .cache_bytes = CACHE_BYTES,
+        .keep_prose = keep_prose,
+    };
+    struct copier c = {old, db, store_new(db, &options), .batch.seed = options.seed, .limit = BATCH_ENTRIES};
+    progress_start("entries", (uint64_t)total);
+    bool ok;
+    while ((ok = copy_batch(&c, err)) && c.places.count)
+        progress_update(c.applied, c.applied);
+    progress_stop();
+    ok = ok && keeper_flush(keeper, FLUSH_MS, err);
+
+    keeper_stop(keeper);
+    store_free(c.store);
+    batch_free(&c.batch);
+    free(c.places.items);
+    buf_free(&c.scratch);
+    return ok;
+}

@@ -1,0 +1,12 @@
+/* worker/replay/copy.h: a replay that takes its events from another audit's stored entries. */
+#ifndef WORKER_REPLAY_COPY_H
+#define WORKER_REPLAY_COPY_H
+
+#include "worker/replay/side.h"
+
+/* Applies the entries of `old` to the replay `db`, from where that stands, and checkpoints its ledger. The
+ * place is stored with each batch, so it can be killed, and run by several processes, which take turns. */
+MUST_CHECK bool copy_entries(const struct args *args, const struct side *old, struct db *db,
+                             const struct policy *policy, bool keep_prose, struct error *err);
+
+#endif

@@ -1,0 +1,42 @@
+#include "worker/replay/side.h"
+
+#include "worker/cli/common.h"
+
+bool side_open(struct side *s, const struct args *args, const char *name, const char *topic,
+               struct error *err)
+{
+    s->name = name;
+    s->db = common_open_audit(args, name, &s->arena, &s->audit, err);
+    if (!s->db || !db_begin(s->db, DB_READ, err) || !replay_read(s->db, false, &s->arena, &s->replay, err) ||
+        !replay_topics(s->db, &s->arena, &s->topics, err) ||
+        !census_gaps(s->db, &s->arena, &s->gaps, &s->gap_count, err))
+        return false;
+    for (size_t i = 0; i < s->topics.count; i++)
+        if (i == 0 || slice_equal(s->topics.items[i], slice_of(topic)))
+            s->topic = s->topics.items[i].ptr;
+    return !s->topic || offsets_read(s->db, s->topic, NULL, &s->marks, err);
+}
+
+void side_close(struct side *s)
+{
+    db_free(s->db);
+    free(s->marks.items);
+    arena_free(&s->arena);
+    *s = (struct side){0};
+}
+
+enum absence side_absence(const struct side *s, const struct origin *place)
+{
+    struct mark m = offsets_find(&s->marks, place->partition);
+    /* A replay has no offset for a partition in which nothing was left for it to read. */
+    if (m.next == OFFSET_NONE)
+        return s->replay.against.ptr ? ABSENCE_CUT : ABSENCE_AHEAD;
+    if (place->offset >= m.next)
+        return ABSENCE_AHEAD;
+    for (size_t i = 0; i < s->gap_count; i++) {
+        const struct census_gap *gap = &s->gaps[i];
+        if (gap->partition == place->partition && place->offset >= gap->from && place->offset < gap->until)
+            return ABSENCE_CUT;
+    }
+    return place->offset < m.first || s->replay.compacted ? ABSENCE_CUT : ABSENCE_UNEXPLAINED;
+}

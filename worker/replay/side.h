@@ -1,0 +1,38 @@
+/* worker/replay/side.h: one of two audits that are being compared, in one snapshot. */
+#ifndef WORKER_REPLAY_SIDE_H
+#define WORKER_REPLAY_SIDE_H
+
+#include "pg/audit.h"
+#include "pg/census.h"
+#include "pg/replay.h"
+#include "worker/cli/args.h"
+
+struct side {
+    const char *name;
+    struct db *db;
+    struct arena arena;
+    struct audit audit;
+    struct replay_row replay;
+    struct slices topics;
+    const char *topic; /* The one that `marks` are of; NULL if it has read none. */
+    struct marks marks;
+    const struct census_gap *gaps;
+    size_t gap_count;
+};
+
+/* Opens the audit, begins a snapshot, and reads how far it has come in `topic`, or else in its first. */
+MUST_CHECK bool side_open(struct side *s, const struct args *args, const char *name, const char *topic,
+                          struct error *err);
+void side_close(struct side *s);
+#define SCOPED_SIDE(name) __attribute__((cleanup(side_close))) struct side name = {0}
+
+/* Why an audit might lack the message at some place. */
+enum absence {
+    ABSENCE_UNEXPLAINED, /* It read past that place. */
+    ABSENCE_CUT,         /* By its start, retention or compaction. */
+    ABSENCE_AHEAD,       /* It has not come that far. */
+};
+
+enum absence side_absence(const struct side *s, const struct origin *place);
+
+#endif
