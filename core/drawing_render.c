@@ -102,6 +102,12 @@ static void add_label(struct buf *out, const struct drawing *d, const struct dra
         buf_printf(out, "%s(%s)", line_break, node->reach == REACH_DEAD ? "dead" : "profile");
 }
 
+/* Where a node has one member, it is plain who made the edge. */
+static bool needs_makers(const struct drawing *d, const struct drawn_edge *e)
+{
+    return d->nodes[e->from].member_count > 1;
+}
+
 static void dot_node(struct buf *out, const struct drawing *d, size_t number)
 {
     const struct drawn_node *node = &d->nodes[number];
@@ -124,7 +130,7 @@ static void dot_edge(struct buf *out, const struct drawing *d, const struct draw
         buf_text(out, ", penwidth=2");
     if (e->graph == GRAPH_CHAIN)
         buf_text(out, ", style=dashed");
-    if (is_claim(&d->nodes[e->from])) {
+    if (needs_makers(d, e)) {
         buf_text(out, ", label=\" ");
         add_ids(out, d, e->makers, e->maker_count, dot_escape);
         buf_char(out, '"');
@@ -166,7 +172,7 @@ static void mermaid_edge(struct buf *out, const struct drawing *d, size_t number
 {
     const struct drawn_edge *e = &d->edges[number];
     buf_printf(out, "  n%u %s", e->from, e->graph == GRAPH_CHAIN ? "-.->" : e->cyclic ? "==>" : "-->");
-    if (is_claim(&d->nodes[e->from])) {
+    if (needs_makers(d, e)) {
         buf_text(out, "|\"");
         add_ids(out, d, e->makers, e->maker_count, mermaid_escape);
         buf_text(out, "\"|");

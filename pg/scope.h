@@ -22,13 +22,19 @@ struct scope {
 /* For `entry e` of a session that is in scope. A session_start and a finalize have no layer. */
 #define SCOPE_ENTRY "($2 IS NULL OR e.layer = $2)"
 
-/* For `advisory a`. Beyond its entries, an unreachable_required lists claims, which a finalize chose. */
+/* Two checks list ids that are not among their entries, which the stored layer therefore does not vouch for:
+ * claims that a finalize required, and ids that were missing at the seal and may have come since. */
+#define SCOPE_LISTS_FOREIGN_IDS                                                                                 \
+    "(a.check IN ('unreachable_required', 'dangling_reference') AND EXISTS ("                                   \
+    "SELECT id FROM unnest(a.records) id WHERE a.check = 'unreachable_required' AND starts_with(id, 'claim:') " \
+    "UNION SELECT held FROM entry e, unnest(ARRAY[e.id, 'claim:' || e.claim]) held "                            \
+    "WHERE e.session = a.session AND e.late AND NOT e.conflict AND held = ANY (a.records) "                     \
+    "EXCEPT SELECT unnest(ARRAY[e.id, 'claim:' || e.claim]) FROM entry e "                                      \
+    "WHERE e.session = a.session AND NOT e.conflict AND e.layer = $2))"
+
+/* For `advisory a`. */
 #define SCOPE_ADVISORY                                                                                       \
-    SCOPE_TENANT("a")                                                                                        \
-    " AND ($2 IS NULL OR a.layer = $2) AND ($2 IS NULL OR a.check <> 'unreachable_required' OR NOT EXISTS (" \
-    "SELECT r FROM unnest(a.records) r WHERE starts_with(r, 'claim:') EXCEPT "                               \
-    "SELECT 'claim:' || e.claim FROM entry e WHERE e.session = a.session AND NOT e.conflict AND "            \
-    "e.layer = $2))"
+    SCOPE_TENANT("a") " AND ($2 IS NULL OR a.layer = $2 AND NOT " SCOPE_LISTS_FOREIGN_IDS ")"
 
 /* For `session s`: a layer sees the sessions in which it sees anything. */
 #define SCOPE_SESSION                                                                                        \

@@ -50,6 +50,8 @@ def audit(make_module_audit):
         record("odd", id, claim=id, refs=[ODD_IDS[n - 1]], content=ODD_WORDS, tenant="odd")
         for n, id in enumerate(ODD_IDS)
     )
+    audit.produce([record("gaps", "r", refs=[f"m{n}" for n in range(10)], tenant="odd")])
+    audit.produce([finalize("gaps", required=["rule:kyc"], tenant="odd")])
     audit.run_to_end()
     return audit
 
@@ -164,6 +166,12 @@ def test_show_gives_each_edge_of_a_cycle_with_its_author_and_words(audit):
         "claim:safe rests on claim:solvent r2, analysis by risk at position 6 │ Safe, as solvent. "
         "claim:solvent rests on claim:safe r3, analysis by sales at position 7 │ Solvent, as safe."
     ) in shown
+
+
+def test_show_names_the_ids_that_an_advisory_is_about(audit):
+    shown = audit.cli("show", "gaps", "--tenant", "odd").stdout
+    assert "Missing: m0, m1, m2, m3, m4, m5, m6, m7 and 2 more\n      Entries: r\n" in shown
+    assert "Required: rule:kyc\n" in shown
 
 
 def test_show_picks_entries_by_id_or_claim_and_pages_them(audit):

@@ -87,6 +87,9 @@ def audit(make_module_audit):
     audit = make_module_audit()
     audit.produce(mixed_session("acme") + mixed_session("globex"))
     audit.produce([record("globex-only", "r", tenant="globex")])
+    for name, layer in (("stays", "user"), ("leaves", "agent")):
+        early = [record(name, "r", layer="user", refs=["awaited"]), finalize(name)]
+        audit.produce(event | {"tenant": "late"} for event in [*early, record(name, "awaited", layer=layer)])
     audit.produce_raw({"value": "nobody's"})
     audit.run_to_end()
     return audit
@@ -150,6 +153,14 @@ def test_an_advisory_is_shown_where_all_that_it_names_is_in_scope(audit):
     assert listed("--layer", "agent") == [within_agent]
 
 
+def test_a_dangling_ref_is_hidden_once_its_id_comes_in_another_layer(audit):
+    flags = ["--tenant", "late", "--check", "dangling_reference"]
+    assert len(audit.json("advisories", *flags, status=1)) == 2
+    assert [a["session_id"] for a in audit.json("advisories", *flags, "--layer", "user", status=1)] == [
+        "stays"
+    ]
+
+
 @pytest.mark.parametrize("layer", [[], ["--layer", "user"], ["--layer", "agent"]])
 def test_each_count_is_the_length_of_its_listing(audit, layer):
     scope = ["--tenant", "acme", *layer]
@@ -208,7 +219,7 @@ def test_an_inventory_stays_within_its_layer(audit, tmp_path):
 
 def test_all_tenants_sees_each_and_the_rejections_of_none(audit):
     sessions = audit.json("sessions", "--all-tenants")
-    assert len(sessions) == audit.count("audit_sessions") == 5
+    assert len(sessions) == audit.count("audit_sessions") == 7
     rejections = audit.json("rejections", "--all-tenants", status=(0, 1))
     assert {r["tenant"] for r in rejections} == {"acme", "globex", None}
     assert audit.json("show", "globex-only", "--all-tenants")[0]["tenant"] == "globex"

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "core/instant.h"
+#include "core/text.h"
 #include "worker/cli/reading.h"
 #include "worker/support/log.h"
 
@@ -23,6 +24,10 @@ static bool print_event(void *context, const struct entry *entry, struct error *
 {
     struct buf *line = context;
     event_json(line, &entry->event);
+    if (line->len > EVENT_MAX_BYTES)
+        log_warning("as JSON, entry %" PRIu32
+                    " of session %s is too large to be read back; --no-content avoids that",
+                    entry->position, text_quote(entry->event.session_id).text);
     buf_char(line, '\n');
     common_print(line);
     return !ferror(stdout) || error_set(err, ERROR_FATAL, "cannot write to standard output");

@@ -8,6 +8,7 @@
 #include "worker/cli/common.h"
 #include "worker/display/words.h"
 
+#define ADVISORY_MARGIN "      "
 #define NO_PROSE "(withheld or erased)"
 
 enum {
@@ -67,23 +68,39 @@ void display_state(struct buf *out, const struct session_view *s)
             buf_printf(out, "%s%s", out->len > start ? ", " : "", words[i]);
 }
 
+/* `length` is the true size of a list that was cut, or 0 if that is not known. */
+static void add_ids(struct buf *out, const char *label, struct slices ids, size_t length)
+{
+    struct slices shown = {ids.items, ids.count < BRIEF_ENTRIES ? ids.count : BRIEF_ENTRIES};
+    buf_printf(out, ADVISORY_MARGIN "%s: ", label);
+    words_list(out, shown, shown.count);
+    if (length > shown.count)
+        buf_printf(out, " and %zu more", length - shown.count);
+    else if (ids.count > shown.count)
+        buf_text(out, " and more");
+    buf_char(out, '\n');
+}
+
+/* The other checks name their entries in the recommendation. */
 void display_advisory(struct buf *out, const struct advisory *a, bool alone)
 {
-    static const char margin[] = "      ";
     buf_printf(out, "%-6s%s", check_severity(a->check), check_name(a->check));
     if (alone)
         display_title(out, " in session", a->tenant, a->session_id);
     buf_printf(out, " at position %" PRIu32 "%s", a->position, a->agent_id.len ? ", by " : "");
     text_add_visible(out, a->agent_id);
     buf_char(out, '\n');
-    words_quote(out, a->recommendation, margin, BRIEF_RECOMMENDATION);
-    if (a->entries.count && (alone || a->check != CHECK_CIRCULAR_LOGIC)) {
-        buf_printf(out, "%sLook at ", margin);
-        words_list(out, a->entries, BRIEF_ENTRIES);
-        buf_char(out, '\n');
-    }
+    words_quote(out, a->recommendation, ADVISORY_MARGIN, BRIEF_RECOMMENDATION);
+    if (a->check == CHECK_DANGLING_REFERENCE)
+        add_ids(out, "Missing", a->records, a->length);
+    if (a->check == CHECK_UNREACHABLE_REQUIRED)
+        add_ids(out, "Required", a->records, a->length);
+    else if (a->check == CHECK_DANGLING_REFERENCE || a->check == CHECK_CHAIN_GAP ||
+             (a->check == CHECK_CIRCULAR_LOGIC && alone))
+        add_ids(out, "Entries", a->entries, a->check == CHECK_DANGLING_REFERENCE ? 0 : a->length);
     if (a->limit_reached)
-        buf_printf(out, "%sThis reached the session's limit for the check; there may be more.\n", margin);
+        buf_printf(out,
+                   ADVISORY_MARGIN "This reached the session's limit for the check; there may be more.\n");
 }
 
 void display_seal(struct buf *out, const struct seal_view *view)
