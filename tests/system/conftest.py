@@ -12,6 +12,7 @@ import pytest
 from harness.audit import Audit
 from harness.kafka import Kafka
 from harness.postgres import Postgres
+from harness.relay import Relay
 from harness.servers import OwnKafka, OwnPostgres, OwnServer
 
 
@@ -54,6 +55,26 @@ def own_postgres():
     """own_postgres(settings=None) starts a database server for this test alone."""
     with starter(OwnPostgres) as start:
         yield start
+
+
+@pytest.fixture(scope="session")
+def first_spare_kafka():
+    with starter(OwnKafka) as start:
+        yield start()
+
+
+@pytest.fixture
+def spare_kafka(first_spare_kafka):
+    """A running broker that a test may stop and freeze. Tests take turns at it, since it is slow to start."""
+    first_spare_kafka.start()
+    return first_spare_kafka
+
+
+@pytest.fixture
+def make_relay():
+    """make_relay(postgres) gives a Relay to that server."""
+    with contextlib.ExitStack() as cleanup:
+        yield lambda postgres: cleanup.enter_context(contextlib.closing(Relay(postgres)))
 
 
 def audit_maker(common_kafka, common_postgres, folder):

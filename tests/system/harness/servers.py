@@ -1,6 +1,9 @@
 """Servers that a test owns, and so may stop, kill and configure. deploy/servers.sh runs them."""
 
+import contextlib
+import os
 import shutil
+import signal
 import subprocess
 import tempfile
 from pathlib import Path
@@ -8,6 +11,7 @@ from pathlib import Path
 from harness.kafka import Kafka
 from harness.paths import REPOSITORY
 from harness.postgres import Postgres
+from harness.tools import run
 
 
 class OwnServer:
@@ -61,6 +65,16 @@ class OwnKafka(OwnServer, Kafka):
     def brokers(self):
         return f"127.0.0.1:{self.port}"
 
+    @contextlib.contextmanager
+    def frozen(self):
+        """Its connections stay open meanwhile, and nothing answers on them."""
+        pid = int((self.home / "pid").read_text())
+        os.kill(pid, signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            os.kill(pid, signal.SIGCONT)
+
     @property
     def secure_brokers(self):
         """The listener that the setting `secure` adds."""
@@ -73,3 +87,18 @@ class OwnPostgres(OwnServer, Postgres):
     @property
     def url(self):
         return f"postgresql://postgres@127.0.0.1:{self.port}/postgres"
+
+    def back_up(self):
+        """Takes a base backup while it runs, in place of the last one."""
+        shutil.rmtree(self.home / "backup", ignore_errors=True)
+        run("pg_basebackup", "-d", self.url, "-D", self.home / "backup", "--checkpoint=fast", "--no-sync")
+
+    def restore(self):
+        """Crashes, and comes back as it was at the backup."""
+        self.kill()
+        data = self.home / "data"
+        owner = data.stat()
+        shutil.rmtree(data)
+        shutil.copytree(self.home / "backup", data)
+        run("chown", "-R", f"{owner.st_uid}:{owner.st_gid}", data)
+        self.start()
