@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# usage: deploy/install-deps.sh build|demo|servers|test|lint|deb...
+# usage: deploy/install-deps.sh build|demo|servers|test|lint|bench|deb...
 #
 # Installs the Debian or Ubuntu packages that a job needs and the machine lacks, saying which. It uses sudo
 # unless it runs as root. On other systems it installs nothing, and names the packages.
@@ -30,6 +30,7 @@ for job; do
     servers) wanted+=("${database[@]}" "${broker[@]}") ;;
     test) wanted+=("${build[@]}" "${database[@]}" "${broker[@]}" "${python[@]}" "${node[@]}" "${clang[@]}" "${tools[@]}") ;;
     lint) wanted+=("${build[@]}" "${python[@]}" "${node[@]}" "${clang[@]}" libcmocka-dev clang-format clang-tidy shellcheck git:git) ;;
+    bench) wanted+=("${build[@]}" "${database[@]}" "${broker[@]}" "${python[@]}" default-jdk-headless:javac) ;;
     deb) wanted+=("${build[@]}" dpkg-dev) ;;
     *) usage ;;
     esac

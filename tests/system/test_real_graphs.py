@@ -1,11 +1,10 @@
 """Real citation graphs, each sent in a random order as one session."""
 
 import functools
-import gzip
-import random
 
 import pytest
 
+from harness.citations import read_citations
 from harness.events import finalize, record
 from harness.paths import public_data
 from harness.program import check
@@ -17,13 +16,8 @@ CYCLIC_NODES = {"cora": 304, "citeseer": 225, "cit-hepth": 7823}
 @functools.cache
 def session_of(name):
     """The papers that each paper cites, and the events."""
-    cited = {}
-    with gzip.open(public_data(f"graphs/{name}.tsv.gz"), "rt") as lines:
-        for citing, paper in map(str.split, lines):
-            cited.setdefault(citing, []).append(paper)
-            cited.setdefault(paper, [])
+    cited = read_citations(public_data(f"graphs/{name}.tsv.gz"))
     records = [record(name, paper, refs=refs) for paper, refs in cited.items()]
-    random.Random(name).shuffle(records)
     return cited, [*records, finalize(name, expected_records=len(records))]
 
 
