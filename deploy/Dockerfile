@@ -14,7 +14,8 @@ FROM debian:12-slim
 RUN --mount=from=build,source=/src/build,target=/build \
     apt-get update && \
     apt-get install --yes --no-install-recommends ca-certificates /build/loopseal_*.deb && \
-    rm -rf /var/lib/apt/lists/*
+    rm -rf /var/lib/apt/lists/* && \
+    install -d -o 65532 -g 65532 /var/lib/loopseal
 USER 65532:65532
 EXPOSE 9464
 ENTRYPOINT ["loopseal"]

@@ -1,11 +1,12 @@
 #!/usr/bin/env bash
-# usage: deploy/fetch.sh kafka|python|node|librdkafka
+# usage: deploy/fetch.sh kafka|python|node|librdkafka|validators
 #
 # Prints the folder that holds a tool of the tests, downloading it first if need be:
 #   kafka       the broker's jars, from Maven
 #   python      a virtual environment with tests/requirements.txt
 #   node        node_modules for examples/typescript
 #   librdkafka  conda-forge's build, which is newer than Debian's; needs micromamba
+#   validators  promtool, docker-compose, kubectl and kubernetes-validate; needs micromamba
 # They are kept under $XDG_CACHE_HOME/loopseal, which all clones share.
 set -euo pipefail
 # shellcheck source=deploy/local/lib.sh
@@ -13,6 +14,7 @@ set -euo pipefail
 
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/loopseal
 librdkafka_spec='librdkafka>=2.11'
+validators=(docker-compose kubernetes-client)
 
 fetch_kafka() {
     mvn --batch-mode --quiet --file "$repository/deploy/local/pom.xml" dependency:copy-dependencies \
@@ -31,9 +33,22 @@ fetch_node() {
     npm ci --prefix "$1" --ignore-scripts --no-audit --no-fund --loglevel=error
 }
 
-fetch_librdkafka() {
-    command -v micromamba >/dev/null || die "conda-forge's librdkafka is installed with micromamba, which is missing"
-    micromamba create --yes --quiet --prefix "$1" --channel conda-forge "$librdkafka_spec"
+from_conda_forge() {
+    command -v micromamba >/dev/null || die "micromamba is needed to install ${*:2} from conda-forge"
+    micromamba create --yes --quiet --channel conda-forge --prefix "$@"
+}
+
+fetch_librdkafka() { from_conda_forge "$1" "$librdkafka_spec"; }
+
+fetch_validators() {
+    from_conda_forge "$1" "${validators[@]}"
+    python3 -m venv "$1/python"
+    "$1/python/bin/pip" install --quiet kubernetes-validate
+    ln -s ../python/bin/kubernetes-validate "$1/bin"
+    # Unpacked, because installing Debian's package would start a server.
+    (cd "$1" && apt-get -qq -o APT::Sandbox::User="$(id -un)" download prometheus)
+    dpkg-deb --fsys-tarfile "$1"/prometheus_*.deb | tar -x -C "$1/bin" --strip-components 3 ./usr/bin/promtool
+    rm "$1"/prometheus_*.deb
 }
 
 # A folder is named for what went into it, so that clones with other pins do not disturb each other.
@@ -42,6 +57,7 @@ kafka) recipe=$(<"$repository/deploy/local/pom.xml") ;;
 python) recipe=$(cat "$repository/tests/requirements.txt" && python3 --version) ;;
 node) recipe=$(<"$repository/examples/typescript/package-lock.json") ;;
 librdkafka) recipe=$librdkafka_spec ;;
+validators) recipe=${validators[*]} ;;
 *) usage ;;
 esac
 folder=$cache/$1-$(sha256sum <<<"$recipe" | cut -c 1-12)

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# usage: deploy/install-deps.sh build|demo|servers|test|lint|bench|deb...
+# usage: deploy/install-deps.sh build|demo|servers|test|lint|bench|deb|check...
 #
 # Installs the Debian or Ubuntu packages that a job needs and the machine lacks, saying which. It uses sudo
 # unless it runs as root. On other systems it installs nothing, and names the packages.
@@ -32,6 +32,7 @@ for job; do
     lint) wanted+=("${build[@]}" "${python[@]}" "${node[@]}" "${clang[@]}" libcmocka-dev clang-format clang-tidy shellcheck git:git) ;;
     bench) wanted+=("${build[@]}" "${database[@]}" "${broker[@]}" "${python[@]}" default-jdk-headless:javac) ;;
     deb) wanted+=("${build[@]}" dpkg-dev) ;;
+    check) wanted+=("${python[@]}" jq:jq systemd:systemd-analyze) ;;
     *) usage ;;
     esac
 done

@@ -52,4 +52,11 @@ system-new-librdkafka: test-deps
 	@prefix=$$(deploy/fetch.sh librdkafka) && \
 		$(MAKE) $(PARALLEL) BUILD=$(BUILD)/new-librdkafka LDFLAGS=-Wl,-rpath,$$prefix/lib system
 
+.PHONY: compatibility-dump check-deploy
+compatibility-dump: test-deps $(PROGRAM)
+	LOOPSEAL_TEST_BINARY=$(PROGRAM) PYTHONPATH=tests/system $(PYTHON_BIN)/python tests/compatibility/make_dump.py
+
+check-deploy: $(PROGRAM)
+	@deploy/check.sh $(PROGRAM)
+
 -include $(UNIT_OBJECTS:.o=.d)

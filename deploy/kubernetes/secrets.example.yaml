@@ -40,7 +40,7 @@ kind: Secret
 metadata:
   name: loopseal-web-files
 stringData:
-  tokens: the file of tokens that docs/web.md describes
+  tokens: the file that `loopseal token` writes
 ---
 # For KEDA, whose Kafka user needs only Describe on the topic and on the group.
 apiVersion: v1

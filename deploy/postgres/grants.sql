@@ -18,7 +18,7 @@ GRANT SELECT ON ALL TABLES IN SCHEMA :"audit" TO :"worker", :"reader", :"eraser"
 -- The worker can only add to the record.
 GRANT INSERT ON session, entry, advisory, seal, rejection, ledger, checkpoint, divergence, source_gap
     TO :"worker";
-GRANT USAGE ON SEQUENCE session_number TO :"worker";
+GRANT USAGE ON ALL SEQUENCES IN SCHEMA :"audit" TO :"worker";
 -- It changes its own bookkeeping. That leaves out a session's names, which would move its entries and seal.
 GRANT UPDATE (last_event_at, entry_count, record_count, start_position, state, split, fold, advisory_counts)
     ON session TO :"worker";
@@ -27,7 +27,7 @@ GRANT INSERT, DELETE ON outbox, ledger_queue TO :"worker";
 
 -- The eraser removes prose and old entries, and records that it did. Seals and the ledger are out of its reach.
 GRANT UPDATE (content, attributes, content_exact, attributes_exact), DELETE ON entry TO :"eraser";
-GRANT UPDATE (payload, key, headers), DELETE ON rejection TO :"eraser";
+GRANT UPDATE (payload, headers), DELETE ON rejection TO :"eraser";
 GRANT UPDATE (pruned_at) ON session TO :"eraser";
 GRANT INSERT (session, rejections, tenant, session_id, entry_id, positions, reason, operator) ON redaction
     TO :"eraser";

@@ -1,0 +1,49 @@
+# For `promtool test rules`: a healthy audit raises no alert, and a sick one raises each.
+rule_files: [alerts.yaml]
+tests:
+  - name: healthy, and catching up
+    interval: 1m
+    input_series:
+      - {series: 'loopseal_ready{job="a"}', values: 1x40}
+      - {series: 'loopseal_failing{job="a", part="kafka"}', values: 0x40}
+      - {series: 'loopseal_lag_messages{job="a", partition="0"}', values: 900000-1000x40}
+      - {series: 'loopseal_commit_seconds_count{job="a"}', values: 0+60x40}
+      - {series: 'loopseal_outbox_age_seconds{job="a"}', values: 1x40}
+      - {series: 'loopseal_ledger_diverged{job="a"}', values: 0x40}
+      - {series: 'loopseal_ledger_failing{job="a"}', values: 0x40}
+      - {series: 'loopseal_gaps_accepted_total{job="a"}', values: 0x40}
+      - {series: 'loopseal_events_total{job="a", outcome="stored"}', values: 0+1000x40}
+      - {series: 'loopseal_events_total{job="a", outcome="rejected"}', values: 0+1x40}
+      - {series: 'loopseal_rebalances_total{job="a"}', values: 3x40}
+      - {series: 'loopseal_advisories_total{job="a", check="circular_logic"}', values: 0+5x40}
+    promql_expr_test:
+      - {expr: ALERTS, eval_time: 40m, exp_samples: []}
+
+  - name: sick in every way
+    interval: 1m
+    input_series:
+      - {series: 'loopseal_ready{job="a"}', values: 0x40}
+      - {series: 'loopseal_failing{job="a", part="kafka"}', values: 1x40}
+      - {series: 'loopseal_lag_messages{job="a", partition="0"}', values: 200000+1000x40}
+      - {series: 'loopseal_commit_seconds_count{job="a"}', values: 7x40}
+      - {series: 'loopseal_outbox_age_seconds{job="a"}', values: 0+60x40}
+      - {series: 'loopseal_ledger_diverged{job="a"}', values: 1x40}
+      - {series: 'loopseal_ledger_failing{job="a"}', values: 1x40}
+      - {series: 'loopseal_gaps_accepted_total{job="a"}', values: 1x40}
+      - {series: 'loopseal_events_total{job="a", outcome="stored"}', values: 0+1000x40}
+      - {series: 'loopseal_events_total{job="a", outcome="rejected"}', values: 0+50x40}
+      - {series: 'loopseal_rebalances_total{job="a"}', values: 0+2x40}
+      - {series: 'loopseal_advisories_total{job="a", check="id_conflict"}', values: 0+1x40}
+    promql_expr_test:
+      - expr: count(ALERTS{alertstate="firing"})
+        eval_time: 40m
+        exp_samples: [{labels: "{}", value: 11}]
+
+  - name: no worker at all
+    interval: 1m
+    promql_expr_test:
+      - expr: ALERTS
+        eval_time: 10m
+        exp_samples:
+          - labels: 'ALERTS{alertname="LoopsealNoWorker", alertstate="firing", severity="critical"}'
+            value: 1
