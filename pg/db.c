@@ -12,7 +12,7 @@ struct db {
     PGconn *conn;
     char *conninfo, *audit;
     struct buf application, schema;
-    int64_t patience_ms;
+    int64_t patience_ms, read_limit_ms;
     unsigned connections;
     const char *copying; /* The `what` of the COPY under way. */
     bool starved;        /* The transaction gave up waiting for a lock. */
@@ -98,6 +98,11 @@ const char *db_schema(const struct db *db)
 void db_set_patience(struct db *db, int64_t ms)
 {
     db->patience_ms = ms;
+}
+
+void db_set_read_limit(struct db *db, int64_t ms)
+{
+    db->read_limit_ms = ms;
 }
 
 unsigned db_connections(const struct db *db)
@@ -210,6 +215,8 @@ static bool send_begin(struct db *db, enum db_mode mode, struct error *err)
     SCOPED_BUF(sql);
     buf_printf(&sql, "BEGIN ISOLATION LEVEL %s; SET LOCAL search_path = %s, pg_temp; SET LOCAL jit = off;",
                mode == DB_READ ? "REPEATABLE READ READ ONLY" : "READ COMMITTED", db_schema(db));
+    if (mode == DB_READ && db->read_limit_ms)
+        buf_printf(&sql, "SET LOCAL statement_timeout = %" PRId64, db->read_limit_ms);
     if (mode != DB_READ)
         buf_text(&sql, "SELECT set_config('synchronous_commit', 'on', true) "
                        "WHERE current_setting('synchronous_commit') = 'off';");

@@ -23,6 +23,9 @@ const char *db_audit(const struct db *db);
 #define DB_DEFAULT_PATIENCE_MS 15000
 void db_set_patience(struct db *db, int64_t ms);
 
+/* The longest that a statement of a DB_READ transaction may run; 0, the default, leaves it to the server. */
+void db_set_read_limit(struct db *db, int64_t ms);
+
 /* How many times it has connected: a change means that the server may be another, or restored. */
 unsigned db_connections(const struct db *db);
 
