@@ -1,12 +1,14 @@
 """Every case in tests/cases gives its expected output through `check`."""
 
 import json
+import re
+import subprocess
 
 import pytest
 
 from harness.events import from_lines
 from harness.model import fixed_fields
-from harness.paths import CASES
+from harness.paths import CASES, REPOSITORY
 from harness.program import loopseal
 
 INDEX = json.loads((CASES / "index.json").read_text())
@@ -30,3 +32,11 @@ def test_case(name):
         if output["output"] == "rejection":
             assert output["message"]
             assert output["file"] == f"{name}.jsonl"
+
+
+def test_the_worked_example_in_the_manual_prints_the_seal_of_its_case():
+    page = (REPOSITORY / "docs" / "seals.md").read_text()
+    script, shown = re.search(r"```bash\n(.*?)```.*```text\n(.*?)```", page, re.DOTALL).groups()
+    (seal,) = loopseal("check", CASES / "worked-example.jsonl", "--json").lines
+    assert shown == "".join(f"{field} {seal[field]}\n" for field in ("root", "log_root", "policy"))
+    assert subprocess.check_output(["bash", "-e", "-c", script], text=True) == shown
