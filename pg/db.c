@@ -5,9 +5,6 @@
 #include "core/text.h"
 #include "pg/wire.h"
 
-/* With the schema's OID, the key of a shared advisory lock that marks each DB_WORKER transaction. */
-#define WORKER_MARK "1819242352"
-
 struct db {
     PGconn *conn;
     char *conninfo, *audit;

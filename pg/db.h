@@ -29,6 +29,9 @@ void db_set_read_limit(struct db *db, int64_t ms);
 /* How many times it has connected: a change means that the server may be another, or restored. */
 unsigned db_connections(const struct db *db);
 
+/* With the schema's OID, the key of a shared advisory lock that marks each DB_WORKER transaction. */
+#define WORKER_MARK "1819242352"
+
 enum db_mode {
     DB_READ,   /* One read-only snapshot, for as long as it takes. */
     DB_WRITE,  /* Read committed, and durable whatever the server's default. */

@@ -3,8 +3,6 @@
 #include "core/text.h"
 #include "pg/row.h"
 
-#define WORKER_MARK "1819242352" /* The lock that db_begin takes for DB_WORKER. */
-
 bool removal_bar_workers(struct db *db, bool *in_use, struct error *err)
 {
     static const char sql[] =

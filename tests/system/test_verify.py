@@ -184,6 +184,11 @@ def test_a_consistent_rewrite_is_found_by_the_key_and_by_a_kept_checkpoint(
     assert (None, "checkpoint", None, "signature") in differences(stored, "--key", key.verifier)
 
 
+def test_a_signature_counts_only_for_the_origin_that_it_names(stored, key):
+    stored.query("UPDATE audit SET origin = 'loopseal/production/00'")
+    assert differences(stored, "--key", key.verifier) == {(None, "checkpoint", None, "signature")}
+
+
 def test_prove_refuses_data_that_gives_no_valid_proof(stored):
     stored.query(f"UPDATE entry SET agent_id = 'someone else' WHERE {entry(3)}")
     assert "no valid proof" in stored.cli("prove", "s", "r1", status=2).stderr

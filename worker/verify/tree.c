@@ -30,7 +30,8 @@ static bool check_stored(struct inquiry *q, struct slice note, const struct head
         (head_equal(&c.head, head) ||
          error_set(&why, ERROR_INPUT, "it has the size %" PRIu64 " and the root %s, but the ledger gives %s",
                    c.head.size, hash_hex(&c.head.root).text, hash_hex(&head->root).text));
-    if (sound && by)
+    /* The same key may sign other audits, whose ledgers must not pass for this one. */
+    if (sound && by && slice_equal(c.origin, q->audit->origin))
         q->totals.signed_size = head->size;
     if (!sound && !quietly)
         inquiry_differ(q, "checkpoint", 0, "note", "the one stored for size %" PRIu64 ": %s", head->size,
