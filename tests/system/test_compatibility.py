@@ -1,0 +1,64 @@
+"""This version opens, verifies and continues the audit that each release left, and refuses a later one's."""
+
+import json
+
+import pytest
+
+from harness import kept, program
+from harness.events import clean_session
+from harness.tools import psql
+
+RELEASES = sorted(path.parent.name for path in kept.FOLDER.glob("*/audit.sql"))
+
+
+def test_the_first_release_is_kept():
+    assert "1.0.0" in RELEASES
+
+
+@pytest.mark.parametrize("release", RELEASES)
+def test_an_audit_of_a_release_is_opened_verified_and_continued(release, make_audit, own_postgres, tmp_path):
+    facts = json.loads((kept.FOLDER / release / "facts.json").read_text())
+    audit = make_audit(postgres=own_postgres(), name=kept.AUDIT)
+    psql(audit.database, "-f", kept.FOLDER / release / "audit.sql")
+    checkpoint = tmp_path / "checkpoint"
+    checkpoint.write_text(facts["checkpoint"])
+
+    audit.cli("migrate", *facts["policy"])
+    # A migration that was edited after its release would make new audits differ from migrated ones.
+    audit.cli("migrate", "-G", "fresh_audit")
+    migrated, fresh = (
+        kept.dump(audit.database, name, "--schema-only") for name in (audit.name, "fresh_audit")
+    )
+    assert migrated == fresh.replace("fresh_audit", audit.name)
+    assert kept.view_rows(audit, like=facts["views"]) == facts["views"]
+    audit.cli("verify", "--key", facts["verifier"], "--checkpoint", checkpoint)
+    program.loopseal("verify", "-", "--key", facts["verifier"], input=facts["proof"])
+    proof = json.loads(audit.cli("prove", "proved", "r2", "--with-content").stdout)
+    assert proof.items() >= json.loads(facts["proof"]).items()
+    audit.cli("migrate", "-G", kept.REPLAY)
+    audit.cli("verify", "-G", kept.REPLAY)
+
+    # The stored offsets are those of another cluster, which the worker must still notice.
+    audit.create_topic(partitions=2)
+    audit.produce(facts["continuation"])
+    assert "--accept-gap" in audit.run_to_end(*facts["policy"], status=2).log
+    audit.run_to_end(*facts["policy"], "--accept-gap")
+    assert audit.outcome() == facts["outcome"]
+    audit.cli("verify", "--checkpoint", checkpoint)
+
+    # What that release had yet to publish, and to put in the ledger, is done too.
+    for topic in audit.advisories_topic, audit.seals_topic, audit.rejected_topic:
+        assert b"unpublished" in [message.key() for message in audit.kafka.read(topic)]
+    assert audit.count("merkle_roots WHERE ledger_index IS NULL") == 0
+
+
+def test_a_newer_schema_is_refused_and_left_alone(audit):
+    audit.produce(clean_session("s"))
+    (made,) = audit.json("migrate")
+    newer = made["schema_version"] + 1
+    audit.query("INSERT INTO loopseal_migration (version, name) VALUES (%s, 'of_a_later_release')", [newer])
+
+    for command in ["run", "--exit-at-end", "--create-topics"], ["migrate"], ["sessions"], ["verify"]:
+        message = audit.cli(*command, status=2).stderr
+        assert f"schema version {newer}" in message and "upgrade loopseal" in message
+    assert audit.count("audit_sessions") == 0
