@@ -43,15 +43,23 @@ static const struct writer *add_writer(struct catalog *c, struct writer w)
     return &c->writers.items[c->writers.count - 1];
 }
 
+static void add_fingerprint(struct catalog *c, const struct plan *plan, uint64_t fingerprint)
+{
+    struct writer w = {.key.by = SCHEMA_BY_FINGERPRINT, .plan = plan};
+    for (int i = 0; i < 8; i++)
+        w.key.bytes[i] = (uint8_t)(fingerprint >> 8 * i);
+    add_writer(c, w);
+}
+
 bool catalog_add(struct catalog *c, struct slice schema, struct error *err)
 {
-    struct writer w = {.key.by = SCHEMA_BY_FINGERPRINT};
-    w.plan = plan_compile((struct slices){&schema, 1}, &c->arena, err);
-    if (!w.plan)
+    const struct plan *plan = plan_compile((struct slices){&schema, 1}, &c->arena, err);
+    if (!plan)
         return false;
-    for (int i = 0; i < 8; i++)
-        w.key.bytes[i] = (uint8_t)(w.plan->fingerprint >> 8 * i);
-    add_writer(c, w);
+    add_fingerprint(c, plan, plan->fingerprint);
+    uint64_t python = plan_python_fingerprint(schema);
+    if (python != plan->fingerprint)
+        add_fingerprint(c, plan, python);
     return true;
 }
 

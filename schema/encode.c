@@ -123,9 +123,11 @@ bool encode_event(struct buf *out, const struct event *e)
 {
     bool record = e->kind == EVENT_RECORD, rule = e->kind == EVENT_RULE, start = e->kind == EVENT_START;
     bool withheld = e->has_digest && !e->content.ptr;
+    /* An event that was just within the limit has no room for what a reader fills in anyway. */
+    bool tight = e->content.len + e->attributes.len > EVENT_MAX_BYTES / 2;
     optional_text(out, true, slice_of(event_kind_name(e->kind)));
     optional_text(out, true, e->session_id);
-    optional_text(out, true, e->tenant);
+    optional_text(out, !(tight && slice_equal(e->tenant, EVENT_DEFAULT)), e->tenant);
     optional_text(out, record, e->id);
     optional_text(out, true, e->type);
     optional_text(out, true, e->task_id);
@@ -134,10 +136,10 @@ bool encode_event(struct buf *out, const struct event *e)
     optional_text(out, record, e->content);
     optional_hash(out, record && withheld, &e->digest);
     optional_hash(out, record && !hash_is_zero(&e->prev_hash), &e->prev_hash);
-    optional_hash(out, record, &e->hash);
+    optional_hash(out, record && !(tight && hash_equal(&e->hash, &e->digest)), &e->hash);
     optional_list(out, record || rule, e->refs);
     optional_text(out, true, e->claim);
-    optional_text(out, true, e->layer);
+    optional_text(out, !(tight && slice_equal(e->layer, EVENT_DEFAULT)), e->layer);
     if (branch(out, e->attributes.ptr) && !add_attributes(out, e->attributes))
         return false;
     optional_hash(out, e->has_attributes_digest && !e->attributes.ptr, &e->attributes_digest);

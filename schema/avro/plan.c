@@ -20,6 +20,7 @@ struct compiler {
     VEC(const struct plan_type *) named;
     struct buf canonical;
     unsigned depth;
+    bool as_python;
     struct error *err;
 };
 
@@ -210,6 +211,12 @@ static const struct plan_type *compile_object(struct compiler *c, const json_t *
 {
     const json_t *inner = json_object_get(schema, "type");
     enum plan_kind kind = kind_of(string_of(inner));
+    if (kind <= PLAN_STRING && c->as_python && json_object_size(schema) > 1) {
+        canon_open(&c->canonical, NULL, '{');
+        canon_text(&c->canonical, "type", string_of(inner));
+        buf_char(&c->canonical, '}');
+        return new_type(c, kind);
+    }
     if (kind <= PLAN_STRING || kind == PLAN_UNION)
         return compile(c, inner, space);
     canon_open(&c->canonical, NULL, '{');
@@ -263,9 +270,10 @@ static uint64_t fingerprint(struct slice canonical)
     return crc;
 }
 
-const struct plan *plan_compile(struct slices schemas, struct arena *arena, struct error *err)
+static const struct plan *compile_all(struct slices schemas, bool as_python, struct arena *arena,
+                                      struct error *err)
 {
-    struct compiler c = {.arena = arena, .index_by_name = json_object(), .err = err};
+    struct compiler c = {.arena = arena, .index_by_name = json_object(), .as_python = as_python, .err = err};
     const struct plan_type *root = NULL;
     for (size_t i = 0; i < schemas.count && (i == 0 || root); i++)
         root = compile_text(&c, schemas.items[i]);
@@ -279,4 +287,17 @@ const struct plan *plan_compile(struct slices schemas, struct arena *arena, stru
     free(c.named.items);
     buf_free(&c.canonical);
     return plan;
+}
+
+const struct plan *plan_compile(struct slices schemas, struct arena *arena, struct error *err)
+{
+    return compile_all(schemas, false, arena, err);
+}
+
+uint64_t plan_python_fingerprint(struct slice schema)
+{
+    SCOPED_ARENA(arena);
+    struct error err;
+    const struct plan *plan = compile_all((struct slices){&schema, 1}, true, &arena, &err);
+    return plan ? plan->fingerprint : 0;
 }

@@ -60,4 +60,8 @@ struct plan {
  * `arena`. NULL, with ERROR_INPUT, for an invalid schema. */
 const struct plan *plan_compile(struct slices schemas, struct arena *arena, struct error *err);
 
+/* The fingerprint that Apache Avro's Python library (1.12) gives a valid schema. Against the specification,
+ * it keeps {"type":"long"} in the canonical form where the type had a logical type or other properties. */
+uint64_t plan_python_fingerprint(struct slice schema);
+
 #endif

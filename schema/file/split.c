@@ -78,10 +78,10 @@ static void measure_line(struct splitter *s, struct piece *p)
 }
 
 /* True if an object that opens at the start of a line must be the next one, because this one is broken. */
-static bool starts_afresh(const struct splitter *s, const struct piece *p)
+static bool starts_afresh(const struct splitter *s, const struct piece *p, struct slice view)
 {
     bool value_may_follow = p->last == '[' || p->last == ':' || p->last == ',';
-    return !value_may_follow || (s->form == SPLIT_UNSURE && p->line_breaks == 1 && p->last != '[');
+    return !value_may_follow || (s->form == SPLIT_UNSURE && p->line_breaks == 1 && !split_is_trace(view));
 }
 
 /* Follows brackets and strings through the view. True once the value has ended, whole or not. */
@@ -99,7 +99,7 @@ static bool follow(const struct splitter *s, struct piece *p, struct slice view)
         } else if (p->in_string) {
             p->in_string = p->escaped || c != '"';
             p->escaped = !p->escaped && c == '\\';
-        } else if (c == '{' && p->len > 0 && view.ptr[p->len - 1] == '\n' && starts_afresh(s, p)) {
+        } else if (c == '{' && p->len > 0 && view.ptr[p->len - 1] == '\n' && starts_afresh(s, p, view)) {
             return true;
         } else if (!scan_is_space(c)) {
             p->last = c;

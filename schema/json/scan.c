@@ -26,11 +26,30 @@ __attribute__((cold)) static bool malformed(struct scanner *s, const char *what)
     return error_reject(s->err, REJECT_MALFORMED, "invalid JSON at byte %td: %s", s->at - s->start, what);
 }
 
+/* Names what JavaScript or Python would take here, and JSON does not. */
+static const char *likely_cause(const struct scanner *s)
+{
+    struct slice here = rest(s);
+    const char *before = s->at;
+    while (before > s->start && scan_is_space(before[-1]))
+        before--;
+    if (slice_starts(here, SLICE("NaN")) || slice_starts(here, SLICE("Infinity")))
+        return "; JSON has no NaN or Infinity, so write null";
+    if (slice_starts(here, SLICE("'")))
+        return "; JSON has no single quotes";
+    if (slice_starts(here, SLICE("/")) || slice_starts(here, SLICE("#")))
+        return "; JSON has no comments";
+    if ((slice_starts(here, SLICE("}")) || slice_starts(here, SLICE("]"))) && before > s->start &&
+        before[-1] == ',')
+        return "; JSON has no trailing commas";
+    return "";
+}
+
 __attribute__((cold)) static bool expected(struct scanner *s, const char *what)
 {
     s->failed = true;
-    return error_reject(s->err, REJECT_MALFORMED, "invalid JSON at byte %td: %s%s is expected",
-                        s->at - s->start, s->at == s->end ? "it ends where " : "", what);
+    return error_reject(s->err, REJECT_MALFORMED, "invalid JSON at byte %td: %s%s is expected%s",
+                        s->at - s->start, s->at == s->end ? "it ends where " : "", what, likely_cause(s));
 }
 
 /* Reads \uXXXX at `at`, if that is what is there. */
@@ -80,7 +99,7 @@ static bool finish_string(struct scanner *s, const char *first, struct slice *te
         if (c >= 0x7f) {
             size_t width = text_decode(rest(s), &point);
             if (width == 0 || text_is_surrogate(point))
-                return malformed(s, "a string is not valid UTF-8");
+                return malformed(s, "a string is not valid UTF-8; convert it from its encoding");
             s->at += width;
         } else if (c == '\\') {
             if (text)

@@ -1,6 +1,7 @@
 /* tests/fuzz/json_fuzz.c: a Kafka value through the decoder, and the scanner's verdict against Jansson's. */
 #include <jansson.h>
 
+#include "core/text.h"
 #include "schema/json/scan.h"
 #include "schema/mend.h"
 #include "tests/fuzz/oracle.h"
@@ -51,10 +52,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     else
         oracle_rejected(&err);
 
-    /* An export is one line, and keeps a good event as it is. */
+    /* An export is one line, and keeps a good event as it is, unless an ignored field had broken bytes. */
     REQUIRE(mend_line(oracle_decoder(), &m, &line, &err) && !memchr(line.data, '\n', line.len));
     m = (struct message){.value = buf_slice(&line)};
-    if (accepted)
+    if (accepted && text_is_utf8(m.value))
         REQUIRE(decoder_read(oracle_decoder(), &m, &arena, &mended, &err) &&
                 hash_equal(&mended.leaf, &e.leaf));
     return 0;

@@ -16,10 +16,14 @@ EVENTS = [
     session_start("s", intent='why\n"😀"', profile=["rule:r"]),
     finalize("s", expected_records=2, required=["a"]),
 ]
-ODD_EVENT = record("s", 1.5e3, content="\ud83d", refs={"array": [{"string": "a"}]}, x=[{}, [None, True, -0.1]])
+ODD_EVENT = record(
+    "s", 1.5e3, content="\ud83d", refs={"array": [{"string": "a"}]}, x=[{}, [None, True, -0.1]]
+)
 ODD_EVENT |= {"attributes": {"map": {"k": {"long": 1}, "n": None}}, "Prev-Hash": None}
 
-TREE = wire.record_schema("Tree", kids={"type": "array", "items": "Tree"}, gap={"type": "array", "items": "null"})
+TREE = wire.record_schema(
+    "Tree", kids={"type": "array", "items": "Tree"}, gap={"type": "array", "items": "null"}
+)
 ODD_SCHEMA = wire.event_schema(
     id="long",
     type={"type": "enum", "name": "a.Kind", "symbols": ["plan", "decision"]},
@@ -31,7 +35,10 @@ ODD_SCHEMA = wire.event_schema(
     rest={"type": "map", "values": ["float", "double", wire.record_schema("Nothing")]},
 )
 ODD_VALUE = record("s", 7, type="plan", content=b"x", layer=b"ab", refs=[1, "b"], rest={"k": 0.5, "n": {}})
-ODD_VALUE |= {"attributes": {"ok": True, "note": "n"}, "tree": {"kids": [{"kids": [], "gap": [None]}], "gap": []}}
+ODD_VALUE |= {
+    "attributes": {"ok": True, "note": "n"},
+    "tree": {"kids": [{"kids": [], "gap": [None]}], "gap": []},
+}
 
 TRACES = otlp.request(
     otlp.span(1, 2, attributes={"loopseal.refs": ["a"], "n": {"k": [1, 0.5, True]}, "session.id": "s"}),
@@ -48,7 +55,9 @@ def seeds():
     builtin = without_docs(wire.builtin_schema())
     data = [wire.datum(builtin, event) for event in EVENTS]
     odd = wire.datum(ODD_SCHEMA, ODD_VALUE)
-    sized_block = wire.required_bytes(record("s", "a")) + wire.long(-1) + wire.string(wire.string("b")) + b"\0"
+    sized_block = (
+        wire.required_bytes(record("s", "a")) + wire.long(-1) + wire.string(wire.string("b")) + b"\0"
+    )
     schemas_and_data = [
         *((builtin, one) for one in data),
         (ODD_SCHEMA, odd),

@@ -3,6 +3,7 @@
 #include "core/drawing.h"
 #include "core/text.h"
 #include "worker/cli/common.h"
+#include "worker/display/objects.h"
 #include "worker/files/feed.h"
 #include "worker/support/progress.h"
 
@@ -26,26 +27,13 @@ static void add_name(struct buf *out, struct slice tenant, struct slice session_
 
 static void add_advisory(struct buf *out, const struct advisory *a, bool json)
 {
-    if (json) {
-        buf_text(out, "{\"output\":\"advisory\"");
-        advisory_members(out, a);
-        buf_text(out, "}\n");
+    if (!json) {
+        display_advisory(out, a, true);
         return;
     }
-    add_name(out, a->tenant, a->session_id);
-    buf_printf(out, "%s %s at entry %u", check_severity(a->check), check_name(a->check), a->position);
-    if (a->agent_id.ptr) {
-        buf_text(out, ", by ");
-        text_add_visible(out, a->agent_id);
-    }
-    buf_text(out, "\n  ");
-    text_add_visible(out, a->recommendation);
-    for (size_t i = 0; i < a->entries.count; i++) {
-        buf_text(out, i ? ", " : "\n  look at: ");
-        text_add_visible(out, a->entries.items[i]);
-    }
-    buf_text(out,
-             a->limit_reached ? "\n  (the session reports no more of these; see --max-advisories)\n" : "\n");
+    buf_text(out, "{\"output\":\"advisory\"");
+    advisory_members(out, a);
+    buf_text(out, "}\n");
 }
 
 static void add_seal(struct buf *out, const struct seal *s, bool json)

@@ -9,6 +9,8 @@
 #include "worker/support/log.h"
 #include "worker/support/progress.h"
 
+#define LARGEST_MESSAGE "17825792" /* An event's limit, and room for its key. */
+
 enum {
     CONNECT_TIMEOUT_MS = 10000,
     POLL_EVERY = 256,
@@ -97,12 +99,13 @@ static void await_delivery(const struct send_run *run)
 static bool connect_topic(struct send_run *run, const struct args *args, struct error *err)
 {
     static const struct kafka_setting settings[] = {
-        {"message.max.bytes", "17825792", false}, /* An event's limit, and room for its key. */
+        {"message.max.bytes", LARGEST_MESSAGE, false},
         {"queue.buffering.max.kbytes", "65536", false},
         {"message.timeout.ms", "60000", false},
         {"linger.ms", "20", false},
         {0},
     };
+    static const struct kafka_setting roomy[] = {{"max.message.bytes", LARGEST_MESSAGE, false}, {0}};
     int64_t wanted = 0;
     int32_t partitions;
     if (!args_int(args, "partitions", 1, 100000, &wanted, err))
@@ -114,7 +117,7 @@ static bool connect_topic(struct send_run *run, const struct args *args, struct 
         return false;
     if (args_switch(args, "create-topics") &&
         !(kafka_partitions(run->kafka, NULL, CONNECT_TIMEOUT_MS, &partitions, err) &&
-          admin_create_topic(run->kafka, run->topic, (int32_t)wanted, NULL, err)))
+          admin_create_topic(run->kafka, run->topic, (int32_t)wanted, roomy, err)))
         return false;
     return kafka_partitions(run->kafka, run->topic, CONNECT_TIMEOUT_MS, &partitions, err);
 }

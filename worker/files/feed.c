@@ -10,6 +10,7 @@
 #include "core/canon.h"
 #include "schema/file/reader.h"
 #include "worker/cli/common.h"
+#include "worker/display/words.h"
 #include "worker/kafka/codec.h"
 #include "worker/support/log.h"
 #include "worker/support/progress.h"
@@ -160,9 +161,14 @@ static bool feed_file(struct feed *f, const char *path, struct error *err)
     struct event e;
     struct error why;
     bool ok = true;
+    uint64_t before = f->taken + f->rejected;
     for (enum step step; ok && (step = reader_next(reader, &e, &f->line, &why)) != STEP_END;) {
         f->incomplete = f->incomplete || step == STEP_LOST;
         ok = step == STEP_FOUND ? offer_with_rules(f, &e, err) : settle(f, &why, err);
+    }
+    if (ok && f->taken + f->rejected == before) {
+        progress_hide();
+        log_warning("%s holds no events", is_stdin(path) ? "standard input" : path);
     }
     reader_free(reader);
     close(file.fd);
@@ -201,7 +207,8 @@ bool feed_finalize(struct feed *f, struct error *err)
 
 void feed_add_count(struct buf *out, uint64_t count, const char *one, const char *many)
 {
-    buf_printf(out, "%s%" PRIu64 " %s", out->len ? ", " : "", count, count == 1 ? one : many);
+    buf_text(out, out->len ? ", " : "");
+    words_count(out, (int64_t)count, one, many);
 }
 
 void feed_summarize(const struct feed *f, struct buf *summary)

@@ -27,7 +27,7 @@ class Result(subprocess.CompletedProcess):
     @property
     def lines(self):
         """The objects that --json printed."""
-        return from_lines(self.stdout)
+        return from_lines(self.stdout.decode() if isinstance(self.stdout, bytes) else self.stdout)
 
 
 def loopseal(*args, status=0, input="", env=None, cwd=None, timeout=PATIENCE, binary=BINARY):

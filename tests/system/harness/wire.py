@@ -20,7 +20,7 @@ def builtin_schema(name="thought_event"):
     return json.loads((REPOSITORY / "schema" / f"{name}.avsc").read_text())
 
 
-def record_schema(name="Event", **types):
+def record_schema(name="Event", /, **types):
     return {"type": "record", "name": name, "fields": [{"name": key, "type": t} for key, t in types.items()]}
 
 

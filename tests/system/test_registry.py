@@ -1,0 +1,137 @@
+"""The schema registry client: what holds a partition, what rejects an event, and how it signs in."""
+
+import base64
+import ssl
+import subprocess
+import threading
+
+import pytest
+
+from harness import wire
+from harness.events import record
+from harness.registry import Registry, error
+from harness.worker import free_port
+
+SCHEMA = wire.event_schema()
+
+
+@pytest.fixture
+def registry():
+    with Registry() as running:
+        yield running
+
+
+@pytest.fixture(scope="module")
+def sender(make_module_audit):
+    """sender(*flags) sends one event, for which it must register a schema."""
+    audit = make_module_audit()
+    audit.create_topic()
+
+    def send(*flags, **options):
+        return audit.cli("send", "-", *flags, input='{"event": "finalize", "session_id": "s"}', **options)
+
+    send.subject = f"{audit.topic}-value"
+    return send
+
+
+def framed(schema_id, id):
+    return {"value": wire.confluent(schema_id, wire.required_bytes(record("s", id)))}
+
+
+def test_no_failure_of_the_registry_rejects_an_event(audit, registry):
+    answer_late = threading.Event()
+    failures = [
+        lambda: error(50001, "Error in the backend data store"),
+        lambda: (401, {"error_code": 401, "message": "Unauthorized"}),
+        lambda: (404, b"<html>no such page</html>"),
+        lambda: (404, {"error_code": 404, "message": "HTTP 404 Not Found"}),
+        lambda: (200, b"<html>please sign in</html>"),
+        lambda: answer_late.wait(30) and None,
+    ]
+    # Each failure meets another schema once, so that the pause between tries stays short.
+    ids = [registry.add("any", SCHEMA | {"name": f"E{n}"}) for n in range(len(failures))]
+    pending = {f"/schemas/ids/{number}": failure for number, failure in zip(ids, failures, strict=True)}
+    registry.intercept = lambda method, path, headers: pending.pop(path, lambda: None)()
+    audit.produce_raw(*(framed(number, f"r{number}") for number in ids))
+    worker = audit.run_to_end("--registry", registry.url, "--registry-timeout", "500ms")
+    answer_late.set()
+    assert not pending
+    assert audit.count("rejections") == 0
+    stored = audit.query("SELECT id FROM thought_records ORDER BY position")
+    assert [row["id"] for row in stored] == [f"r{number}" for number in ids]
+    assert "HTTP 500" in worker.log
+
+
+def test_only_a_definite_miss_is_an_unknown_schema(audit, registry):
+    good = registry.add("good", SCHEMA)
+    orphan = registry.add("orphan", '"Gone"', references=[{"name": "Gone", "subject": "gone", "version": 1}])
+    protobuf = registry.add("proto", 'syntax = "proto3";', schemaType="PROTOBUF")
+    invalid = registry.add("invalid", '{"type": "record"}')
+    by_text = {"value": wire.required_bytes(record("s", "text")), "headers": {"__value_schema_id": str(good)}}
+    misses = [framed(99, "x")] * 50
+    audit.produce_raw(
+        *misses, *(framed(number, "r") for number in (2**31, orphan, protobuf, invalid, good)), by_text
+    )
+    audit.run_to_end("--registry", registry.url)
+    codes = [row["code"] for row in audit.query("SELECT code FROM rejections ORDER BY kafka_offset")]
+    assert codes == ["ERR_UNKNOWN_SCHEMA"] * 52 + ["ERR_MALFORMED"] * 2
+    assert audit.count("thought_records") == 2
+    assert registry.asked("/schemas/ids/99") < 5
+
+
+def test_credentials_are_sent_and_never_shown(sender, registry, tmp_path):
+    (tmp_path / "token").write_text("hush\n")
+    basic = "Basic " + base64.b64encode(b"me:hush").decode()
+    registry.intercept = lambda *_: (401, {"error_code": 401, "message": "Unauthorized"})
+    for flags, header in [
+        (["--registry", registry.url, "--registry-auth", "me:hush"], basic),
+        (["--registry", registry.url.replace("//", "//me:hush@")], basic),
+        (["--registry", registry.url, "--registry-token", "hush"], "Bearer hush"),
+        (["--registry", registry.url, "--registry-token-file", tmp_path / "token"], "Bearer hush"),
+    ]:
+        result = sender(*flags, "--registry-header", "Pool: p1", status=2)
+        headers = registry.requests.pop()[2]
+        assert (headers["Authorization"], headers["Pool"]) == (header, "p1")
+        assert "HTTP 401" in result.stderr
+        assert "hush" not in result.stderr
+
+
+def test_tls_checks_the_server_and_offers_a_certificate(sender, tmp_path):
+    cert, key = tmp_path / "cert.pem", tmp_path / "key.pem"
+    request = "openssl req -x509 -newkey ed25519 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run([*request.split(), "-out", cert, "-keyout", key], check=True, capture_output=True)
+    tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH, cafile=cert)
+    tls.load_cert_chain(cert, key)
+    tls.verify_mode = ssl.CERT_REQUIRED
+    with Registry(tls) as registry:
+        flags = ["--registry", registry.url, "--registry-cert", cert, "--registry-key", key]
+        assert "certificate" in sender(*flags, status=2).stderr
+        assert not registry.requests
+        sender(*flags, "--registry-ca", cert)
+        assert sender.subject in registry.subjects
+
+
+def test_the_next_url_stands_in_for_one_that_is_down(sender, registry):
+    down = f"http://127.0.0.1:{free_port()}"
+    assert down in sender("--registry", down, status=2).stderr
+    sender("--registry", f"{down},{registry.url}/")
+    assert sender.subject in registry.subjects
+
+
+def test_a_client_that_may_not_register_finds_the_schema(sender, registry):
+    sender("--registry", registry.url)
+    registry.intercept = lambda method, path, headers: path.endswith("/versions") and error(40301, "Denied")
+    sender("--registry", registry.url)
+    registry.subjects.clear()
+    assert "Denied" in sender("--registry", registry.url, status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (["--registry", "registry:8081"], "--registry takes a URL"),
+        (["--schema-dir", "/no/such/folder"], "--schema-dir: cannot read /no/such/folder"),
+    ],
+)
+def test_a_wrong_flag_is_named(sender, flags, message):
+    assert message in sender(*flags, status=2).stderr
