@@ -1,0 +1,166 @@
+#include "worker/web/api.h"
+
+#include "core/canon.h"
+#include "core/text.h"
+#include "worker/proof/prove.h"
+
+enum {
+    /* Above any one item: an event of 16 MiB grows sixfold if all of it needs escaping. */
+    MAX_ANSWER_MIB = 128,
+};
+
+static bool api_index(struct call *c);
+
+static bool api_checkpoint(struct call *c)
+{
+    return prove_checkpoint(c->db, &c->body, &c->error);
+}
+
+#define PAGED "limit", "cursor"
+#define PERIOD "since", "until"
+
+static const struct route routes[] = {
+    {.path = "/v1/", .answer = api_index, .offline = true},
+    {.path = "/v1/sessions",
+     .answer = api_sessions,
+     .parameters = {"prefix", "state", "task_id", "flagged", PERIOD, PAGED}},
+    {.path = "/v1/session", .answer = api_session, .parameters = {"session_id"}},
+    {.path = "/v1/entries",
+     .answer = api_entries,
+     .parameters = {"session_id", "id", "content", PAGED},
+     .repeatable = "id"},
+    {.path = "/v1/graph",
+     .answer = api_graph,
+     .parameters = {"session_id", "cycles", "around", "decision_hash", "radius", "max_nodes", "chain",
+                    "format"},
+     .repeatable = "around"},
+    {.path = "/v1/reach", .answer = api_reach, .parameters = {"session_id", PAGED}},
+    {.path = "/v1/advisories",
+     .answer = api_advisories,
+     .parameters = {"session_id", "check", "severity", "agent_id", "decision_hash", PERIOD, PAGED}},
+    {.path = "/v1/seals", .answer = api_seals, .parameters = {PAGED}, .whole_tenant = true},
+    {.path = "/v1/seal", .answer = api_seal, .parameters = {"session_id"}, .whole_tenant = true},
+    {.path = "/v1/verification",
+     .answer = api_verification,
+     .parameters = {"session_id"},
+     .whole_tenant = true},
+    {.path = "/v1/proof",
+     .answer = api_proof,
+     .parameters = {"session_id", "id", "content"},
+     .whole_tenant = true},
+    {.path = "/v1/checkpoint", .answer = api_checkpoint, .whole_tenant = true},
+    {.path = "/v1/rejections",
+     .answer = api_rejections,
+     .parameters = {"session_id", "code", "payload", PERIOD, PAGED},
+     .whole_tenant = true},
+};
+
+static bool api_index(struct call *c)
+{
+    struct buf *out = &c->body;
+    buf_char(out, '{');
+    canon_text(out, "audit", slice_of(db_audit(c->db)));
+    canon_text(out, "version", SLICE(LOOPSEAL_VERSION));
+    canon_text(out, "token", c->caller);
+    canon_open(out, "scope", '{');
+    canon_bool(out, "all_tenants", c->scope.all_tenants);
+    canon_text(out, "tenant", c->scope.tenant);
+    canon_text(out, "layer", c->scope.layer);
+    buf_char(out, '}');
+    canon_open(out, "routes", '{');
+    for (size_t i = 0; i < COUNT_OF(routes); i++) {
+        canon_open(out, routes[i].path, '[');
+        for (const char *const *name = routes[i].parameters; *name; name++)
+            canon_text(out, NULL, slice_of(*name));
+        buf_text(out, "]");
+    }
+    buf_text(out, "}}");
+    return true;
+}
+
+static bool takes(const struct route *route, struct slice name)
+{
+    for (const char *const *known = route->parameters; *known; known++)
+        if (slice_equal(name, slice_of(*known)))
+            return true;
+    return slice_equal(name, SLICE("tenant")) || slice_equal(name, SLICE("layer"));
+}
+
+/* A misspelt filter is refused, since to ignore it would give a wrong answer that looks right. */
+static bool check_parameters(struct call *c)
+{
+    for (size_t i = 0; i < c->parameters.count; i++) {
+        const struct parameter *p = &c->parameters.items[i];
+        if (!takes(c->route, p->name))
+            return call_refuse(c, REFUSE_BAD_REQUEST, "%s has no parameter %s; /v1/ lists those that it has",
+                               c->route->path, text_quote(p->name).text);
+        if (p->value.len == 0 || !text_is_storable(p->value))
+            return call_refuse(c, REFUSE_BAD_REQUEST, "%.*s is %s; give UTF-8 text that is not empty",
+                               SLICE_ARG(p->name), text_quote(p->value).text);
+        if (slice_equal(p->name, slice_of(c->route->repeatable)))
+            continue;
+        for (size_t j = 0; j < i; j++)
+            if (slice_equal(p->name, c->parameters.items[j].name))
+                return call_refuse(c, REFUSE_BAD_REQUEST, "%.*s is given twice", SLICE_ARG(p->name));
+    }
+    return true;
+}
+
+/* What lies outside the caller's scope is read as the tenant "", which no event has. So it goes the same way
+ * as what does not exist. */
+static bool narrow_scope(struct call *c)
+{
+    struct slice tenant = call_text(c, "tenant"), layer = call_text(c, "layer");
+    const struct scope granted = c->scope;
+    if (granted.all_tenants && !tenant.ptr)
+        return !layer.ptr || call_refuse(c, REFUSE_BAD_REQUEST, "a layer is of one tenant; give tenant too");
+    c->scope = (struct scope){.tenant = tenant.ptr ? tenant : granted.tenant,
+                              .layer = layer.ptr ? layer : granted.layer};
+    if ((!granted.all_tenants && !slice_equal(c->scope.tenant, granted.tenant)) ||
+        (granted.layer.ptr && !slice_equal(c->scope.layer, granted.layer)))
+        c->scope.tenant = SLICE("");
+    return true;
+}
+
+bool api_prepare(struct call *c, const char *path)
+{
+    for (size_t i = 0; i < COUNT_OF(routes); i++)
+        if (strcmp(path, routes[i].path) == 0)
+            c->route = &routes[i];
+    if (!c->route)
+        return call_refuse(c, REFUSE_NOT_FOUND, "there is no such route; /v1/ lists them");
+    if (!check_parameters(c) || !narrow_scope(c))
+        return false;
+    return !c->route->whole_tenant || !c->scope.layer.ptr ||
+           call_refuse(c, REFUSE_SCOPE, "%s needs the whole tenant, and the scope is one layer", path);
+}
+
+/* Only an error of the request itself is passed on: the others can name hosts, roles and other tenants. */
+static void refuse_for_error(struct call *c)
+{
+    if (c->error.code == ERROR_INPUT)
+        call_refuse(c, REFUSE_BAD_REQUEST, "%s", c->error.message);
+    else if (c->error.code == ERROR_RETRY)
+        call_refuse(c, REFUSE_DATABASE, "the database is down or cannot be reached");
+    else
+        call_refuse(c, REFUSE_INTERNAL, "the audit cannot be read; the server's log says why");
+}
+
+void api_answer(struct call *c, struct db *db)
+{
+    c->db = db;
+    /* The audit is opened each time, since it may have been dropped and made again under another policy. */
+    bool ok = (c->route->offline ||
+               (audit_open(db, &c->arena, &c->audit, &c->error) && db_begin(db, DB_READ, &c->error))) &&
+              c->route->answer(c);
+    if (!c->route->offline)
+        db_rollback(db);
+    c->db = NULL;
+
+    if (!ok && c->status == 200)
+        refuse_for_error(c);
+    else if (c->body.len > (size_t)MAX_ANSWER_MIB << 20)
+        call_refuse(c, REFUSE_TOO_LARGE, "the answer is larger than %d MiB; ask for less", MAX_ANSWER_MIB);
+    else if (c->body.data[c->body.len - 1] != '\n')
+        buf_char(&c->body, '\n');
+}

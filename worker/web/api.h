@@ -1,0 +1,42 @@
+/* worker/web/api.h: the routes under /v1/, which openapi.yaml describes.
+ *
+ * A session is named in the query and not in the path: its id may be ".." or hold "/", which browsers and
+ * proxies would rewrite there. */
+#ifndef WORKER_WEB_API_H
+#define WORKER_WEB_API_H
+
+#include "worker/web/call.h"
+
+struct route {
+    const char *path;
+    /* Appends to c->body. It fails by refusing the call, or by setting c->error. */
+    bool (*answer)(struct call *c);
+    const char *parameters[12]; /* Those besides tenant and layer, then NULL. */
+    const char *repeatable;     /* The one that may be given several times, or NULL. */
+    bool whole_tenant;          /* One layer is too narrow a scope. */
+    bool offline;               /* It reads no database. */
+};
+
+/* Finds the route, checks the parameters, and narrows c->scope by them. False if it refused the call. */
+MUST_CHECK bool api_prepare(struct call *c, const char *path);
+
+/* Answers a prepared call from one snapshot, or refuses it. The cause of a refusal that the client must not
+ * see is left in c->error. An offline route only asks `db` for the audit's name. */
+void api_answer(struct call *c, struct db *db);
+
+/* api_lists.c */
+bool api_sessions(struct call *c);
+bool api_entries(struct call *c);
+bool api_advisories(struct call *c);
+bool api_seals(struct call *c);
+bool api_rejections(struct call *c);
+
+/* api_session.c */
+bool api_session(struct call *c);
+bool api_graph(struct call *c);
+bool api_reach(struct call *c);
+bool api_seal(struct call *c);
+bool api_verification(struct call *c);
+bool api_proof(struct call *c);
+
+#endif

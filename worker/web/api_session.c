@@ -1,0 +1,167 @@
+/* worker/web/api_session.c: the routes about one session. */
+#include "core/canon.h"
+#include "core/instant.h"
+#include "worker/proof/prove.h"
+#include "worker/support/system.h"
+#include "worker/verify/verify.h"
+#include "worker/web/api.h"
+
+enum {
+    DEFAULT_NODES = 1000,
+    MAX_NODES = 100000,
+};
+
+bool api_session(struct call *c)
+{
+    struct session_view session;
+    if (!call_session(c, &session))
+        return false;
+    buf_char(&c->body, '{');
+    session_view_members(&c->body, &session);
+    buf_char(&c->body, '}');
+    return true;
+}
+
+static bool unpruned_session(struct call *c, struct session_view *session)
+{
+    return call_session(c, session) &&
+           (session->pruned_at == INSTANT_NONE ||
+            call_refuse(c, REFUSE_PRUNED, "the entries of this session were pruned at %s",
+                        instant_text(session->pruned_at).text));
+}
+
+static bool draw(struct call *c, const struct session_view *session, struct drawing *out)
+{
+    struct engine *engine = engine_new(&c->audit.policy, system_seed());
+    bool ok = read_drawing(c->db, &c->scope, session, engine, 0, &c->arena, out, &c->error);
+    engine_free(engine);
+    return ok;
+}
+
+struct starts {
+    struct arena *arena;
+    struct slices *ids;
+};
+
+static bool add_starts(void *context, const struct advisory *a, struct error *err)
+{
+    (void)err;
+    const struct starts *s = context;
+    const struct slices parts[] = {*s->ids, a->records, a->entries};
+    struct slice *ids = arena_alloc(s->arena, parts[0].count + parts[1].count + parts[2].count, sizeof *ids);
+    size_t count = 0;
+    for (size_t p = 0; p < COUNT_OF(parts); p++)
+        for (size_t i = 0; i < parts[p].count; i++)
+            ids[count++] = arena_copy(s->arena, parts[p].items[i]);
+    *s->ids = (struct slices){ids, count};
+    return true;
+}
+
+/* An advisory's ids may be more than a URL can hold, so its hash stands for them. */
+static bool start_from_advisory(struct call *c, const struct session_view *session, struct focus *focus)
+{
+    struct advisory_filter filter = {.session = session->id, .decision_hash = call_text(c, "decision_hash")};
+    struct page page = {.limit = 1};
+    if (!filter.decision_hash.ptr)
+        return true;
+    return read_advisories(c->db, &c->scope, &filter, &page, add_starts,
+                           &(struct starts){&c->arena, &focus->around}, &c->error) &&
+           (page.count || call_refuse(c, REFUSE_NOT_FOUND, "the session has no such advisory in this scope"));
+}
+
+bool api_graph(struct call *c)
+{
+    struct focus focus = {.around = call_texts(c, "around")};
+    int64_t radius = 1, max_nodes = DEFAULT_NODES;
+    int format = DRAWING_JSON;
+    bool chain = true;
+    struct session_view session;
+    struct drawing whole;
+    if (!call_flag(c, "cycles", &focus.cycles) || !call_flag(c, "chain", &chain) ||
+        !call_int(c, "radius", 0, INT32_MAX, &radius) ||
+        !call_int(c, "max_nodes", 1, MAX_NODES, &max_nodes) ||
+        !call_choice(c, "format", drawing_formats, &format) || !unpruned_session(c, &session) ||
+        !start_from_advisory(c, &session, &focus) || !draw(c, &session, &whole))
+        return false;
+
+    focus.radius = (uint32_t)radius;
+    focus.max_nodes = (size_t)max_nodes;
+    focus.no_chain = !chain;
+    struct drawing part = drawing_focus(&whole, &focus, &c->arena);
+    drawing_render(&c->body, &part, (enum drawing_format)format);
+    if (format != DRAWING_JSON)
+        c->content_type = "text/plain; charset=utf-8";
+    return true;
+}
+
+/* Keeps the run of members that holds one page of the unreachable. The cursor is a position. */
+static void cut_to_page(struct drawing *d, struct page *page)
+{
+    while (d->member_count && d->members->position <= page->cursor) {
+        d->members++;
+        d->member_count--;
+    }
+    for (size_t i = 0; i < d->member_count; i++) {
+        enum reach reach = d->members[i].reach;
+        if ((reach == REACH_DEAD || reach == REACH_PROFILE) && page->count++ == page->limit) {
+            page->next = d->members[i].position - 1;
+            d->member_count = i;
+        }
+    }
+}
+
+bool api_reach(struct call *c)
+{
+    struct page page;
+    struct session_view session;
+    struct drawing d;
+    if (!call_page(c, &page) || !unpruned_session(c, &session) || !draw(c, &session, &d))
+        return false;
+    cut_to_page(&d, &page);
+    buf_char(&c->body, '{');
+    drawing_reach_members(&c->body, &d);
+    call_next_cursor(c, &page);
+    buf_char(&c->body, '}');
+    return true;
+}
+
+bool api_seal(struct call *c)
+{
+    struct session_view session;
+    struct seal_view seal;
+    if (!call_session(c, &session) || !read_seal(c->db, &c->scope, &session, &seal, &c->error))
+        return false;
+    if (seal.seal.v == 0)
+        return call_refuse(c, REFUSE_NOT_FINALIZED, "this session has no seal yet");
+    buf_char(&c->body, '{');
+    seal_view_members(&c->body, &seal);
+    buf_char(&c->body, '}');
+    return true;
+}
+
+bool api_verification(struct call *c)
+{
+    struct session_view session;
+    return call_session(c, &session) &&
+           verify_session_json(c->db, &c->audit, session.id, &c->body, &c->error);
+}
+
+bool api_proof(struct call *c)
+{
+    static const enum refusal refusals[] = {
+        [PROOF_NOT_FOUND] = REFUSE_NOT_FOUND, [PROOF_NOT_SEALED] = REFUSE_NOT_FINALIZED,
+        [PROOF_PRUNED] = REFUSE_PRUNED,       [PROOF_PENDING] = REFUSE_PENDING,
+        [PROOF_DAMAGED] = REFUSE_DAMAGED,
+    };
+    struct session_view session;
+    struct proof_request request = {0};
+    if (!call_required(c, "id", &request.id) || !call_flag(c, "content", &request.with_content) ||
+        !unpruned_session(c, &session))
+        return false;
+    request.tenant = session.tenant;
+    request.session_id = session.session_id;
+    enum proof_obstacle obstacle;
+    if (prove_entry(c->db, &request, &c->body, &obstacle, &c->error))
+        return true;
+    return obstacle != PROOF_NO_OBSTACLE && call_refuse(c, refusals[obstacle], "%s", c->error.message);
+}

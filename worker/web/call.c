@@ -1,0 +1,175 @@
+#include "worker/web/call.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "core/canon.h"
+#include "core/instant.h"
+#include "core/text.h"
+
+enum {
+    DEFAULT_PAGE = 50,
+    MAX_PAGE = 1000,
+};
+
+static const char json_type[] = "application/json";
+
+static const struct {
+    unsigned status;
+    const char *code;
+} refusals[] = {
+    [REFUSE_BAD_REQUEST] = {400, "ERR_BAD_REQUEST"},
+    [REFUSE_UNAUTHORIZED] = {401, "ERR_UNAUTHORIZED"},
+    [REFUSE_SCOPE] = {403, "ERR_SCOPE"},
+    [REFUSE_HOST] = {403, "ERR_HOST"},
+    [REFUSE_NOT_FOUND] = {404, "ERR_NOT_FOUND"},
+    [REFUSE_NO_SESSION] = {404, "ERR_SESSION_NOT_FOUND"},
+    [REFUSE_METHOD] = {405, "ERR_METHOD"},
+    [REFUSE_NOT_FINALIZED] = {409, "ERR_NOT_FINALIZED"},
+    [REFUSE_PENDING] = {409, "ERR_CHECKPOINT_PENDING"},
+    [REFUSE_DAMAGED] = {409, "ERR_DAMAGED"},
+    [REFUSE_PRUNED] = {410, "ERR_PRUNED"},
+    [REFUSE_BODY] = {413, "ERR_REQUEST_TOO_LARGE"},
+    [REFUSE_TOO_LARGE] = {422, "ERR_ANSWER_TOO_LARGE"},
+    [REFUSE_RATE] = {429, "ERR_RATE_LIMIT"},
+    [REFUSE_INTERNAL] = {500, "ERR_INTERNAL"},
+    [REFUSE_DATABASE] = {503, "ERR_DATABASE_DOWN"},
+    [REFUSE_BUSY] = {503, "ERR_BUSY"},
+    [REFUSE_TIMEOUT] = {504, "ERR_TIMEOUT"},
+};
+
+struct call *call_new(void)
+{
+    struct call *c = mem_new(1, sizeof *c);
+    c->status = 200;
+    c->content_type = json_type;
+    return c;
+}
+
+void call_free(struct call *c)
+{
+    free(c->parameters.items);
+    buf_free(&c->body);
+    arena_free(&c->arena);
+    free(c);
+}
+
+bool call_refuse(struct call *c, enum refusal why, const char *format, ...)
+{
+    char message[sizeof c->error.message];
+    va_list values;
+    va_start(values, format);
+    (void)vsnprintf(message, sizeof message, format, values);
+    va_end(values);
+
+    c->status = refusals[why].status;
+    c->content_type = json_type;
+    c->body.len = 0;
+    buf_char(&c->body, '{');
+    canon_text(&c->body, "code", slice_of(refusals[why].code));
+    canon_text(&c->body, "message", slice_of(message));
+    buf_text(&c->body, "}\n");
+    return false;
+}
+
+struct slice call_text(const struct call *c, const char *name)
+{
+    for (size_t i = 0; i < c->parameters.count; i++)
+        if (slice_equal(c->parameters.items[i].name, slice_of(name)))
+            return c->parameters.items[i].value;
+    return (struct slice){0};
+}
+
+struct slices call_texts(struct call *c, const char *name)
+{
+    struct slice *values = arena_alloc(&c->arena, c->parameters.count, sizeof *values);
+    size_t count = 0;
+    for (size_t i = 0; i < c->parameters.count; i++)
+        if (slice_equal(c->parameters.items[i].name, slice_of(name)))
+            values[count++] = c->parameters.items[i].value;
+    return (struct slices){values, count};
+}
+
+bool call_required(struct call *c, const char *name, struct slice *value)
+{
+    *value = call_text(c, name);
+    return value->ptr || call_refuse(c, REFUSE_BAD_REQUEST, "the parameter %s is required", name);
+}
+
+bool call_int(struct call *c, const char *name, int64_t min, int64_t max, int64_t *value)
+{
+    struct slice text = call_text(c, name);
+    return !text.ptr || (text_to_int(text, value) && *value >= min && *value <= max) ||
+           call_refuse(c, REFUSE_BAD_REQUEST, "%s is %s; give a whole number from %" PRId64 " to %" PRId64,
+                       name, text_quote(text).text, min, max);
+}
+
+bool call_choice(struct call *c, const char *name, const char *const *choices, int *value)
+{
+    struct slice text = call_text(c, name);
+    SCOPED_BUF(list);
+    for (int i = 0; choices[i]; i++) {
+        if (slice_equal(text, slice_of(choices[i]))) {
+            *value = i;
+            return true;
+        }
+        buf_printf(&list, "%s%s", i == 0 ? "" : choices[i + 1] ? ", " : " or ", choices[i]);
+    }
+    return !text.ptr || call_refuse(c, REFUSE_BAD_REQUEST, "%s is %s; give %s", name, text_quote(text).text,
+                                    buf_string(&list));
+}
+
+bool call_flag(struct call *c, const char *name, bool *value)
+{
+    int choice = *value;
+    bool ok = call_choice(c, name, (const char *const[]){"false", "true", NULL}, &choice);
+    *value = choice;
+    return ok;
+}
+
+static bool read_bound(struct call *c, const char *name, int64_t *instant)
+{
+    struct slice text = call_text(c, name);
+    if (!text.ptr)
+        return true;
+    if (!instant_parse(text, instant))
+        return call_refuse(c, REFUSE_BAD_REQUEST,
+                           "%s is %s; give a date (2026-04-17) or a time (2026-04-17T09:30:00Z)", name,
+                           text_quote(text).text);
+    /* 0 would mean no bound. */
+    if (*instant < 1)
+        *instant = 1;
+    return true;
+}
+
+bool call_period(struct call *c, struct period *period)
+{
+    return read_bound(c, "since", &period->since) && read_bound(c, "until", &period->until);
+}
+
+bool call_page(struct call *c, struct page *page)
+{
+    *page = (struct page){.limit = DEFAULT_PAGE};
+    return call_int(c, "limit", 1, MAX_PAGE, &page->limit) &&
+           call_int(c, "cursor", 0, INT64_MAX, &page->cursor);
+}
+
+/* As text, so that its form is free to change. */
+void call_next_cursor(struct call *c, const struct page *page)
+{
+    canon_key(&c->body, "next_cursor");
+    if (page->next)
+        buf_printf(&c->body, "\"%" PRId64 "\"", page->next);
+    else
+        buf_text(&c->body, "null");
+}
+
+bool call_session(struct call *c, struct session_view *session)
+{
+    struct slice name;
+    if (!call_required(c, "session_id", &name) ||
+        !read_session(c->db, &c->scope, name, &c->arena, session, &c->error))
+        return false;
+    return session->id || call_refuse(c, REFUSE_NO_SESSION, "there is no such session in this scope");
+}

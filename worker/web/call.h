@@ -1,0 +1,80 @@
+/* worker/web/call.h: one request and its answer, apart from HTTP. It owns all that it points to, so it can
+ * outlive its connection. One thread uses it at a time. */
+#ifndef WORKER_WEB_CALL_H
+#define WORKER_WEB_CALL_H
+
+#include "pg/audit.h"
+#include "pg/read.h"
+
+/* Why a request is refused. Each has an HTTP status and a public code. */
+enum refusal {
+    REFUSE_BAD_REQUEST,
+    REFUSE_UNAUTHORIZED,
+    REFUSE_SCOPE,
+    REFUSE_HOST,
+    REFUSE_NOT_FOUND,
+    REFUSE_NO_SESSION,
+    REFUSE_METHOD,
+    REFUSE_NOT_FINALIZED,
+    REFUSE_PENDING,
+    REFUSE_DAMAGED,
+    REFUSE_PRUNED,
+    REFUSE_BODY,
+    REFUSE_TOO_LARGE,
+    REFUSE_RATE,
+    REFUSE_INTERNAL,
+    REFUSE_DATABASE,
+    REFUSE_BUSY,
+    REFUSE_TIMEOUT,
+};
+
+struct parameter {
+    struct slice name, value;
+};
+
+struct call {
+    struct arena arena;
+    const struct route *route;
+    VEC(struct parameter) parameters;
+    struct slice caller; /* The token's name, or absent. */
+    struct scope scope;
+
+    /* Set while a route that reads the database is answered. */
+    struct db *db;
+    struct audit audit;
+
+    unsigned status; /* 200 unless it was refused. */
+    const char *content_type;
+    struct buf body;
+    struct error error; /* A failure that the route did not turn into a refusal. */
+};
+
+struct call *call_new(void);
+void call_free(struct call *c);
+
+/* Replaces the answer with an error, and returns false. The message is for the client. */
+__attribute__((format(printf, 3, 4))) bool call_refuse(struct call *c, enum refusal why, const char *format,
+                                                       ...);
+
+/* Absent if it was not given. */
+struct slice call_text(const struct call *c, const char *name);
+/* Every value of a repeatable parameter. */
+struct slices call_texts(struct call *c, const char *name);
+
+/* These refuse the call for a bad value, and leave *value as it is for none. */
+MUST_CHECK bool call_required(struct call *c, const char *name, struct slice *value);
+MUST_CHECK bool call_int(struct call *c, const char *name, int64_t min, int64_t max, int64_t *value);
+MUST_CHECK bool call_flag(struct call *c, const char *name, bool *value);
+/* The index among `choices`, which ends with NULL. */
+MUST_CHECK bool call_choice(struct call *c, const char *name, const char *const *choices, int *value);
+/* `since` and `until`. */
+MUST_CHECK bool call_period(struct call *c, struct period *period);
+/* `limit` and `cursor`. */
+MUST_CHECK bool call_page(struct call *c, struct page *page);
+/* Appends the member `next_cursor`. */
+void call_next_cursor(struct call *c, const struct page *page);
+
+/* Reads the session that `session_id` names. One out of scope is refused as one that does not exist. */
+MUST_CHECK bool call_session(struct call *c, struct session_view *session);
+
+#endif

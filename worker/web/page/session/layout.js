@@ -1,0 +1,76 @@
+// Where the nodes and edges of a drawing go. What rests on something stands above it.
+import { visible } from "../dom.js";
+import { clip } from "../parts.js";
+import { Graph, layout } from "../vendor/dagre.esm.js";
+
+/** @typedef {import("../vendor/dagre.esm.js").Point} Point */
+/** @typedef {import("../vendor/dagre.esm.js").NodeLabel & {node: GraphNode, name: string, caption: string}} Box */
+
+// The layout runs on the page's own thread, and its time grows faster than the edges.
+const MAX_EDGES = 400;
+const NODE_HEIGHT = 44;
+const NODE_PADDING = 32;
+
+const ruler = /** @type {CanvasRenderingContext2D} */ (document.createElement("canvas").getContext("2d"));
+
+/** @param {string} text @param {string} font As session.css has it. */
+function widthOf(text, font) {
+  ruler.font = `${font} ${getComputedStyle(document.body).fontFamily}`;
+  return ruler.measureText(text).width;
+}
+
+/** @param {GraphNode} node @returns {Box} */
+function boxOf(node) {
+  const { id, kind, entries } = node;
+  const name = clip(visible(kind === "record" ? id : id.slice(kind.length + 1)), 30);
+  const makers = entries.slice(0, 8).map((entry) => entry.id).join(", ");
+  const caption = kind === "claim" ? clip(visible(`claim · ${makers}`), 28) : kind;
+  const width = Math.max(widthOf(name, "600 13px"), widthOf(caption, "11px")) + NODE_PADDING;
+  return { node, name, caption, width, height: NODE_HEIGHT, x: 0, y: 0 };
+}
+
+/** A B-spline: it starts and ends on the outer points, and bends towards the others. @param {Point[]} points */
+function curve(points) {
+  const [first, ...rest] = points;
+  const bends = rest.slice(0, -1).map((p, i) => {
+    const next = rest[i + 1];
+    const to = i === rest.length - 2 ? next : { x: (p.x + next.x) / 2, y: (p.y + next.y) / 2 };
+    return `Q${p.x},${p.y} ${to.x},${to.y}`;
+  });
+  return `M${first.x},${first.y}${bends.join("") || `L${rest[0].x},${rest[0].y}`}`;
+}
+
+/** @param {Box} box */
+function selfLoop({ x, y, width }) {
+  const side = x + width / 2 - 3;
+  return `M${side},${y - 9}C${side + 40},${y - 30} ${side + 40},${y + 30} ${side + 2},${y + 9}`;
+}
+
+/**
+ * @param {Drawing} drawing
+ * @param {(edge: GraphEdge) => number} importance The higher, the shorter it is drawn, and the later left out.
+ */
+export function arrange(drawing, importance) {
+  const graph = new Graph({ multigraph: true });
+  graph.setGraph({ rankdir: "TB", nodesep: 22, edgesep: 14, ranksep: 34, marginx: 24, marginy: 20 });
+
+  // dagre keeps names as the keys of objects, so it is given numbers and not ids such as "__proto__".
+  const boxes = drawing.nodes.map(boxOf);
+  const numbers = new Map(boxes.map((box, i) => [box.node.id, i]));
+  boxes.forEach((box, i) => graph.setNode(String(i), box));
+
+  const kept = [...drawing.edges].sort((a, b) => importance(b) - importance(a)).slice(0, MAX_EDGES);
+  const routes = kept.map((edge, i) => {
+    const route = { weight: importance(edge), points: /** @type {Point[]} */ ([]) };
+    graph.setEdge(String(numbers.get(edge.from)), String(numbers.get(edge.to)), route, String(i));
+    return route;
+  });
+  layout(graph);
+
+  const lines = kept.map((edge, i) => ({
+    edge,
+    path: edge.from === edge.to ? selfLoop(boxes[numbers.get(edge.from) ?? 0]) : curve(routes[i].points),
+  }));
+  const { width, height } = graph.graph();
+  return { width, height, boxes, lines: lines.reverse(), omittedEdges: drawing.edges.length - kept.length };
+}

@@ -1,0 +1,175 @@
+#include "worker/web/readers.h"
+
+#include <inttypes.h>
+#include <sys/queue.h>
+
+#include "worker/support/log.h"
+#include "worker/support/system.h"
+#include "worker/support/thread.h"
+#include "worker/web/api.h"
+
+enum {
+    GRACE_MS = 3000,
+    IDLE_WAIT_MS = 60000,
+};
+
+/* Whoever waits for a job frees it, unless they abandon it to its reader. */
+struct job {
+    struct call *call;
+    bool taken, done, abandoned;
+    TAILQ_ENTRY(job) link;
+};
+
+struct reader {
+    struct readers *all;
+    struct db *db;
+    pthread_t thread;
+};
+
+struct readers {
+    struct reader *each;
+    size_t count;
+    struct db *offline; /* Never connected. */
+    int64_t timeout_ms;
+
+    struct guard guard; /* For what follows, and for every job. */
+    TAILQ_HEAD(, job) queue;
+    size_t busy;
+    bool closed;
+    bool failing; /* The last read failed, and the log says so. */
+};
+
+/* An outage is logged where it starts and ends, not for each request in between. */
+static void note_health(struct readers *r, const struct call *c)
+{
+    bool failed = c->status >= 500;
+    if (failed && (!r->failing || c->error.code == ERROR_FATAL))
+        log_error("%s: %s", c->route->path, c->error.message);
+    if (!failed && r->failing)
+        log_info("the database answers again");
+    r->failing = failed && c->error.code == ERROR_RETRY;
+}
+
+static void *reader_main(void *context)
+{
+    struct reader *self = context;
+    struct readers *r = self->all;
+    guard_lock(&r->guard);
+    while (!r->closed) {
+        struct job *job = TAILQ_FIRST(&r->queue);
+        if (!job) {
+            guard_wait(&r->guard, system_ms() + IDLE_WAIT_MS);
+            continue;
+        }
+        TAILQ_REMOVE(&r->queue, job, link);
+        job->taken = true;
+        r->busy++;
+        guard_unlock(&r->guard);
+
+        api_answer(job->call, self->db);
+
+        guard_lock(&r->guard);
+        r->busy--;
+        job->done = true;
+        if (job->abandoned) {
+            call_free(job->call);
+            free(job);
+        } else {
+            note_health(r, job->call);
+        }
+        guard_announce(&r->guard);
+        guard_lock(&r->guard);
+    }
+    guard_unlock(&r->guard);
+    return NULL;
+}
+
+struct readers *readers_start(const char *conninfo, const char *audit, size_t count, int64_t timeout_ms,
+                              struct error *err)
+{
+    struct db *offline = db_new(conninfo, audit, "serve", err);
+    if (!offline)
+        return NULL;
+    struct readers *r = mem_new(1, sizeof *r);
+    *r = (struct readers){.each = mem_new(count, sizeof *r->each),
+                          .count = count,
+                          .offline = offline,
+                          .timeout_ms = timeout_ms};
+    guard_init(&r->guard);
+    TAILQ_INIT(&r->queue);
+    for (struct reader *one = r->each; one < r->each + count; one++) {
+        one->all = r;
+        one->db = db_new(conninfo, audit, "serve", err); /* The same names have just passed. */
+        one->thread = thread_start("reader", reader_main, one);
+    }
+    return r;
+}
+
+static struct call *refuse_late(const struct readers *r, bool taken, bool closed)
+{
+    struct call *c = call_new();
+    if (closed)
+        call_refuse(c, REFUSE_BUSY, "the server is stopping");
+    else if (taken)
+        call_refuse(c, REFUSE_TIMEOUT, "the database gave no answer within %" PRId64 " ms", r->timeout_ms);
+    else
+        call_refuse(c, REFUSE_BUSY, "every connection to the database is busy; try again");
+    return c;
+}
+
+struct call *readers_answer(struct readers *r, struct call *c)
+{
+    if (c->route->offline) {
+        api_answer(c, r->offline);
+        return c;
+    }
+    int64_t deadline = system_ms() + r->timeout_ms;
+    struct job *job = mem_new(1, sizeof *job);
+    job->call = c;
+    guard_lock(&r->guard);
+    TAILQ_INSERT_TAIL(&r->queue, job, link);
+    guard_announce(&r->guard);
+
+    guard_lock(&r->guard);
+    while (!job->done && !r->closed && guard_wait(&r->guard, deadline))
+        continue;
+    bool taken = job->taken, done = job->done, closed = r->closed;
+    if (!taken)
+        TAILQ_REMOVE(&r->queue, job, link);
+    job->abandoned = taken && !done;
+    guard_unlock(&r->guard);
+
+    if (done || !taken)
+        free(job);
+    if (!taken)
+        call_free(c);
+    return done ? c : refuse_late(r, taken, closed);
+}
+
+void readers_close(struct readers *r)
+{
+    int64_t deadline = system_ms() + GRACE_MS;
+    guard_lock(&r->guard);
+    while ((r->busy || !TAILQ_EMPTY(&r->queue)) && guard_wait(&r->guard, deadline))
+        continue;
+    r->closed = true;
+    guard_announce(&r->guard);
+}
+
+bool readers_free(struct readers *r)
+{
+    guard_lock(&r->guard);
+    bool held_up = r->busy > 0;
+    guard_unlock(&r->guard);
+    if (held_up)
+        return false;
+    for (size_t i = 0; i < r->count; i++) {
+        pthread_join(r->each[i].thread, NULL);
+        db_free(r->each[i].db);
+    }
+    guard_destroy(&r->guard);
+    db_free(r->offline);
+    free(r->each);
+    free(r);
+    return true;
+}

@@ -1,0 +1,28 @@
+/* worker/web/server.h: HTTP for the page and the API, with a thread for each connection. */
+#ifndef WORKER_WEB_SERVER_H
+#define WORKER_WEB_SERVER_H
+
+#include "worker/support/listen.h"
+#include "worker/web/gate.h"
+#include "worker/web/readers.h"
+
+/* The server borrows what these point to. */
+struct web_settings {
+    struct gate *gate;
+    struct readers *readers;
+    struct slices hosts; /* Allowed in the Host header, besides loopback's own names. */
+    int64_t timeout_ms;
+    unsigned max_connections;
+};
+
+struct web_server;
+
+/* Takes the listener's socket. NULL on failure. */
+struct web_server *web_start(const struct web_settings *settings, const struct listener *listener,
+                             struct error *err);
+/* Hangs up on slow clients, and notices changed tokens. Call it a few times a second. */
+void web_tend(struct web_server *s);
+/* Lets the calls under way end, closes the readers, and releases the server. */
+void web_stop(struct web_server *s);
+
+#endif
