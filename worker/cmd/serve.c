@@ -9,6 +9,7 @@
 
 enum {
     TEND_MS = 250,
+    DAY_MS = 86400000,
 };
 
 static const struct option options[] = {
@@ -68,8 +69,8 @@ static bool read_limits(const struct args *args, struct web_settings *web, int64
         !args_int(args, "db-connections", 1, 256, readers, err))
         return false;
     web->max_connections = (unsigned)connections;
-    return (web->timeout_ms > 0 && web->timeout_ms <= INT32_MAX) ||
-           error_set(err, ERROR_FATAL, "--request-timeout must be from 1ms to 24d");
+    return (web->timeout_ms > 0 && web->timeout_ms <= DAY_MS) ||
+           error_set(err, ERROR_FATAL, "--request-timeout must be from 1ms to 24h");
 }
 
 /* A wrong audit is an error now. An outage is not: the page says so until it ends. */

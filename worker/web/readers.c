@@ -100,6 +100,8 @@ struct readers *readers_start(const char *conninfo, const char *audit, size_t co
     for (struct reader *one = r->each; one < r->each + count; one++) {
         one->all = r;
         one->db = db_new(conninfo, audit, "serve", err); /* The same names have just passed. */
+        /* A little later than its caller gives up, who would otherwise be told of an outage. */
+        db_set_read_limit(one->db, timeout_ms + 250);
         one->thread = thread_start("reader", reader_main, one);
     }
     return r;

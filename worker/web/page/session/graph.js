@@ -63,6 +63,7 @@ export function amended(changes) {
 
 /** @param {Extent[]} all @param {Extent} shown @param {boolean} chained */
 function controls(all, shown, chained) {
+  /** @type {HTMLSelectElement} */
   const extent = html(
     "select",
     { id: "graph-extent", "aria-label": "What to draw", change: () => (location.hash = amended({ show: extent.value })) },

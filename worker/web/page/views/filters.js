@@ -20,6 +20,7 @@ function field({ name, title, choices }, value) {
   if (!choices) return html("label", { class: "field" }, title, html("input", { id, name, value, type: "search" }));
   const options = [["", "Any"], ...choices];
   if (!options.some(([known]) => known === value)) options.push([value]);
+  /** @type {HTMLSelectElement} */
   const select = html(
     "select",
     { id, name, change: () => select.form?.requestSubmit() },
