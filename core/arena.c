@@ -47,6 +47,12 @@ void *arena_alloc(struct arena *a, size_t count, size_t size)
     return memory;
 }
 
+void arena_lend(struct arena *a, void *memory, size_t size)
+{
+    a->next = memory;
+    a->left = a->size = size;
+}
+
 struct slice arena_copy(struct arena *a, struct slice s)
 {
     if (!s.ptr)

@@ -13,6 +13,13 @@ struct arena {
 
 /* Room for `count` items, aligned to 8 bytes and not zeroed. */
 __attribute__((returns_nonnull)) void *arena_alloc(struct arena *a, size_t count, size_t size);
+/* Has an empty arena use this memory first, until it is next reset. The caller keeps it. */
+void arena_lend(struct arena *a, void *memory, size_t size);
+/* About how much has been allocated. */
+static inline size_t arena_used(const struct arena *a)
+{
+    return a->size - a->left;
+}
 /* An absent slice stays absent. */
 struct slice arena_copy(struct arena *a, struct slice s);
 /* Ends every allocation, and keeps the ordinary blocks for the next use. */

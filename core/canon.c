@@ -2,40 +2,89 @@
 
 #include <inttypes.h>
 
+#include "core/block.h"
 #include "core/instant.h"
 #include "core/text.h"
 
-/* Appends the first character of `text`, which is not plain ASCII, and returns its width. */
-static size_t add_special(struct buf *out, struct slice text)
+enum {
+    PIECE_SIZE = 4096, /* Room is made for this much at a time, as if each byte needed the longest escape. */
+    ESCAPE_SIZE = 6,
+};
+
+/* Writes the character at *at, which is not plain ASCII, and moves past it. Returns the new end of `to`. */
+static char *put_special(char *to, const char **at, const char *end)
 {
     static const char short_form[0x60] = {
         ['\b'] = 'b', ['\f'] = 'f', ['\n'] = 'n', ['\r'] = 'r', ['\t'] = 't', ['"'] = '"', ['\\'] = '\\'};
-    uint32_t point;
-    size_t width = text_decode(text, &point);
-    if (width == 0) {
-        buf_text(out, "\xef\xbf\xbd");
-        return 1;
+    uint32_t point = (unsigned char)**at;
+    size_t width = point < 0x80 ? 1 : text_decode((struct slice){*at, (size_t)(end - *at)}, &point);
+    *at += width ? width : 1;
+    if (width == 0)
+        return to + text_encode(0xfffd, to);
+    if (point < sizeof short_form && short_form[point]) {
+        *to++ = '\\';
+        *to++ = short_form[point];
+    } else if (point < 0x20 || text_is_surrogate(point)) {
+        *to++ = '\\';
+        *to++ = 'u';
+        for (int shift = 12; shift >= 0; shift -= 4)
+            *to++ = "0123456789abcdef"[point >> shift & 15];
+    } else {
+        for (const char *from = *at - width; from < *at;)
+            *to++ = *from++;
     }
-    if (point < sizeof short_form && short_form[point])
-        buf_bytes(out, (char[]){'\\', short_form[point]}, 2);
-    else if (point < 0x20 || text_is_surrogate(point))
-        buf_printf(out, "\\u%04x", (unsigned)point);
-    else
-        buf_bytes(out, text.ptr, width);
-    return width;
+    return to;
+}
+
+/* Writes the characters that start before `stop`. Each block is copied before it is looked at, and then
+ * only its plain part is kept. */
+static char *put_piece(char *to, const char **from, const char *stop, struct slice text)
+{
+    const char *at = *from, *end = text.ptr + text.len;
+    while (at < stop) {
+        size_t left = (size_t)(end - at);
+        if (left >= BLOCK_SIZE) {
+            memcpy(to, at, BLOCK_SIZE);
+            unsigned special = block_special(at);
+            if (!special) {
+                to += BLOCK_SIZE;
+                at += BLOCK_SIZE;
+                continue;
+            }
+            to += __builtin_ctz(special);
+            at += __builtin_ctz(special);
+        } else if (text.len >= BLOCK_SIZE && !block_special(end - BLOCK_SIZE)) {
+            /* The last block overlaps plain bytes that are written already. */
+            memcpy(to + left - BLOCK_SIZE, end - BLOCK_SIZE, BLOCK_SIZE);
+            to += left;
+            at = end;
+        } else {
+            while (at < end && byte_is_plain(*at))
+                *to++ = *at++;
+        }
+        if (at < end)
+            to = put_special(to, &at, end);
+    }
+    *from = at;
+    return to;
 }
 
 void canon_quote(struct buf *out, struct slice text)
 {
-    buf_char(out, '"');
-    while (text.len) {
-        size_t plain = (unsigned char)text.ptr[0] < 0x80 ? text_plain_prefix(text) : 0;
-        buf_bytes(out, text.ptr, plain);
-        text = slice_from(text, plain);
-        if (text.len)
-            text = slice_from(text, add_special(out, text));
+    size_t piece = text.len < PIECE_SIZE ? text.len : PIECE_SIZE;
+    size_t room = (piece + BLOCK_SIZE) * ESCAPE_SIZE + 2;
+    char *to = buf_reserve(out, room);
+    *to++ = '"';
+    for (const char *at = text.ptr; text.len > 0;) {
+        size_t left = text.len - (size_t)(at - text.ptr);
+        to = put_piece(to, &at, at + (left < piece ? left : piece), text);
+        if (at == text.ptr + text.len)
+            break;
+        out->len = (size_t)(to - out->data);
+        to = buf_reserve(out, room);
     }
-    buf_char(out, '"');
+    *to++ = '"';
+    out->len = (size_t)(to - out->data);
 }
 
 void canon_list(struct buf *out, const char *key, struct slices list)

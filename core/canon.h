@@ -11,24 +11,29 @@
 #include "core/buf.h"
 #include "core/hash.h"
 
-static inline void canon_comma(struct buf *out)
-{
-    if (out->len == 0)
-        return;
-    char last = out->data[out->len - 1];
-    if (last != '{' && last != '[' && last != ':' && last != '\n' && last != '\0')
-        buf_char(out, ',');
-}
+/* Keys are literals on the hot path, and their lengths and copies cost nothing once these are inlined. */
+#define CANON_INLINE static inline __attribute__((always_inline))
 
 /* Starts a member. The key needs no escaping. A NULL key starts an item of an array, or a lone value. */
-static inline void canon_key(struct buf *out, const char *key)
+CANON_INLINE void canon_key(struct buf *out, const char *key)
 {
-    canon_comma(out);
+    struct slice name = slice_of(key);
+    char *to = buf_reserve(out, name.len + 4);
+    int last = out->len ? to[-1] : '\0';
+    *to = ',';
+    to += last != '{' && last != '[' && last != ':' && last != '\n' && last != '\0';
     if (key) {
-        buf_char(out, '"');
-        buf_text(out, key);
-        buf_text(out, "\":");
+        *to++ = '"';
+        to = (char *)memcpy(to, name.ptr, name.len) + name.len;
+        *to++ = '"';
+        *to++ = ':';
     }
+    out->len = (size_t)(to - out->data);
+}
+
+static inline void canon_comma(struct buf *out)
+{
+    canon_key(out, NULL);
 }
 
 /* `bracket` is '{' or '['. The caller closes it with buf_char. */
@@ -42,7 +47,7 @@ static inline void canon_open(struct buf *out, const char *key, char bracket)
 void canon_quote(struct buf *out, struct slice text);
 
 /* An absent text is null. */
-static inline void canon_text(struct buf *out, const char *key, struct slice text)
+CANON_INLINE void canon_text(struct buf *out, const char *key, struct slice text)
 {
     canon_key(out, key);
     if (text.ptr)
@@ -51,7 +56,7 @@ static inline void canon_text(struct buf *out, const char *key, struct slice tex
         buf_text(out, "null");
 }
 
-static inline void canon_hash(struct buf *out, const char *key, const struct hash *h)
+CANON_INLINE void canon_hash(struct buf *out, const char *key, const struct hash *h)
 {
     canon_key(out, key);
     buf_char(out, '"');

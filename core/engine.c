@@ -57,6 +57,17 @@ void session_free(struct session *s)
     free(s);
 }
 
+void session_expect(struct session *s, size_t entries, size_t refs, size_t id_bytes)
+{
+    names_expect(&s->names, entries, id_bytes);
+    DENSE_RESERVE(s->slots, s->slots.count + entries);
+    DENSE_RESERVE(s->refs, s->refs.count + refs);
+    DENSE_RESERVE(s->graph.nodes, s->graph.nodes.count + entries);
+    DENSE_RESERVE(s->graph.edges, s->graph.edges.count + refs);
+    DENSE_RESERVE(s->chain.hashes, s->chain.hashes.count + entries);
+    table_reserve(&s->chain.index, s->chain.hashes.count + entries);
+}
+
 size_t session_bytes(const struct session *s)
 {
     return heap_bytes(sizeof *s + s->summary.tenant.len + s->summary.session_id.len) + DENSE_BYTES(s->slots) +

@@ -41,7 +41,7 @@ void event_digest_prose(struct event *e, struct buf *scratch)
     }
 }
 
-static inline void text_if_any(struct buf *out, const char *key, struct slice text)
+CANON_INLINE void text_if_any(struct buf *out, const char *key, struct slice text)
 {
     if (text.len)
         canon_text(out, key, text);
@@ -55,7 +55,7 @@ static inline void refs_if(struct buf *out, const char *key, const struct event 
 
 /* The fields of all four kinds, with their keys in byte order. A message differs from a leaf in giving
  * prose, where there is some, in place of its digest, and a rule's name in place of its id. */
-static inline void add_fields(struct buf *out, const struct event *e, bool as_message)
+CANON_INLINE void add_fields(struct buf *out, const struct event *e, bool as_message)
 {
     bool record = e->kind == EVENT_RECORD, rule = e->kind == EVENT_RULE, start = e->kind == EVENT_START;
     canon_open(out, NULL, '{');

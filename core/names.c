@@ -13,6 +13,26 @@ static uint32_t find(const struct names *n, uint64_t hash, struct slice text)
     return NAME_NONE;
 }
 
+static size_t text_size(const struct names *n)
+{
+    return n->list.count ? n->list.items[n->list.count - 1].end : 0;
+}
+
+static void reserve_text(struct names *n, size_t size)
+{
+    if (!n->text || size > n->text_capacity) {
+        n->text_capacity = dense_capacity(size) + TEXT_HEADROOM;
+        n->text = mem_resize(n->text, n->text_capacity, 1);
+    }
+}
+
+void names_expect(struct names *n, size_t count, size_t bytes)
+{
+    reserve_text(n, text_size(n) + bytes);
+    DENSE_RESERVE(n->list, n->list.count + count);
+    table_reserve(&n->index, n->list.count + count);
+}
+
 uint32_t names_find(const struct names *n, uint64_t seed, struct slice text)
 {
     return find(n, table_hash(seed, text), text);
@@ -26,12 +46,8 @@ uint32_t names_intern(struct names *n, uint64_t seed, struct slice text)
         return name;
 
     name = n->list.count;
-    size_t start = name ? n->list.items[name - 1].end : 0;
-    size_t end = start + text.len;
-    if (!n->text || end > n->text_capacity) {
-        n->text_capacity = dense_capacity(end) + TEXT_HEADROOM;
-        n->text = mem_resize(n->text, n->text_capacity, 1);
-    }
+    size_t start = text_size(n), end = start + text.len;
+    reserve_text(n, end);
     if (text.len)
         memcpy(n->text + start, text.ptr, text.len);
     DENSE_PUSH(n->list, (struct name){.end = end});

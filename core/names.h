@@ -26,6 +26,8 @@ struct names {
 uint32_t names_find(const struct names *n, uint64_t seed, struct slice text);
 /* The same, but adds a text that is missing. That moves every name and every text. */
 uint32_t names_intern(struct names *n, uint64_t seed, struct slice text);
+/* Makes room for that many more names, with that much text in all. */
+void names_expect(struct names *n, size_t count, size_t bytes);
 size_t names_bytes(const struct names *n);
 void names_free(struct names *n);
 

@@ -54,6 +54,10 @@ const struct session_summary *session_summary(const struct session *s);
 /* The heap memory that the session holds. O(1). */
 size_t session_bytes(const struct session *s);
 
+/* A hint that so many entries are about to come, with so many refs and bytes of ids in all. The session then
+ * grows once, and not in many small steps. */
+void session_expect(struct session *s, size_t entries, size_t refs, size_t id_bytes);
+
 /* What an accepted event did. Its pointers are valid until the next call on any session of the engine, and
  * while the event and the session live. */
 struct outcome {

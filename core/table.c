@@ -64,19 +64,29 @@ static void place(struct table *t, struct table_slot slot)
     t->slots[at] = slot;
 }
 
+static bool has_room(uint32_t capacity, size_t count)
+{
+    return count <= capacity - capacity / 4;
+}
+
+void table_reserve(struct table *t, size_t count)
+{
+    if (has_room(t->capacity, count))
+        return;
+    struct table old = *t;
+    for (t->capacity = old.capacity ? old.capacity : 4; !has_room(t->capacity, count); t->capacity *= 2)
+        assert(t->capacity < UINT32_C(1) << 31);
+    t->slots = mem_new(t->capacity, sizeof *t->slots);
+    for (uint32_t i = 0; i < old.capacity; i++)
+        if (old.slots[i].item)
+            place(t, old.slots[i]);
+    free(old.slots);
+}
+
 void table_add(struct table *t, uint64_t hash, uint32_t item)
 {
     assert(item < UINT32_MAX);
-    if (t->count >= t->capacity - t->capacity / 4) {
-        struct table old = *t;
-        assert(old.capacity < UINT32_C(1) << 31);
-        t->capacity = old.capacity ? old.capacity * 2 : 4;
-        t->slots = mem_new(t->capacity, sizeof *t->slots);
-        for (uint32_t i = 0; i < old.capacity; i++)
-            if (old.slots[i].item)
-                place(t, old.slots[i]);
-        free(old.slots);
-    }
+    table_reserve(t, (size_t)t->count + 1);
     place(t, (struct table_slot){(uint32_t)hash, item + 1});
     t->count++;
 }

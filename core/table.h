@@ -49,6 +49,8 @@ static inline bool table_next(struct table_probe *p, uint32_t *item)
     }
 }
 
+/* Makes room for `count` items in all. Ends any probe. */
+void table_reserve(struct table *t, size_t count);
 /* Requires item < UINT32_MAX. Ends any probe. Amortised O(1). */
 void table_add(struct table *t, uint64_t hash, uint32_t item);
 /* Requires that the item was added with this hash. */

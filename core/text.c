@@ -1,8 +1,6 @@
 #include "core/text.h"
 
-#if defined(__SSE2__)
-#include <emmintrin.h>
-#endif
+#include "core/block.h"
 
 size_t text_decode(struct slice s, uint32_t *point)
 {
@@ -39,71 +37,53 @@ size_t text_encode(uint32_t point, char out[static 4])
 size_t text_plain_prefix_portable(struct slice s)
 {
     size_t at = 0;
-    for (; at < s.len; at++) {
-        unsigned char c = (unsigned char)s.ptr[at];
-        if (c < 0x20 || c > 0x7e || c == '"' || c == '\\')
-            break;
-    }
+    while (at < s.len && byte_is_plain(s.ptr[at]))
+        at++;
     return at;
-}
-
-#if defined(__SSE2__)
-/* A bit for each of 16 bytes that is not plain. Adding 1 moves 0x7f and above below the signed bound. */
-static unsigned special_bytes(const char *at)
-{
-    __m128i bytes = _mm_loadu_si128((const __m128i *)at);
-    __m128i outside = _mm_cmplt_epi8(_mm_add_epi8(bytes, _mm_set1_epi8(1)), _mm_set1_epi8(0x21));
-    __m128i quote = _mm_cmpeq_epi8(bytes, _mm_set1_epi8('"'));
-    __m128i backslash = _mm_cmpeq_epi8(bytes, _mm_set1_epi8('\\'));
-    return (unsigned)_mm_movemask_epi8(_mm_or_si128(outside, _mm_or_si128(quote, backslash)));
 }
 
 size_t text_plain_prefix(struct slice s)
 {
-    if (s.len < 16)
+    if (s.len < BLOCK_SIZE)
         return text_plain_prefix_portable(s);
-    size_t last = s.len - 16;
-    for (size_t at = 0; at < last; at += 16) {
-        unsigned special = special_bytes(s.ptr + at);
+    size_t last = s.len - BLOCK_SIZE;
+    for (size_t at = 0; at < last; at += BLOCK_SIZE) {
+        unsigned special = block_special(s.ptr + at);
         if (special)
             return at + (size_t)__builtin_ctz(special);
     }
     /* The last block overlaps bytes that are known to be plain. */
-    return last + (size_t)__builtin_ctz(special_bytes(s.ptr + last) | 1U << 16);
+    return last + (size_t)__builtin_ctz(block_special(s.ptr + last) | 1U << BLOCK_SIZE);
 }
-#else
-size_t text_plain_prefix(struct slice s)
-{
-    return text_plain_prefix_portable(s);
-}
-#endif
 
-/* The length of a prefix that is all ASCII: the whole of it, or at most 15 bytes short. */
-static size_t ascii_blocks(struct slice s)
+/* The place of the first byte from `at` on that is not ASCII, or s.len. */
+static size_t next_high(struct slice s, size_t at)
 {
-    size_t at = 0;
-    for (; s.len - at >= 16; at += 16) {
-        uint64_t words[2];
-        memcpy(words, s.ptr + at, sizeof words);
-        if ((words[0] | words[1]) & 0x8080808080808080U)
-            break;
+    for (; s.len - at >= BLOCK_SIZE; at += BLOCK_SIZE) {
+        unsigned high = block_high(s.ptr + at);
+        if (high)
+            return at + (size_t)__builtin_ctz(high);
     }
+    if (s.len >= BLOCK_SIZE) {
+        size_t left = s.len - at;
+        unsigned high = block_high(s.ptr + s.len - BLOCK_SIZE) >> (BLOCK_SIZE - left);
+        return at + (size_t)__builtin_ctz(high | 1U << left);
+    }
+    while (at < s.len && (unsigned char)s.ptr[at] < 0x80)
+        at++;
     return at;
 }
 
 bool text_is_utf8(struct slice s)
 {
-    for (size_t at = 0; at < s.len;) {
-        at += ascii_blocks(slice_from(s, at));
-        while (at < s.len && (unsigned char)s.ptr[at] < 0x80)
-            at++;
-        while (at < s.len && (unsigned char)s.ptr[at] >= 0x80) {
+    for (size_t at = 0; (at = next_high(s, at)) < s.len;) {
+        do {
             uint32_t point;
             size_t width = text_decode(slice_from(s, at), &point);
             if (width == 0 || text_is_surrogate(point))
                 return false;
             at += width;
-        }
+        } while (at < s.len && (unsigned char)s.ptr[at] >= 0x80);
     }
     return true;
 }

@@ -66,7 +66,10 @@ bool entry_read(struct row *r, struct arena *arena, struct entry *out)
 /* Each of these two writes the readable form of some prose, and returns the exact one if that differs. */
 static struct slice write_content(struct buf *out, struct slice content)
 {
-    if (text_is_storable(content)) {
+    /* It is valid WTF-8, in which a surrogate starts with ED. */
+    bool suspect =
+        content.len && (memchr(content.ptr, 0, content.len) || memchr(content.ptr, 0xed, content.len));
+    if (!suspect || text_is_storable(content)) {
         wire_bytes(out, content);
         return (struct slice){0};
     }

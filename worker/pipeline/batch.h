@@ -6,6 +6,11 @@
 #include "core/event.h"
 #include "core/table.h"
 
+enum {
+    /* A batch is full at this size. Larger ones spread the cost of each session's row over more entries. */
+    BATCH_BYTES = 32 << 20,
+};
+
 enum item_kind {
     ITEM_EVENT,
     ITEM_REJECTED,
@@ -17,7 +22,6 @@ enum item_kind {
 struct item {
     enum item_kind kind;
     uint32_t index; /* Among the batch's items; set by batch_add. */
-    uint32_t group; /* An event's session among the batch's groups; likewise. */
     struct origin origin;
     struct slice key, value, headers; /* As received, for a rejection. Headers as in pg/rejection.h. */
     enum reject reject;
@@ -25,24 +29,39 @@ struct item {
     struct event event; /* Of a rejected item, only the tenant and session_id, which may be absent. */
 };
 
+/* What planning a transaction needs of an item. Items are far apart and cold by then, and these are not. */
+struct tag {
+    const struct item *item;
+    int32_t partition;
+    uint32_t kind : 2;   /* enum item_kind */
+    uint32_t group : 30; /* An event's session, among the batch's groups. */
+};
+
 /* The events of one session. */
 struct group {
     struct slice tenant, session_id;
     uint64_t hash;
+    size_t events, refs, id_bytes; /* In the whole batch. */
 };
 
 /* Zero, with a seed, is an empty batch. */
 struct batch {
     uint64_t seed;
     struct arena arena;
-    VEC(struct item *) items; /* In order of arrival. */
+    void *home;            /* Lent to the arena. */
+    VEC(struct tag) items; /* In order of arrival. */
     VEC(struct group) groups;
+    struct arena names; /* Of the groups, side by side, since each event is compared with one. */
     struct table by_name;
 };
 
 /* A zeroed item in the batch's arena. It is no part of the batch until batch_add. */
 struct item *batch_item(struct batch *b);
 void batch_add(struct batch *b, struct item *item);
+static inline bool batch_is_full(const struct batch *b)
+{
+    return arena_used(&b->arena) >= BATCH_BYTES;
+}
 /* Empties it and keeps the memory. */
 void batch_reset(struct batch *b);
 void batch_free(struct batch *b);

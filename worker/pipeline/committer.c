@@ -30,9 +30,9 @@ struct committer {
 static bool record_gaps(struct committer *c, const struct job *job, size_t from, size_t to, struct error *err)
 {
     for (size_t i = from; i < to; i++) {
-        const struct item *item = job->batch.items.items[i];
-        if (item->kind != ITEM_GAP)
+        if (job->batch.items.items[i].kind != ITEM_GAP)
             continue;
+        const struct item *item = job->batch.items.items[i].item;
         job_copy_marks(&c->after, &job->marks);
         job_advance(job, from, i, &c->after);
         struct mark stored = offsets_find(&c->after, item->origin.partition);

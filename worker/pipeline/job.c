@@ -35,15 +35,15 @@ void job_advance(const struct job *job, size_t from, size_t to, struct marks *ma
     } *ends = mem_new(marks->count, sizeof *ends);
     size_t at = 0;
     for (size_t i = from; i < to; i++) {
-        const struct item *item = job->batch.items.items[i];
+        const struct tag *tag = &job->batch.items.items[i];
         /* Messages come in long runs from one partition, so this seldom searches. */
-        for (size_t tried = 0; marks->items[at].partition != item->origin.partition; tried++) {
+        for (size_t tried = 0; marks->items[at].partition != tag->partition; tried++) {
             assert(tried < marks->count);
             at = (at + 1) % marks->count;
         }
-        ends[at].first = ends[at].first ? ends[at].first : item;
-        ends[at].last = item;
-        ends[at].anchor = item->kind == ITEM_SKIP ? ends[at].anchor : item;
+        ends[at].first = ends[at].first ? ends[at].first : tag->item;
+        ends[at].last = tag->item;
+        ends[at].anchor = tag->kind == ITEM_SKIP ? ends[at].anchor : tag->item;
     }
     for (size_t i = 0; i < marks->count; i++) {
         if (ends[i].first) {

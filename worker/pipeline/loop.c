@@ -3,10 +3,8 @@
 #include "worker/support/system.h"
 
 enum {
-    /* A batch ends at this size. Larger ones spread the cost of each session's row over more entries. */
-    BATCH_BYTES = 32 << 20,
-    /* Or, once the committer is free, at this age: soon when the worker has caught up, later when it has a
-     * backlog and a few more milliseconds matter to nobody. */
+    /* Once the committer is free, a batch that is not full ends at this age: soon when the worker has caught
+     * up, later when it has a backlog and a few more milliseconds matter to nobody. */
     LINGER_MS = 5,
     BACKLOG_LINGER_MS = 250,
     BACKLOG = 5000,
@@ -21,7 +19,7 @@ enum {
 
 static bool is_full(const struct job *job)
 {
-    return job->batch.arena.size >= BATCH_BYTES;
+    return batch_is_full(&job->batch);
 }
 
 static bool collect(struct loop *l, int64_t deadline_ms, struct error *err)

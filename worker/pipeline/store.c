@@ -8,6 +8,11 @@
 
 enum {
     SEND_BYTES = 64 * 1024, /* The server copies one piece while the next is being made. */
+    CACHE_LINE = 64,
+    PREFETCH_BYTES = 1024,
+    AHEAD = 2,
+    WORTH_A_HINT = 4, /* Events of one session. */
+    MAX_HINT = 1024,  /* Past this, growing step by step costs little, and redeliveries would waste much. */
     CACHED_ENTRY_BYTES = 320,
     MAX_LOAD = 500000, /* Entries read back in one transaction, unless one session has more. */
 };
@@ -41,6 +46,7 @@ struct store {
     struct work **works;
     size_t work_count;
     const struct item **order; /* The events, by session and then by arrival. */
+    size_t order_count;
     VEC(struct refusal) refusals;
     struct writes writes;
     struct buf rows;
@@ -107,15 +113,15 @@ static bool lock_sessions(struct store *s, const struct batch *b, size_t from, s
     s->works = arena_alloc(&s->arena, groups, sizeof(void *));
     s->by_group = memset(arena_alloc(&s->arena, groups, sizeof(void *)), 0, groups * sizeof(void *));
     for (size_t i = from; i < to; i++) {
-        const struct item *item = b->items.items[i];
-        if (item->kind != ITEM_EVENT || s->by_group[item->group])
+        const struct tag *tag = &b->items.items[i];
+        if (tag->kind != ITEM_EVENT || s->by_group[tag->group])
             continue;
         struct work *w = arena_alloc(&s->arena, 1, sizeof *w);
-        *w = (struct work){.name = &b->groups.items[item->group], .first_item = (uint32_t)i};
+        *w = (struct work){.name = &b->groups.items[tag->group], .first_item = (uint32_t)i};
         w->lock.row.summary.tenant = w->name->tenant;
         w->lock.row.summary.session_id = w->name->session_id;
         locks[s->work_count] = &w->lock;
-        s->works[s->work_count++] = s->by_group[item->group] = w;
+        s->works[s->work_count++] = s->by_group[tag->group] = w;
     }
     qsort(locks, s->work_count, sizeof(void *), by_name);
     return s->work_count == 0 || writes_lock(s->db, locks, s->work_count, err);
@@ -231,11 +237,11 @@ static bool catch_up(struct store *s, struct error *err)
 static void order_items(struct store *s, const struct batch *b, size_t from, size_t to)
 {
     for (size_t i = from; i < to; i++) {
-        const struct item *item = b->items.items[i];
-        if (item->kind == ITEM_EVENT)
-            s->by_group[item->group]->count++;
-        else if (item->kind == ITEM_REJECTED)
-            VEC_PUSH(s->refusals, (struct refusal){i, item->reject, item->why});
+        const struct tag *tag = &b->items.items[i];
+        if (tag->kind == ITEM_EVENT)
+            s->by_group[tag->group]->count++;
+        else if (tag->kind == ITEM_REJECTED)
+            VEC_PUSH(s->refusals, (struct refusal){i, tag->item->reject, tag->item->why});
     }
     uint32_t total = 0;
     for (size_t i = 0; i < s->work_count; i++) {
@@ -243,12 +249,13 @@ static void order_items(struct store *s, const struct batch *b, size_t from, siz
         total += s->works[i]->count;
         s->works[i]->count = 0;
     }
+    s->order_count = total;
     s->order = arena_alloc(&s->arena, total, sizeof(void *));
     for (size_t i = from; i < to; i++) {
-        const struct item *item = b->items.items[i];
-        if (item->kind == ITEM_EVENT) {
-            struct work *w = s->by_group[item->group];
-            s->order[w->start + w->count++] = item;
+        const struct tag *tag = &b->items.items[i];
+        if (tag->kind == ITEM_EVENT) {
+            struct work *w = s->by_group[tag->group];
+            s->order[w->start + w->count++] = tag->item;
         }
     }
 }
@@ -299,6 +306,26 @@ static void apply_item(struct store *s, struct work *w, const struct item *item)
         s->tally.redelivered++;
 }
 
+/* Both are inlined by force: GCC drops a call to a function that only prefetches. */
+__attribute__((always_inline)) static inline void prefetch(const void *start, size_t size)
+{
+    for (size_t at = 0; at < size && at < PREFETCH_BYTES; at += CACHE_LINE)
+        __builtin_prefetch((const char *)start + at);
+}
+
+/* The items were written a batch ago, in another order, so each is asked for before it is needed: first the
+ * item, then the message that it points to. */
+__attribute__((always_inline)) static inline void look_ahead(const struct store *s, size_t at)
+{
+    if (at + 2 * (size_t)AHEAD < s->order_count)
+        prefetch(s->order[at + 2 * (size_t)AHEAD], sizeof(struct item));
+    if (at + AHEAD < s->order_count) {
+        const struct item *item = s->order[at + AHEAD];
+        prefetch(item->value.ptr, item->value.len);
+        __builtin_prefetch(item->event.refs.items);
+    }
+}
+
 static bool apply_events(struct store *s, struct error *err)
 {
     if (s->work_count == 0)
@@ -307,7 +334,12 @@ static bool apply_events(struct store *s, struct error *err)
         return false;
     for (size_t i = 0; i < s->work_count; i++) {
         struct work *w = s->works[i];
+        if (w->slot && w->count >= WORTH_A_HINT && w->count <= MAX_HINT)
+            session_expect(cache_session(&s->cache, w->slot), w->count,
+                           w->count * w->name->refs / w->name->events,
+                           w->count * w->name->id_bytes / w->name->events);
         for (uint32_t j = w->start; j < w->start + w->count; j++) {
+            look_ahead(s, j);
             apply_item(s, w, s->order[j]);
             if (s->rows.len >= SEND_BYTES && !db_copy_send(s->db, &s->rows, err))
                 return false;
@@ -326,7 +358,7 @@ static void write_rejections(struct store *s, const struct batch *b)
         qsort(s->refusals.items, s->refusals.count, sizeof *s->refusals.items, by_item);
     for (size_t i = 0; i < s->refusals.count; i++) {
         const struct refusal *r = &s->refusals.items[i];
-        const struct item *item = b->items.items[r->item];
+        const struct item *item = b->items.items[r->item].item;
         writes_rejection(&s->writes, &(struct rejection){
                                          .topic = slice_of(s->options.topic),
                                          .origin = item->origin,

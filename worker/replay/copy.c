@@ -8,7 +8,6 @@
 
 enum {
     BATCH_ENTRIES = 10000,
-    BATCH_BYTES = 64 * 1024 * 1024,
     CACHE_BYTES = 64 * 1024 * 1024, /* Entries come session by session, so only the last is needed again. */
     FLUSH_MS = 600000,
 };
@@ -37,7 +36,7 @@ static bool add_item(void *context, const struct entry *entry, struct error *err
     (void)err;
     struct copier *c = context;
     struct arena *arena = &c->batch.arena;
-    if (arena->size > BATCH_BYTES)
+    if (batch_is_full(&c->batch))
         return true;
     struct item *item = batch_item(&c->batch);
     item->kind = ITEM_EVENT;
@@ -73,7 +72,7 @@ static bool copy_batch(struct copier *c, struct error *err)
     if (count == 0)
         return db_end(c->db, true, err);
     /* Rows past the batch's bytes were read in vain, so ask for fewer while entries are large. */
-    bool full = c->batch.arena.size > BATCH_BYTES;
+    bool full = batch_is_full(&c->batch);
     c->limit = full ? (int64_t)count : c->limit * 2 < BATCH_ENTRIES ? c->limit * 2 : BATCH_ENTRIES;
 
     struct tally tally;
