@@ -220,3 +220,11 @@ def read_screen(screen):
         return os.read(screen, 1 << 16)
     except BlockingIOError:
         return b""
+
+
+def test_graph_draws_each_session_and_keeps_the_exit_status():
+    events = to_lines([*EVENTS, record("loop", "x", refs=["x"])])
+    drawings = loopseal("check", "--graph", "-", "--json", input=events, status=1).lines
+    edges = [(d["session_id"], e["from"], e["to"], e["cyclic"]) for d in drawings for e in d["edges"]]
+    assert edges == [("s", "b", "a", False), ("loop", "x", "x", True)]
+    assert loopseal("check", "--graph", "-", input=LINES).stdout.startswith("digraph")
