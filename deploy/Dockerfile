@@ -1,6 +1,8 @@
 # From the top of the repository: docker build -f deploy/Dockerfile -t loopseal .
+#
+# Debian 13, because the librdkafka of Debian 12 cannot log in to Kafka 4 with SCRAM.
 
-FROM debian:12-slim AS build
+FROM debian:13-slim AS build
 RUN apt-get update && apt-get install --yes --no-install-recommends make
 WORKDIR /src
 COPY deploy/install-deps.sh deploy/
@@ -10,7 +12,7 @@ COPY . .
 RUN make deb
 
 # The package names the libraries that the program needs, and nothing else is installed.
-FROM debian:12-slim
+FROM debian:13-slim
 RUN --mount=from=build,source=/src/build,target=/build \
     apt-get update && \
     apt-get install --yes --no-install-recommends ca-certificates /build/loopseal_*.deb && \

@@ -4,6 +4,7 @@
 # Proves that the project installs all that it needs: makes a Debian 12 root that has only git and make,
 # clones the committed HEAD into a copy of it, and makes the targets there, by default demo and test.
 # Needs root and debootstrap. The bare root is kept in FOLDER/bare for the next run.
+# RELEASE names another Debian release, for a new FOLDER.
 #
 # A machine that reaches its package registries in a way of its own can pass that in:
 #   CARRY_FILES      files and folders to copy to the same place in the root, such as certificates
@@ -26,7 +27,7 @@ for name in ${CARRY_VARIABLES:-}; do variables+=("$name=${!name}"); done
 if [[ ! -d $folder/bare ]]; then
     rm -rf "$folder/partial"
     mkdir -p "$folder"
-    debootstrap --variant=minbase --include=git,make bookworm "$folder/partial"
+    debootstrap --variant=minbase --include=git,make "${RELEASE:-bookworm}" "$folder/partial"
     mv "$folder/partial" "$folder/bare"
 fi
 
