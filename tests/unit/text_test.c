@@ -1,6 +1,7 @@
 /* Text, and the JSON that is written from it. */
 #include <jansson.h>
 
+#include "core/block.h"
 #include "core/canon.h"
 #include "core/instant.h"
 #include "core/text.h"
@@ -19,6 +20,8 @@ static void the_vector_scan_stops_where_the_portable_one_does(void **state)
                 bool plain = byte >= 0x20 && byte <= 0x7e && byte != '"' && byte != '\\';
                 assert_int_equal(text_plain_prefix_portable((struct slice){text, len}), plain ? len : at);
                 assert_int_equal(text_plain_prefix((struct slice){text, len}), plain ? len : at);
+                if (len == BLOCK_SIZE)
+                    assert_int_equal(block_special(text), block_special_portable(text));
             }
         }
         free(text);
@@ -69,6 +72,33 @@ static void utf8_is_what_jansson_accepts_and_its_quoted_form_reads_back(void **s
         assert_true(json_equal(read, expected));
         json_decref(read);
         json_decref(expected);
+    }
+}
+
+/* Long texts are escaped in blocks and pieces, whose seams must not show. */
+static void a_text_is_quoted_as_its_characters_are_one_by_one(void **state)
+{
+    (void)state;
+    static const char *const characters[] = {"\"", "\n", "\x01", "\x7f", "é", "\xed\xa0\xbd", "😀", "\xff"};
+    for (uint64_t round = 0, seed = 1; round < 3000; round++) {
+        SCOPED_BUF(text);
+        SCOPED_BUF(expected);
+        SCOPED_BUF(quoted);
+        uint32_t rarity = 1U << draw_below(&seed, 8);
+        buf_char(&expected, '"');
+        for (uint32_t left = draw_below(&seed, round % 20 ? 80 : 13000); left > 0; left--) {
+            const char *one =
+                draw_below(&seed, rarity) ? "a" : characters[draw_below(&seed, COUNT_OF(characters))];
+            buf_text(&text, one);
+            quoted.len = 0;
+            canon_quote(&quoted, slice_of(one));
+            buf_bytes(&expected, quoted.data + 1, quoted.len - 2);
+        }
+        buf_char(&expected, '"');
+        buf_free(&quoted);
+        text.data = mem_resize(text.data, text.len, 1); /* So that a sanitizer sees any read beyond it. */
+        canon_quote(&quoted, buf_slice(&text));
+        assert_true(slice_equal(buf_slice(&quoted), buf_slice(&expected)));
     }
 }
 
@@ -153,6 +183,7 @@ int main(void)
         cmocka_unit_test(the_vector_scan_stops_where_the_portable_one_does),
         cmocka_unit_test(every_character_decodes_to_what_was_encoded),
         cmocka_unit_test(utf8_is_what_jansson_accepts_and_its_quoted_form_reads_back),
+        cmocka_unit_test(a_text_is_quoted_as_its_characters_are_one_by_one),
         cmocka_unit_test(each_form_of_a_text_treats_awkward_bytes_its_own_way),
         cmocka_unit_test(a_long_text_is_quoted_cut_between_characters),
         cmocka_unit_test(integers_are_read_to_their_limits_and_no_further),
