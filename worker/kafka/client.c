@@ -48,6 +48,8 @@ static const struct kafka_setting consumer_settings[] = {
     {"enable.auto.commit", "false", true},
     {"enable.auto.offset.store", "false", true},
     {"auto.offset.reset", "error", true},
+    /* Even outside a group, librdkafka refuses a max.poll.interval.ms below this. */
+    {"session.timeout.ms", "10000", false},
     {0},
 };
 
@@ -226,6 +228,34 @@ rd_kafka_t *kafka_handle(const struct kafka *k)
     return k->handle;
 }
 
+/* Before 2.6.1, librdkafka sends its SCRAM nonce twice, and Kafka 4 answers as if the password were wrong. */
+static bool is_scram_too_old(const struct kafka *k)
+{
+    char mechanism[32] = "";
+    rd_kafka_conf_get(rd_kafka_conf(k->handle), "sasl.mechanisms", mechanism, &(size_t){sizeof mechanism});
+    return rd_kafka_version() < 0x02060100 && slice_starts(slice_of(mechanism), SLICE("SCRAM"));
+}
+
+static bool explain_silence(struct kafka *k, rd_kafka_resp_err_t code, struct error *err)
+{
+    pthread_mutex_lock(&k->lock);
+    struct error trouble = k->trouble;
+    pthread_mutex_unlock(&k->lock);
+    if (!strstr(trouble.message, "SASL authentication error"))
+        return error_set(err, ERROR_RETRY,
+                         "no Kafka broker answers (check -b, and the security settings of -X or -F): %s",
+                         trouble.message[0] ? trouble.message : rd_kafka_err2str(code));
+    if (is_scram_too_old(k))
+        return error_set(
+            err, ERROR_RETRY,
+            "Kafka refuses the login. From Kafka 4 on, SCRAM needs librdkafka 2.6.1 or later, and "
+            "this is %s: use a newer one, or PLAIN over TLS, or a client certificate. With an "
+            "older Kafka, check the user and password: %s",
+            rd_kafka_version_str(), trouble.message);
+    return error_set(err, ERROR_RETRY, "Kafka refuses the login (check the sasl settings of -X or -F): %s",
+                     trouble.message);
+}
+
 bool kafka_explain(struct kafka *k, const char *topic, rd_kafka_resp_err_t code, struct error *err)
 {
     struct quoted name = text_quote(slice_of(topic));
@@ -243,17 +273,14 @@ bool kafka_explain(struct kafka *k, const char *topic, rd_kafka_resp_err_t code,
         return error_set(err, ERROR_RETRY,
                          "access to the audit's consumer group is denied; give this principal an "
                          "ACL to read it");
+    case RD_KAFKA_RESP_ERR__AUTHENTICATION:
+    case RD_KAFKA_RESP_ERR__SSL:
     case RD_KAFKA_RESP_ERR__TRANSPORT:
     case RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN:
     case RD_KAFKA_RESP_ERR__TIMED_OUT:
     case RD_KAFKA_RESP_ERR__TIMED_OUT_QUEUE:
     case RD_KAFKA_RESP_ERR__MSG_TIMED_OUT:
-        pthread_mutex_lock(&k->lock);
-        error_set(err, ERROR_RETRY,
-                  "no Kafka broker answers (check -b, and the security settings of -X or -F): %s",
-                  k->trouble.message[0] ? k->trouble.message : rd_kafka_err2str(code));
-        pthread_mutex_unlock(&k->lock);
-        return false;
+        return explain_silence(k, code, err);
     default:
         return error_set(err, ERROR_RETRY, "Kafka cannot serve the topic %s: %s", name.text,
                          rd_kafka_err2str(code));

@@ -74,7 +74,6 @@ bool consumer_open(struct consumer *c, const struct shared *shared, struct error
         {"group.id", shared->audit, true},
         {"enable.partition.eof", "true", true},
         {"partition.assignment.strategy", "roundrobin", false},
-        {"session.timeout.ms", "10000", false},
         {"heartbeat.interval.ms", "1000", false},
         {"topic.metadata.refresh.interval.ms", "30000", false},
         {"fetch.wait.max.ms", "100", false},
