@@ -121,8 +121,8 @@ static bool cross_gap(struct intake *in, struct lane *l, const char *cause, stru
             "Check -b and -t. To go on from the oldest message and record the gap, run once with "
             "--accept-gap; to start afresh, name a new audit with -G",
             l->next, l->partition, topic.text, cause);
-    int64_t low, high;
-    if (!ask_range(in, l, &low, &high))
+    int64_t low = 0, high;
+    if (!l->gone && !ask_range(in, l, &low, &high))
         return true;
     log_warning("accepting a gap in partition %" PRId32 " of %s, from offset %" PRId64 " to %" PRId64 ": %s",
                 l->partition, topic.text, l->next, low, cause);
@@ -303,12 +303,15 @@ bool intake_poll(struct intake *in, int timeout_ms, bool *idle, struct error *er
     rd_kafka_message_t *m = rd_kafka_consumer_poll(in->consumer.handle, timeout_ms);
     if (in->consumer.reassigned)
         on_reassignment(in);
+    int64_t now = system_ms();
+    for (size_t i = 0; now - in->returned_ms > timeout_ms + LANE_STALL_MS && i < in->lanes.count; i++)
+        in->lanes.items[i].suspect |= in->lanes.items[i].at_end;
+    in->returned_ms = now;
     *idle = !m;
     if (!m)
         return true;
 
     /* Nothing from any partition: the broker was away, or this process was. */
-    int64_t now = system_ms();
     for (size_t i = 0; now - in->heard_ms > LANE_SILENCE_MS && i < in->lanes.count; i++)
         in->lanes.items[i].suspect = true;
     in->heard_ms = now;
@@ -366,11 +369,10 @@ struct job *intake_hand_over(struct intake *in, struct job *next)
         struct lane *l = &in->lanes.items[i];
         l->jumped = false;
         /* One that waits for its anchor must keep it, and catches up at a later hand-over. */
-        if (!(l->fetching && l->verifying) && l->anchor.offset != in->marks.items[i].anchor.offset) {
-            l->anchor = in->marks.items[i].anchor;
-            l->anchor_expired = false;
-        }
+        if (!(l->fetching && l->verifying))
+            lane_anchor(l, &in->marks.items[i]);
     }
+    in->handed_ms = system_ms();
     in->job = next;
     return job;
 }
@@ -386,6 +388,34 @@ static bool span_of(const struct pipeline_plan *plan, struct lane *l)
         }
     }
     return !plan->spans;
+}
+
+/* No worker is given a partition that a recreated topic lacks, so the owner of the first answers for those.
+ */
+static bool place_vanished(struct intake *in, const struct marks *stored, struct error *err)
+{
+    const struct consumer *c = &in->consumer;
+    if (in->shared->plan->spans || stored->count == 0 || c->owned->cnt == 0 ||
+        c->owned->elems[0].partition != 0)
+        return true;
+    int32_t partitions = c->owned->elems[c->owned->cnt - 1].partition + 1;
+    struct error why;
+    if (stored->items[stored->count - 1].partition >= partitions &&
+        !kafka_partitions(c->kafka, c->topic, ASK_MS, &partitions, &why)) {
+        hold(in, &in->lanes.items[0], PART_KAFKA, &why);
+        return true;
+    }
+    for (size_t i = 0; i < stored->count; i++) {
+        const struct mark *mark = &stored->items[i];
+        if (mark->partition < partitions || mark->next == 0)
+            continue;
+        VEC_PUSH(in->lanes, (struct lane){.partition = mark->partition, .next = mark->next, .gone = true});
+        VEC_PUSH(in->marks, *mark);
+        if (!cross_gap(in, &in->lanes.items[in->lanes.count - 1],
+                       "the topic was recreated with fewer partitions", err))
+            return false;
+    }
+    return true;
 }
 
 static bool place(struct intake *in, const struct marks *stored, struct error *err)
@@ -404,6 +434,8 @@ static bool place(struct intake *in, const struct marks *stored, struct error *e
                        "this is another Kafka cluster than the one that was read", err))
             return false;
     }
+    if (!place_vanished(in, stored, err))
+        return false;
     in->placed = true;
     for (size_t i = 0; i < in->lanes.count; i++)
         in->placed &= in->lanes.items[i].holds == 0;
@@ -416,6 +448,7 @@ static bool place(struct intake *in, const struct marks *stored, struct error *e
 
 bool intake_settle(struct intake *in, const struct job *job, struct error *err)
 {
+    in->handed_ms = 0;
     if (job->epoch != in->epoch)
         return true;
     if (!in->placed)
@@ -429,5 +462,11 @@ bool intake_settle(struct intake *in, const struct job *job, struct error *err)
     for (size_t i = 0; i < in->lanes.count; i++)
         if (!in->lanes.items[i].jumped)
             in->lanes.items[i].committed = job->marks.items[i].next;
+    /* The lanes of vanished partitions come last, and are done once their gaps are stored. */
+    for (const struct lane *l;
+         in->lanes.count && (l = &in->lanes.items[in->lanes.count - 1])->gone && !l->jumped;) {
+        in->marks.count = --in->lanes.count;
+        in->current = 0;
+    }
     return true;
 }

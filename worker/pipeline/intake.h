@@ -22,10 +22,11 @@ struct intake {
     struct marks marks; /* For each lane, as it will be stored once the jobs handed over have committed. */
     size_t current;     /* The lane of the last message. */
 
-    bool suspended;      /* Fetch nothing for now. */
-    bool refetch;        /* What is fetched has to change. */
-    bool topic_in_doubt; /* Kafka has said that the topic is missing or denied. */
-    int64_t heard_ms;
+    bool suspended;                /* Fetch nothing for now. */
+    bool refetch;                  /* What is fetched has to change. */
+    bool topic_in_doubt;           /* Kafka has said that the topic is missing or denied. */
+    int64_t heard_ms, returned_ms; /* When a poll last brought something, and when one last ended. */
+    int64_t handed_ms;             /* When the committer got the job that it has, or 0. */
     uint64_t polled;
     struct buf headers;
 };

@@ -1,5 +1,15 @@
 #include "worker/pipeline/lane.h"
 
+void lane_anchor(struct lane *l, const struct mark *reached)
+{
+    struct anchor anchor = reached->anchor;
+    l->vacant = anchor.offset == OFFSET_NONE && reached->next > 0 && reached->next > l->from;
+    if (l->vacant)
+        anchor.offset = reached->next - 1;
+    l->anchor_expired &= anchor.offset == l->anchor.offset;
+    l->anchor = anchor;
+}
+
 void lane_place(struct lane *l, const struct mark *stored)
 {
     *l = (struct lane){
@@ -9,9 +19,9 @@ void lane_place(struct lane *l, const struct mark *stored)
         .next = stored->next,
         .committed = stored->next,
         .end = stored->next,
-        .anchor = stored->anchor,
         .confirmed = stored->next >= l->until,
     };
+    lane_anchor(l, stored);
 }
 
 void lane_jump(struct lane *l, int64_t offset)
@@ -19,14 +29,15 @@ void lane_jump(struct lane *l, int64_t offset)
     l->next = offset;
     l->committed = OFFSET_NONE;
     l->jumped = true;
-    l->anchor = (struct anchor){.offset = OFFSET_NONE};
     l->anchor_expired = false;
+    lane_anchor(l, &(struct mark){.next = offset, .anchor.offset = OFFSET_NONE});
 }
 
 int64_t lane_start(struct lane *l, int64_t now_ms)
 {
     l->verifying = l->anchor.offset != OFFSET_NONE && !l->anchor_expired;
     l->at_end = l->suspect = false;
+    l->unanswered = true;
     l->heard_ms = now_ms;
     return l->verifying ? l->anchor.offset : l->next != OFFSET_NONE ? l->next : l->from;
 }
@@ -34,13 +45,15 @@ int64_t lane_start(struct lane *l, int64_t now_ms)
 enum verdict lane_judge(struct lane *l, int64_t offset, const struct hash *fingerprint, bool compacted,
                         int64_t now_ms)
 {
-    bool silent = l->suspect || (l->at_end && now_ms - l->heard_ms > LANE_SILENCE_MS);
+    int64_t waited = now_ms - l->heard_ms;
+    bool silent = l->unanswered ? l->suspect && waited > LANE_FIRST_ANSWER_MS
+                                : l->suspect || (l->at_end && waited > LANE_SILENCE_MS);
     l->heard_ms = now_ms;
-    l->at_end = l->suspect = false;
+    l->at_end = l->suspect = l->unanswered = false;
     if (l->verifying) {
         bool same = offset == l->anchor.offset
                         ? fingerprint && hash_equal(fingerprint, &l->anchor.fingerprint)
-                        : offset > l->anchor.offset && compacted;
+                        : offset > l->anchor.offset && (compacted || l->vacant);
         if (!same)
             return VERDICT_REPLACED;
         l->verifying = false;

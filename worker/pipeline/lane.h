@@ -2,7 +2,8 @@
  *
  * Offsets alone cannot tell a topic from a later one of the same name. So reading always starts one message
  * early, at the anchor, and goes on only if that message is the one that was applied. The same is done after
- * any silence long enough for the topic to have been replaced. A lane only decides; the intake acts. */
+ * any silence long enough for the topic to have been replaced. Where offsets were passed without any message,
+ * the check is that there is still none just before the next offset. A lane only decides; the intake acts. */
 #ifndef WORKER_PIPELINE_LANE_H
 #define WORKER_PIPELINE_LANE_H
 
@@ -10,6 +11,11 @@
 
 /* Less than librdkafka's pause after a failed fetch, which a deleted topic causes. */
 #define LANE_SILENCE_MS 400
+/* A process that stands still makes no fetch that could fail, so for that a shorter time counts. */
+#define LANE_STALL_MS 30
+/* What the first answer to a fetch may take without being a silence, or a slow broker would never be
+ * believed. */
+#define LANE_FIRST_ANSWER_MS 5000
 
 struct lane {
     int32_t partition;
@@ -18,12 +24,15 @@ struct lane {
     int64_t committed;    /* The stored `next`. */
     int64_t end;          /* On the broker, as last seen. */
     struct anchor anchor; /* The last message handed to the committer. */
+    bool vacant;          /* There was none, and the anchor is an offset that no message may have. */
+    bool gone;            /* The topic no longer has this partition; the lane only records the gap. */
     bool jumped;          /* Its gap is not yet handed over, so what is stored is of another time. */
     bool anchor_expired;  /* Retention has removed it. */
 
-    bool fetching;  /* Its messages are wanted. */
-    bool verifying; /* The next one should be the anchor. */
-    bool confirmed; /* It has been heard from since it was placed, and was the right topic. */
+    bool fetching;   /* Its messages are wanted. */
+    bool verifying;  /* The next one should be the anchor. */
+    bool confirmed;  /* It has been heard from since it was placed, and was the right topic. */
+    bool unanswered; /* Nothing has come since lane_start. */
     bool at_end, suspect;
     int64_t heard_ms, held_until_ms;
     unsigned holds; /* In a row. */
@@ -40,6 +49,8 @@ enum verdict {
 
 /* Puts it at its stored mark. */
 void lane_place(struct lane *l, const struct mark *stored);
+/* Takes the anchor of a mark that it has reached. */
+void lane_anchor(struct lane *l, const struct mark *reached);
 /* Goes on at `offset` with nothing before it, after a gap. */
 void lane_jump(struct lane *l, int64_t offset);
 /* The offset to fetch from, or OFFSET_NONE for the oldest. The caller must do so. */

@@ -155,6 +155,21 @@ void lookout_mirror(struct lookout *o)
         rd_kafka_commit(in->consumer.handle, offsets, 1);
 }
 
+/* The committer cannot report a server that neither answers nor hangs up. It does say when that is over. */
+static void watch_committer(const struct intake *in, int64_t now_ms)
+{
+    const struct shared *shared = in->shared;
+    int64_t waited = now_ms - in->handed_ms;
+    if (!in->handed_ms || waited < 2 * shared->patience_ms || health_failing(shared->health, PART_DATABASE))
+        return;
+    struct error trouble;
+    error_set(&trouble, ERROR_RETRY,
+              "PostgreSQL has not finished a batch in %" PRId64 " s; check its load, its disk and any "
+              "synchronous standby",
+              waited / 1000);
+    health_report(shared->health, PART_DATABASE, &trouble);
+}
+
 void lookout_tend(struct lookout *o, int64_t now_ms)
 {
     struct intake *in = o->intake;
@@ -164,6 +179,7 @@ void lookout_tend(struct lookout *o, int64_t now_ms)
     if (now_ms >= o->report_ms) {
         o->report_ms = now_ms + REPORT_MS;
         report_lag(in);
+        watch_committer(in, now_ms);
     }
     if (now_ms >= o->mirror_ms) {
         o->mirror_ms = now_ms + MIRROR_MS;
