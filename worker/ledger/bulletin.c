@@ -203,6 +203,13 @@ bool bulletin_read(struct bulletin *b, struct slice origin, struct error *err)
     return true;
 }
 
+bool bulletin_exists(struct bulletin *b, struct error *err)
+{
+    /* The writer asks, since a broker that creates topics on demand does so only for a producer. */
+    int32_t count;
+    return b->partitions.count > 0 || kafka_partitions(b->writer, b->topic, PATIENCE_MS, &count, err);
+}
+
 const struct head *bulletin_largest(const struct bulletin *b)
 {
     return &b->largest;

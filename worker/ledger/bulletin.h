@@ -18,6 +18,8 @@ void bulletin_close(struct bulletin *b); /* Accepts NULL. */
 /* The first time for an origin, searches back from the end of the topic for its checkpoints. After that,
  * takes in what has arrived, without waiting. A topic that does not exist has none. */
 MUST_CHECK bool bulletin_read(struct bulletin *b, struct slice origin, struct error *err);
+/* Fails with ERROR_RETRY if the topic is missing. That costs nothing while bulletin_read follows it. */
+MUST_CHECK bool bulletin_exists(struct bulletin *b, struct error *err);
 /* The largest checkpoint of that origin. */
 const struct head *bulletin_largest(const struct bulletin *b);
 /* True if `note` is the last message of that origin. */

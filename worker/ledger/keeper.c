@@ -29,13 +29,12 @@ struct keeper {
     bool signs;
     struct buf origin;
     struct head held;       /* The largest head of that origin that this worker saw committed. */
-    struct buf unpublished; /* Another worker's checkpoint that the topic lacked in the last round. */
+    struct buf unpublished; /* The checkpoint that the topic lacked in the last round. */
     int64_t complained_at;
 
     pthread_t thread;
-    struct guard guard; /* Guards all below. The thread alone writes `state`, `failure` and `flushed`. */
+    struct guard guard; /* Guards all below. The thread alone writes `state` and `flushed`. */
     struct keeper_state state;
-    struct error failure;
     uint64_t asked, flushed; /* Calls of keeper_flush, and how many of them are satisfied. */
     bool stopping, stopped;
 };
@@ -43,13 +42,17 @@ struct keeper {
 /* Another worker's checkpoint is left to that worker for one round, after which it is taken for dead. */
 static bool publish(struct keeper *k, const struct round *r, bool urgent, struct error *err)
 {
-    if (!k->bulletin || !r->note.ptr || r->diverged.size || bulletin_ends_with(k->bulletin, r->note))
+    if (!k->bulletin || r->diverged.size)
         return true;
-    if (r->stored || urgent || slice_equal(r->note, buf_slice(&k->unpublished)))
-        return bulletin_post(k->bulletin, r->note, err);
+    /* A missing topic is told of before anything waits for it, but keeps no worker from finishing. */
+    if (!r->note.ptr)
+        return urgent || bulletin_exists(k->bulletin, err);
+    if (bulletin_ends_with(k->bulletin, r->note))
+        return true;
+    bool due = r->stored || urgent || slice_equal(r->note, buf_slice(&k->unpublished));
     k->unpublished.len = 0;
     buf_add(&k->unpublished, r->note);
-    return true;
+    return !due || (bulletin_exists(k->bulletin, err) && bulletin_post(k->bulletin, r->note, err));
 }
 
 static void record(struct keeper *k, const struct round *r)
@@ -142,7 +145,7 @@ static void *work(void *context)
 
         guard_lock(&k->guard);
         k->state.failing = !ok;
-        k->failure = err;
+        k->state.failure = err;
         if (ok && result == ROUND_DONE)
             k->flushed = asked;
         guard_announce(&k->guard);
@@ -210,7 +213,8 @@ bool keeper_flush(struct keeper *k, int timeout_ms, struct error *err)
         continue;
     bool done = k->flushed >= ticket;
     if (!done && k->state.failing)
-        error_set(err, k->failure.code == ERROR_RETRY ? ERROR_RETRY : ERROR_FATAL, "%s", k->failure.message);
+        error_set(err, k->state.failure.code == ERROR_RETRY ? ERROR_RETRY : ERROR_FATAL, "%s",
+                  k->state.failure.message);
     else if (!done)
         error_set(err, ERROR_RETRY, "the ledger has not caught up with the seals yet");
     guard_unlock(&k->guard);

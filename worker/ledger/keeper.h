@@ -21,6 +21,7 @@ struct keeper_state {
     int64_t size;  /* Of the latest checkpoint that this worker has seen. */
     bool diverged; /* The topic has a checkpoint that the ledger does not extend. */
     bool failing;  /* The last round failed. */
+    struct error failure;
 };
 /* Thread-safe. */
 struct keeper_state keeper_state(struct keeper *k);

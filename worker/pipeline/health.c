@@ -38,8 +38,8 @@ void health_free(struct health *h)
 
 const char *health_part_name(enum part part)
 {
-    static const char *const names[PART_COUNT] = {"kafka",    "group",      "fetch", "registry",
-                                                  "database", "advisories", "seals", "rejections"};
+    static const char *const names[PART_COUNT] = {"kafka",      "group", "fetch",      "registry", "database",
+                                                  "advisories", "seals", "rejections", "ledger"};
     return names[part];
 }
 
@@ -62,6 +62,15 @@ void health_report(struct health *h, enum part part, const struct error *trouble
                  (double)(now - p->since_ms) / 1000);
     }
     p->failing = trouble != NULL;
+    guard_unlock(&h->guard);
+}
+
+void health_note(struct health *h, enum part part, const struct error *trouble)
+{
+    guard_lock(&h->guard);
+    h->parts[part].failing = trouble != NULL;
+    if (trouble)
+        h->parts[part].trouble = *trouble;
     guard_unlock(&h->guard);
 }
 

@@ -17,6 +17,7 @@ enum part {
     PART_ADVISORIES, /* These three are in the order of enum output_kind. */
     PART_SEALS,
     PART_REJECTIONS,
+    PART_LEDGER,
     PART_COUNT,
 };
 
@@ -28,6 +29,8 @@ const char *health_part_name(enum part part);
 
 /* A NULL `trouble` says that the part works. */
 void health_report(struct health *h, enum part part, const struct error *trouble);
+/* The same for a part that writes its own log lines. */
+void health_note(struct health *h, enum part part, const struct error *trouble);
 bool health_failing(struct health *h, enum part part);
 /* The poll loop has turned, and the worker has or has not joined its group since it started. */
 void health_beat(struct health *h, bool joined);

@@ -99,6 +99,7 @@ static void tend(struct loop *l, int64_t now)
     metrics_set(shared->metrics, METRIC_LEDGER_SIZE, (double)ledger.size);
     metrics_set(shared->metrics, METRIC_LEDGER_DIVERGED, ledger.diverged);
     metrics_set(shared->metrics, METRIC_LEDGER_FAILING, ledger.failing);
+    health_note(shared->health, PART_LEDGER, ledger.failing ? &ledger.failure : NULL);
 }
 
 bool loop_run(struct loop *l, struct error *err)
