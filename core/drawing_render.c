@@ -208,9 +208,10 @@ static void json_member(struct buf *out, const struct member *m, bool with_reach
 
 static void json_node(struct buf *out, const struct drawing *d, const struct drawn_node *node)
 {
+    const char *kind = is_claim(node) ? "claim" : is_rule(node) ? "rule" : "record";
     canon_open(out, NULL, '{');
     canon_text(out, "id", node->id);
-    canon_text(out, "kind", slice_of(is_claim(node) ? "claim" : is_rule(node) ? "rule" : "record"));
+    canon_text(out, "kind", slice_of(kind));
     canon_text(out, "reach", slice_of(drawing_reach_name(node->reach)));
     canon_bool(out, "cyclic", node->cyclic);
     canon_open(out, "entries", '[');
