@@ -3,7 +3,6 @@
 Cost is what PostgreSQL counts: the scans that a command's plans made, and the pages that they touched.
 """
 
-import statistics
 import time
 
 import pytest
@@ -86,32 +85,47 @@ def costs(audit):
             yield used.pop("pages"), set(used)
 
 
-def milliseconds(audit, read):
-    def once():
+def milliseconds(audits, read):
+    """The best of several runs on each audit, taken in turns so that the machine's load falls on both."""
+
+    def once(audit):
         start = time.perf_counter()
         audit.cli(*read, status=(0, 1))
         return 1000 * (time.perf_counter() - start)
 
-    return statistics.median(once() for _ in range(15))
+    rounds = [[once(audit) for audit in audits] for _ in range(15)]
+    return [min(times) for times in zip(*rounds, strict=True)]
 
 
-@pytest.mark.parametrize(
-    ("small", "large"), [(25_000, 100_000), pytest.param(50_000, 5_000_000, marks=pytest.mark.slow)]
-)
-def test_reads_use_indexes_and_touch_about_as_many_pages_in_a_large_audit(audit, small, large):
+def filled(audit, records):
     audit.database = audit.postgres.url_with(application_name=audit.name)
     audit.postgres = Postgres(audit.database)
     seed(audit)
-    measured = []
-    for records in (small, large):
-        grow(audit, records)
-        assert audit.count("entry WHERE kind = 0") == records
-        assert len(audit.json("sessions")) == len(audit.json("advisories", status=1)) == 50
-        measured.append(list(costs(audit)))
-        if large > 1_000_000:  # Times are for people to read, with pytest -s.
-            for read, (pages, scans) in zip(READS, measured[-1], strict=True):
-                print(records, *read, f"{milliseconds(audit, read):.1f} ms, {pages} pages:", *sorted(scans))
-    for read, (small_pages, _), (pages, scans) in zip(READS, *measured, strict=True):
+    grow(audit, records)
+    assert audit.count("entry WHERE kind = 0") == records
+    assert len(audit.json("sessions")) == len(audit.json("advisories", status=1)) == 50
+    return audit
+
+
+def assert_flat(small, large):
+    for read, (small_pages, _), (pages, scans) in zip(READS, small, large, strict=True):
         assert scans, read
         assert not [scan for scan in scans if scan.startswith("all of")], read
         assert pages <= 2 * small_pages + 10, read
+
+
+def test_reads_use_indexes_and_their_pages_do_not_grow_with_the_audit(audit):
+    small = list(costs(filled(audit, 25_000)))
+    grow(audit, 100_000)
+    assert_flat(small, list(costs(audit)))
+
+
+@pytest.mark.slow
+def test_reads_cost_about_the_same_with_5_000_000_records_as_with_50_000(make_audit):
+    """`pytest -s` shows the times too."""
+    audits = [filled(make_audit(), records) for records in (50_000, 5_000_000)]
+    small, large = (list(costs(audit)) for audit in audits)
+    for read, (few, _), (many, scans) in zip(READS, small, large, strict=True):
+        times = " -> ".join(f"{ms:.0f}" for ms in milliseconds(audits, read))
+        print(*read, f"| {times} ms | {few} -> {many} pages |", *sorted(scans))
+    assert_flat(small, large)

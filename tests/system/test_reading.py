@@ -134,6 +134,7 @@ def test_paging_neither_repeats_nor_skips_while_sessions_arrive(make_audit):
         (["sessions", "--since", "yesterday"], "give a date"),
         (["sessions", "--tenant", ""], "--tenant"),
         (["advisories", "--check", "circular"], "none of circular_logic"),
+        (["advisories", "absent"], "ERR_SESSION_NOT_FOUND"),
         (["advisories", "--decision-hash", "abc"], "64 hex digits"),
         (["show", "\udcff"], "not UTF-8"),
         (["show", "loan", "r9"], 'no record, rule or claim "r9"'),

@@ -174,7 +174,7 @@ def test_each_count_is_the_length_of_its_listing(audit, layer):
         assert session["advisory_count"] == len(advisories) == len(of_kind(shown, "advisory"))
 
 
-@pytest.mark.parametrize("command", ["show", "graph", "reach"])
+@pytest.mark.parametrize("command", ["show", "graph", "reach", "advisories"])
 @pytest.mark.parametrize(("hidden", "layer"), [("globex-only", []), ("agt-only", ["--layer", "user"])])
 def test_a_session_out_of_scope_looks_like_one_that_does_not_exist(audit, command, hidden, layer):
     hiding, absent = (

@@ -27,6 +27,17 @@ static bool print_advisory(void *context, const struct advisory *a, struct error
     return true;
 }
 
+/* A mistyped name must not pass for a session without findings. Several tenants may have it. */
+static bool check_exists(struct reading *r, const char *name, struct error *err)
+{
+    struct session_view session;
+    struct error why;
+    if (reading_session(r, name, &session, &why) || session.id)
+        return true;
+    *err = why;
+    return false;
+}
+
 static enum status run(const struct args *args, struct error *err)
 {
     SCOPED_READING(r);
@@ -40,6 +51,8 @@ static enum status run(const struct args *args, struct error *err)
     if (!reading_page(args, &page, err) || !reading_period(args, &filter.stored, err) ||
         !reading_open(&r, args, err) ||
         !read_advisories(r.db, &r.scope, &filter, &page, print_advisory, &r, err))
+        return STATUS_FAILED;
+    if (page.count == 0 && filter.session_id.ptr && !check_exists(&r, filter.session_id.ptr, err))
         return STATUS_FAILED;
     reading_end_page(&r, &page, "advisories");
     return page.count ? STATUS_FINDINGS : STATUS_CLEAN;
