@@ -242,7 +242,7 @@ static enum step read_record(struct container *c, struct draft *d, struct arena 
 /* Moves on to a block that has records left. STEP_FOUND if there is one. */
 static enum step find_block(struct container *c, struct error *err)
 {
-    while (c->records_left == 0) {
+    while (!c->block || c->records_left == 0) {
         if (c->block && (stream_want(c->block, 1).len > 0 || c->block->error.code)) {
             if (c->block->error.code)
                 *err = c->block->error;

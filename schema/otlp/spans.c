@@ -185,7 +185,7 @@ static struct slice take_id(struct parser *p, size_t size)
 {
     struct slice given = take_text(p);
     struct hash padded = {{0}};
-    if (given.len == 2 * size) {
+    if (given.ptr && given.len == 2 * size) {
         char hex[HASH_HEX_SIZE];
         memset(hex, '0', sizeof hex);
         memcpy(hex, given.ptr, given.len);
