@@ -13,7 +13,7 @@ from stopwatch import steady_run, time_printed_progress, watch_offsets
 
 HERE = Path(__file__).parent
 EVENT_SCHEMA = REPOSITORY / "schema" / "thought_event.avsc"
-# Left to itself the JVM would take a quarter of the machine. This heap is enough to keep it at full speed.
+# Left to itself the JVM would take a quarter of the machine. Its peak memory mostly follows this setting.
 JAVA_OPTIONS = ["-Xmx512m", "-XX:+UseParallelGC", "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn"]
 LATENCY_RATE = 10_000
 

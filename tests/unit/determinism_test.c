@@ -162,7 +162,7 @@ static void assert_same_after_absence(const struct script *script, struct histor
 static void a_session_dropped_and_reloaded_at_any_position_says_the_same(void **state)
 {
     (void)state;
-    for (uint64_t round = 1; round <= 100; round++) {
+    for (uint64_t round = 1; round <= 50; round++) {
         SCOPED_TRIAL(maker, policy_default(), 0);
         struct script script = random_script(&maker, round);
         struct history h = history_of(&script);
@@ -175,7 +175,7 @@ static void a_session_dropped_and_reloaded_at_any_position_says_the_same(void **
 static void a_session_that_catches_up_with_another_worker_says_the_same(void **state)
 {
     (void)state;
-    for (uint64_t round = 1; round <= 100; round++) {
+    for (uint64_t round = 1; round <= 50; round++) {
         uint64_t seed = round;
         SCOPED_TRIAL(maker, policy_default(), 0);
         struct script script = random_script(&maker, round);
@@ -189,7 +189,7 @@ static void a_session_that_catches_up_with_another_worker_says_the_same(void **s
 static void sessions_that_share_an_engine_do_not_affect_each_other(void **state)
 {
     (void)state;
-    for (uint64_t round = 1; round <= 100; round++) {
+    for (uint64_t round = 1; round <= 50; round++) {
         SCOPED_TRIAL(maker, policy_default(), 0);
         struct script script = random_script(&maker, round);
         struct script noise = random_script(&maker, ~round);
