@@ -51,6 +51,7 @@ void session_free(struct session *s)
     chain_free(&s->chain);
     graph_free(&s->graph);
     order_free(s->order);
+    free(s->forest.parents.items);
     table_free(&s->conflicts);
     free(s->profile.text);
     free(s->required.text);
@@ -73,8 +74,8 @@ size_t session_bytes(const struct session *s)
     return heap_bytes(sizeof *s + s->summary.tenant.len + s->summary.session_id.len) + DENSE_BYTES(s->slots) +
            DENSE_BYTES(s->refs) + names_bytes(&s->names) + DENSE_BYTES(s->waits.pool) +
            chain_bytes(&s->chain) + graph_bytes(&s->graph) + order_bytes(s->order) +
-           heap_bytes(table_bytes(&s->conflicts)) + heap_bytes(s->profile.size) +
-           heap_bytes(s->required.size);
+           DENSE_BYTES(s->forest.parents) + heap_bytes(table_bytes(&s->conflicts)) +
+           heap_bytes(s->profile.size) + heap_bytes(s->required.size);
 }
 
 const struct session_summary *session_summary(const struct session *s)

@@ -4,6 +4,7 @@
 #define CORE_STATE_H
 
 #include "core/cycles.h"
+#include "core/forest.h"
 #include "core/session.h"
 #include "core/waits.h"
 
@@ -75,6 +76,7 @@ struct session {
      * close a cycle, and again once no more cycles may be reported. */
     struct graph graph;
     struct order *order;
+    struct forest forest;
     bool may_cycle; /* False only if the graph has no cycle. */
 
     uint32_t last_record;

@@ -19,7 +19,10 @@ static void raise_citation_cycle(void *context, const uint32_t *edges, size_t le
 static bool closes_cycle(struct session *s, uint32_t from, uint32_t to)
 {
     bool possible = graph_first(&s->graph, from, BACKWARD) && graph_first(&s->graph, to, FORWARD);
-    s->may_cycle |= possible;
+    if (possible && !s->may_cycle) {
+        s->may_cycle = !forest_holds(&s->forest, &s->graph);
+        possible = s->may_cycle;
+    }
     if (!s->order && possible && raise_room(s, CHECK_CIRCULAR_LOGIC))
         s->order = order_new(&s->graph, &s->engine->scratch);
     return s->order && order_add(s->order, &s->graph, from, to, &s->engine->ordering);

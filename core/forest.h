@@ -1,0 +1,19 @@
+/* core/forest.h: tells whether a graph has no cycle even when its edges are read both ways. Zero is ready.
+ *
+ * A chain whose records arrive out of order is such a graph. Keeping it in topological order would move each
+ * node many times as the pieces join, and this spares it that. */
+#ifndef CORE_FOREST_H
+#define CORE_FOREST_H
+
+#include "core/graph.h"
+
+struct forest {
+    DENSE(uint32_t) parents; /* By node; a tree's root is its own. Release its items with free. */
+    uint32_t edges_seen;
+};
+
+/* Amortised O(log nodes) for each edge added since the last call. Once false, it holds no memory, and is not
+ * to be asked again. */
+bool forest_holds(struct forest *f, const struct graph *g);
+
+#endif
