@@ -1,6 +1,7 @@
 """The schema registry client: what holds a partition, what rejects an event, and how it signs in."""
 
 import base64
+import json
 import ssl
 import subprocess
 import threading
@@ -77,6 +78,27 @@ def test_only_a_definite_miss_is_an_unknown_schema(audit, registry):
     assert codes == ["ERR_UNKNOWN_SCHEMA"] * 52 + ["ERR_MALFORMED"] * 2
     assert audit.count("thought_records") == 2
     assert registry.asked("/schemas/ids/99") < 5
+
+    # Once the registry has the schema, an export needs no mending.
+    registry.intercept = lambda *_: (200, {"schema": json.dumps(SCHEMA)})
+    flags = ["--all-tenants", "--export", "--limit", 1, "--registry", registry.url]
+    assert audit.cli("rejections", *flags).lines == [record("s", "x")]
+
+
+def test_an_outage_holds_only_the_partition_that_needs_the_registry(audit, registry):
+    number = registry.add("any", SCHEMA)
+    registry.intercept = lambda *_: (503, b"down")
+    audit.create_topic(partitions=2)
+    audit.produce_raw(framed(number, "held") | {"partition": 0})
+    audit.produce([record("s", "behind")], partition=0)
+    worker = audit.start_worker("--registry", registry.url)
+    worker.wait_for_log("HTTP 503")
+    audit.produce([record("other", "free")], partition=1)
+    audit.wait_for_rows("thought_records")
+    assert audit.query("SELECT id FROM thought_records") == [{"id": "free"}]
+    registry.intercept = None
+    audit.wait_for_rows("thought_records", 3)
+    assert audit.value("SELECT position FROM thought_records WHERE id = 'behind'") == 2
 
 
 def test_credentials_are_sent_and_never_shown(sender, registry, tmp_path):
