@@ -63,9 +63,9 @@ static bool api_index(struct call *c)
     canon_text(out, "version", SLICE(LOOPSEAL_VERSION));
     canon_text(out, "token", c->caller);
     canon_open(out, "scope", '{');
-    canon_bool(out, "all_tenants", c->scope.all_tenants);
-    canon_text(out, "tenant", c->scope.tenant);
-    canon_text(out, "layer", c->scope.layer);
+    canon_bool(out, "all_tenants", c->granted.all_tenants);
+    canon_text(out, "tenant", c->granted.tenant);
+    canon_text(out, "layer", c->granted.layer);
     buf_char(out, '}');
     canon_open(out, "routes", '{');
     for (size_t i = 0; i < COUNT_OF(routes); i++) {
@@ -111,7 +111,7 @@ static bool check_parameters(struct call *c)
 static bool narrow_scope(struct call *c)
 {
     struct slice tenant = call_text(c, "tenant"), layer = call_text(c, "layer");
-    const struct scope granted = c->scope;
+    const struct scope granted = c->scope = c->granted;
     if (granted.all_tenants && !tenant.ptr)
         return !layer.ptr || call_refuse(c, REFUSE_BAD_REQUEST, "a layer is of one tenant; give tenant too");
     c->scope = (struct scope){.tenant = tenant.ptr ? tenant : granted.tenant,

@@ -17,7 +17,7 @@ struct route {
     bool offline;               /* It reads no database. */
 };
 
-/* Finds the route, checks the parameters, and narrows c->scope by them. False if it refused the call. */
+/* Finds the route, checks the parameters, and sets c->scope by them. False if it refused the call. */
 MUST_CHECK bool api_prepare(struct call *c, const char *path);
 
 /* Answers a prepared call from one snapshot, or refuses it. The cause of a refusal that the client must not

@@ -36,8 +36,9 @@ struct call {
     struct arena arena;
     const struct route *route;
     VEC(struct parameter) parameters;
-    struct slice caller; /* The token's name, or absent. */
-    struct scope scope;
+    struct slice caller;  /* The token's name, or absent. */
+    struct scope granted; /* The most that the caller may see. */
+    struct scope scope;   /* That, narrowed by the parameters. */
 
     /* Set while a route that reads the database is answered. */
     struct db *db;

@@ -119,11 +119,11 @@ bool gate_admit(struct gate *g, const char *authorization, struct call *c)
         known && spend(&g->whole_at_us[token ? token - g->tokens.list.items : 0], g->settings.per_minute);
     if (token) {
         c->caller = arena_copy(&c->arena, token->name);
-        c->scope = (struct scope){.tenant = arena_copy(&c->arena, token->scope.tenant),
-                                  .layer = arena_copy(&c->arena, token->scope.layer),
-                                  .all_tenants = token->scope.all_tenants};
+        c->granted = (struct scope){.tenant = arena_copy(&c->arena, token->scope.tenant),
+                                    .layer = arena_copy(&c->arena, token->scope.layer),
+                                    .all_tenants = token->scope.all_tenants};
     } else if (known) {
-        c->scope = g->settings.open_scope;
+        c->granted = g->settings.open_scope;
     }
     guard_unlock(&g->guard);
 

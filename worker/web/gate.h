@@ -21,7 +21,7 @@ void gate_free(struct gate *g); /* Accepts NULL. */
  * been meant to revoke one. For one thread only. */
 void gate_refresh(struct gate *g);
 
-/* Sets the call's scope and caller from the Authorization header, which may be NULL, or refuses it. */
+/* Sets c->granted and c->caller from the Authorization header, which may be NULL, or refuses it. */
 MUST_CHECK bool gate_admit(struct gate *g, const char *authorization, struct call *c);
 
 /* True if HOST or HOST:PORT is localhost, a loopback address, or one of `others`. Never asks DNS, since a

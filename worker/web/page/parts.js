@@ -94,7 +94,11 @@ export function button(text, click, kind = "") {
 /** Rows without a value are left out. @param {[string, Child][]} rows */
 export function facts(rows) {
   const shown = rows.filter(([, value]) => value || value === 0);
-  return html("dl", { class: "facts" }, shown.map(([name, value]) => [html("dt", {}, name), html("dd", {}, value)]));
+  return html(
+    "dl",
+    { class: "facts" },
+    shown.map(([name, value]) => [html("dt", {}, name), html("dd", {}, value)]),
+  );
 }
 
 /** @param {string} title @param {Child} aside What stands at the right of the title. @param {Child[]} body */
@@ -135,7 +139,11 @@ export async function table({ route, query, columns, none, firstPageOnly }, firs
 
   /** @param {T} item */
   const row = (item) =>
-    html("tr", { tabindex: -1 }, columns.map((c) => html("td", { class: c.kind, "data-title": c.title }, c.cell(item))));
+    html(
+      "tr",
+      { tabindex: -1 },
+      columns.map((c) => html("td", { class: c.kind, "data-title": c.title }, c.cell(item))),
+    );
 
   /** @param {Page<T>} page */
   function add({ items, next_cursor }) {
@@ -151,11 +159,19 @@ export async function table({ route, query, columns, none, firstPageOnly }, firs
     try {
       add(await get(route, { ...query, cursor }))[0]?.focus();
     } catch (error) {
-      fill(foot, trouble(error), button("Try again", () => more(cursor)));
+      fill(
+        foot,
+        trouble(error),
+        button("Try again", () => more(cursor)),
+      );
     }
   }
 
   if (add(first ?? (await get(route, query))).length === 0) return empty(none);
-  const head = html("tr", {}, columns.map((c) => html("th", { scope: "col", class: c.kind }, c.title)));
+  const head = html(
+    "tr",
+    {},
+    columns.map((c) => html("th", { scope: "col", class: c.kind }, c.title)),
+  );
   return html("div", {}, html("table", {}, html("thead", {}, head), rows), foot);
 }

@@ -3,13 +3,19 @@ type Query = Record<string, string | number | boolean | string[] | null | undefi
 type Child = Node | string | number | false | null | undefined | Child[];
 type Reach = "action" | "by_design" | "profile_delivered" | "dead";
 
-interface Page<T> { items: T[]; next_cursor: string | null }
+interface Page<T> {
+  items: T[];
+  next_cursor: string | null;
+}
 interface About {
   audit: string;
   token: string | null;
   scope: { all_tenants: boolean; tenant: string | null; layer: string | null };
 }
-interface SessionName { tenant: string; session_id: string }
+interface SessionName {
+  tenant: string;
+  session_id: string;
+}
 interface Session extends SessionName {
   state: string | null;
   task_id: string | null;
@@ -59,9 +65,20 @@ interface GraphNode {
   reach: Reach;
   cyclic: boolean;
   entries: { id: string }[];
+  /** Not from the API: who said it, where the page has looked that up. */
+  caption?: string;
 }
-interface GraphEdge { from: string; to: string; graph: "citation" | "chain"; cyclic: boolean }
-interface Drawing { nodes: GraphNode[]; edges: GraphEdge[]; omitted_nodes: number }
+interface GraphEdge {
+  from: string;
+  to: string;
+  graph: "citation" | "chain";
+  cyclic: boolean;
+}
+interface Drawing {
+  nodes: GraphNode[];
+  edges: GraphEdge[];
+  omitted_nodes: number;
+}
 interface Seal extends SessionName {
   root: string;
   log_root: string;
@@ -81,7 +98,14 @@ interface Verification {
   pruned: number;
   remarks: { subject: string; position: number | null; message: string }[];
 }
-interface Checkpoint { origin: string; size: number; root: string | null; signed: boolean; diverged: boolean; note: string | null }
+interface Checkpoint {
+  origin: string;
+  size: number;
+  root: string | null;
+  signed: boolean;
+  diverged: boolean;
+  note: string | null;
+}
 interface Rejection {
   code: string;
   message: string;
@@ -94,5 +118,12 @@ interface Rejection {
 }
 
 /** What a view is given, and what it gives. `mounted` is called once the body is in the document. */
-interface Visit { about: About; query: URLSearchParams }
-interface View { title: string; body: Child; mounted?: () => void }
+interface Visit {
+  about: About;
+  query: URLSearchParams;
+}
+interface View {
+  title: string;
+  body: Child;
+  mounted?: () => void;
+}

@@ -7,25 +7,37 @@ import { picture } from "./picture.js";
 const LARGE_SESSION = 60; // Nodes. A larger one opens on a neighbourhood.
 const NEAR_NODES = 30;
 const MOST_NODES = 150;
+const QUERY_BYTES = 6000; // Proxies commonly refuse a URL of 8 KiB.
 
-/** @typedef {{name: string, title: string, query: Query, advisory?: Advisory}} Extent */
+/** @typedef {{name: string, title: string, query: Query}} Extent */
 
 /**
  * The parts that can be drawn, the most telling first. The last is the whole session.
- * @param {URLSearchParams} query @param {Advisory | undefined} advisory @param {Advisory[]} advisories
+ * @param {Session} session @param {URLSearchParams} query @param {Advisory | undefined} subject
  * @returns {Extent[]}
  */
-function extents(query, advisory, advisories) {
+function extents(session, query, subject) {
+  const whole = session.record_count > MOST_NODES ? `The first ${MOST_NODES} nodes` : "The whole session";
   const around = query.get("around");
-  const subject = advisory ?? advisories.find((a) => a.check === "circular_logic");
   const size = subject?.evidence[0].records.length ?? 0;
-  const near = { decision_hash: subject?.decision_hash, max_nodes: Math.min(size + NEAR_NODES, 2 * MOST_NODES) };
+  const near = {
+    decision_hash: subject?.decision_hash,
+    max_nodes: Math.min(size + NEAR_NODES, 2 * MOST_NODES),
+  };
   const what = subject?.graph ? "cycle" : "finding";
   return [
-    ...(around ? [{ name: "around", title: "One node and its neighbours", query: { around, max_nodes: 2 * NEAR_NODES } }] : []),
-    ...(size ? [{ name: "near", title: `The ${what} and its neighbours`, query: near, advisory: subject }] : []),
+    ...(around
+      ? [
+          {
+            name: "around",
+            title: "One node and its neighbours",
+            query: { around, max_nodes: 2 * NEAR_NODES },
+          },
+        ]
+      : []),
+    ...(size ? [{ name: "near", title: `The ${what} and its neighbours`, query: near }] : []),
     { name: "cycles", title: "All cycles", query: { cycles: true, radius: 0, max_nodes: MOST_NODES } },
-    { name: "whole", title: "The whole session", query: { max_nodes: MOST_NODES } },
+    { name: "whole", title: whole, query: { max_nodes: MOST_NODES } },
   ];
 }
 
@@ -55,6 +67,24 @@ async function fetchDrawing(session, query, all) {
   return draw(whole);
 }
 
+/** Gives nodes the types and authors of their first records, for as many as one request can name. @param {Session} session @param {Drawing} drawing */
+async function addCaptions(session, { nodes }) {
+  let bytes = 0;
+  const id = nodes
+    .flatMap((node) => (node.kind === "rule" ? [] : node.entries.slice(0, 3).map((entry) => entry.id)))
+    .filter((one, i) => i < 2 * MOST_NODES && (bytes += encodeURIComponent(one).length + 4) < QUERY_BYTES);
+  if (id.length === 0) return;
+  /** @type {Page<Entry>} */
+  const { items } = await get("entries", { ...named(session), id, content: "false", limit: 1000 });
+  const records = new Map(items.filter((entry) => !entry.conflict).map((entry) => [entry.id, entry]));
+  for (const node of nodes) {
+    const known = node.entries.flatMap((entry) => records.get(entry.id) ?? []);
+    const each = (/** @type {"type" | "agent_id"} */ field) =>
+      [...new Set(known.map((r) => r[field]))].join(", ");
+    if (known.length > 0) node.caption = `${each("type")} · ${each("agent_id")}`;
+  }
+}
+
 /** The present address, with some parameters changed. @param {Query} changes */
 export function amended(changes) {
   const [view, search] = location.hash.slice(2).split(/\?(.*)/);
@@ -66,7 +96,11 @@ function controls(all, shown, chained) {
   /** @type {HTMLSelectElement} */
   const extent = html(
     "select",
-    { id: "graph-extent", "aria-label": "What to draw", change: () => (location.hash = amended({ show: extent.value })) },
+    {
+      id: "graph-extent",
+      "aria-label": "What to draw",
+      change: () => (location.hash = amended({ show: extent.value })),
+    },
     all.map(({ name, title }) => html("option", { value: name, selected: name === shown.name }, title)),
   );
   const change = () => (location.hash = amended({ chain: !chained }));
@@ -84,6 +118,7 @@ function legend({ nodes, edges, omitted_nodes }, omittedEdges) {
     { class: "legend" },
     key("line", "rests on"),
     edges.some((edge) => edge.graph === "chain") && key("line chain", "written after"),
+    nodes.some((node) => node.kind === "claim") && key("claim", "claim"),
     nodes.some((node) => node.cyclic) && key("cyclic", "on a cycle"),
     nodes.some((node) => node.reach === "dead") && key("dead", "dead: no action rests on it"),
     html(
@@ -97,13 +132,14 @@ function legend({ nodes, edges, omitted_nodes }, omittedEdges) {
 
 /**
  * @param {Session} session @param {URLSearchParams} query
- * @param {Advisory | undefined} advisory The one that is open. @param {Advisory[]} advisories The session's.
+ * @param {Advisory | undefined} subject The advisory to mark.
  * @param {(id: string) => void} choose
  */
-export async function graphCard(session, query, advisory, advisories, choose) {
-  const all = extents(query, advisory, advisories);
+export async function graphCard(session, query, subject, choose) {
+  const all = extents(session, query, subject);
   const { extent, drawing } = await fetchDrawing(session, query, all);
-  const drawn = drawing.nodes.length > 0 ? picture(drawing, advisory ?? extent.advisory, choose) : undefined;
+  await addCaptions(session, drawing);
+  const drawn = drawing.nodes.length > 0 ? picture(drawing, subject, choose) : undefined;
   const element = card(
     "Argument",
     controls(all, extent, query.get("chain") === "true"),

@@ -21,11 +21,10 @@ function widthOf(text, font) {
 
 /** @param {GraphNode} node @returns {Box} */
 function boxOf(node) {
-  const { id, kind, entries } = node;
+  const { id, kind } = node;
   const name = clip(visible(kind === "record" ? id : id.slice(kind.length + 1)), 30);
-  const makers = entries.slice(0, 8).map((entry) => entry.id).join(", ");
-  const caption = kind === "claim" ? clip(visible(`claim · ${makers}`), 28) : kind;
-  const width = Math.max(widthOf(name, "600 13px"), widthOf(caption, "11px")) + NODE_PADDING;
+  const caption = clip(visible(node.caption ?? kind), 32);
+  const width = Math.max(widthOf(name, "600 13px"), widthOf(caption, "11.5px")) + NODE_PADDING;
   return { node, name, caption, width, height: NODE_HEIGHT, x: 0, y: 0 };
 }
 
@@ -52,14 +51,18 @@ function selfLoop({ x, y, width }) {
  */
 export function arrange(drawing, importance) {
   const graph = new Graph({ multigraph: true });
-  graph.setGraph({ rankdir: "TB", nodesep: 22, edgesep: 14, ranksep: 34, marginx: 24, marginy: 20 });
+  // Many edges need more height to fan out in.
+  const ranksep = Math.max(34, Math.min(drawing.edges.length, 200));
+  graph.setGraph({ rankdir: "TB", nodesep: 22, edgesep: 14, ranksep, marginx: 24, marginy: 20 });
 
   // dagre keeps names as the keys of objects, so it is given numbers and not ids such as "__proto__".
   const boxes = drawing.nodes.map(boxOf);
   const numbers = new Map(boxes.map((box, i) => [box.node.id, i]));
   boxes.forEach((box, i) => graph.setNode(String(i), box));
 
-  const kept = [...drawing.edges].sort((a, b) => importance(b) - importance(a)).slice(0, MAX_EDGES);
+  // Two records of one claim may follow each other in the chain. Drawn, that would pass for a cycle.
+  const edges = drawing.edges.filter((edge) => edge.cyclic || edge.from !== edge.to);
+  const kept = edges.sort((a, b) => importance(b) - importance(a)).slice(0, MAX_EDGES);
   const routes = kept.map((edge, i) => {
     const route = { weight: importance(edge), points: /** @type {Point[]} */ ([]) };
     graph.setEdge(String(numbers.get(edge.from)), String(numbers.get(edge.to)), route, String(i));
@@ -72,5 +75,5 @@ export function arrange(drawing, importance) {
     path: edge.from === edge.to ? selfLoop(boxes[numbers.get(edge.from) ?? 0]) : curve(routes[i].points),
   }));
   const { width, height } = graph.graph();
-  return { width, height, boxes, lines: lines.reverse(), omittedEdges: drawing.edges.length - kept.length };
+  return { width, height, boxes, lines: lines.reverse(), omittedEdges: edges.length - kept.length };
 }

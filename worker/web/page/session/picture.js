@@ -5,6 +5,8 @@ import { viewport } from "./viewport.js";
 
 /** @typedef {import("./layout.js").Box} Box */
 
+const NEAR = 200; // Pixels.
+
 /** @type {Record<string, number[] | undefined>} */
 const DIRECTIONS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
@@ -15,7 +17,9 @@ export function holds(node, id) {
 
 /** The nodes that an advisory names, and the edges of its cycle. @param {Drawing} drawing @param {Advisory} [advisory] */
 function marksOf(drawing, advisory) {
-  const owners = new Map(drawing.nodes.flatMap((node) => [node, ...node.entries].map(({ id }) => [id, node.id])));
+  const owners = new Map(
+    drawing.nodes.flatMap((node) => [node, ...node.entries].map(({ id }) => [id, node.id])),
+  );
   const path = (advisory?.evidence[0].records ?? []).map((id) => owners.get(id));
   const nodes = new Set([...path, ...(advisory?.entries ?? []).map((id) => owners.get(id))]);
   const steps = new Set(path.map((id, i) => `${id}\n${path[(i + 1) % path.length]}`));
@@ -31,7 +35,10 @@ function marksOf(drawing, advisory) {
 function outline({ node, width, height }) {
   const [x, y] = [width / 2, height / 2];
   if (node.kind === "rule")
-    return svg("path", { class: "shape", d: `M${-x},0L${12 - x},${-y}H${x - 12}L${x},0L${x - 12},${y}H${12 - x}Z` });
+    return svg("path", {
+      class: "shape",
+      d: `M${-x},0L${12 - x},${-y}H${x - 12}L${x},0L${x - 12},${y}H${12 - x}Z`,
+    });
   return svg("rect", { class: "shape", x: -x, y: -y, width, height, rx: node.kind === "claim" ? y : 6 });
 }
 
@@ -51,13 +58,18 @@ function neighbour(boxes, from, [dx, dy]) {
   const along = (/** @type {Box} */ b) => (b.x - from.x) * dx + (b.y - from.y) * dy;
   const across = (/** @type {Box} */ b) => Math.abs((b.x - from.x) * dy + (b.y - from.y) * dx);
   const cost = (/** @type {Box} */ b) => (dx ? 1e4 * across(b) + along(b) : 1e4 * along(b) + across(b));
-  return boxes.filter((b) => along(b) > 1).sort((a, b) => cost(a) - cost(b)).at(0);
+  return boxes
+    .filter((b) => along(b) > 1)
+    .sort((a, b) => cost(a) - cost(b))
+    .at(0);
 }
 
 /** @param {Drawing} drawing With at least one node. @param {Advisory | undefined} advisory @param {(id: string) => void} choose */
 export function picture(drawing, advisory, choose) {
   const marked = marksOf(drawing, advisory);
-  const { width, height, boxes, lines, omittedEdges } = arrange(drawing, (e) => (marked.edge(e) ? 8 : e.cyclic ? 3 : 1));
+  const { width, height, boxes, lines, omittedEdges } = arrange(drawing, (e) =>
+    marked.edge(e) ? 8 : e.cyclic ? 3 : 1,
+  );
 
   /** @param {KeyboardEvent} event @param {Box} box */
   function keydown(event, box) {
@@ -110,7 +122,11 @@ export function picture(drawing, advisory, choose) {
   const edges = new Map(lines.map((line) => [line.edge, drawEdge(line)]));
   const whole = svg(
     "svg",
-    { viewBox: `0 0 ${width} ${height}`, role: "group", "aria-label": "Graph. Arrow keys move, Enter reads a node." },
+    {
+      viewBox: `0 0 ${width} ${height}`,
+      role: "group",
+      "aria-label": "Graph. Arrow keys move, Enter reads a node.",
+    },
     svg("defs", {}, arrowhead("plain"), arrowhead("cyclic")),
     [...edges.values(), ...shapes.values()],
   );
@@ -124,18 +140,25 @@ export function picture(drawing, advisory, choose) {
 
     /** Call it once the picture is in the document. @param {string | null} id What to open on, if it is drawn. */
     open(id) {
-      const choices = [boxesOf(id), boxes.filter((b) => marked.node(b.node)), boxes.filter((b) => b.node.cyclic)];
+      const choices = [
+        boxesOf(id),
+        boxes.filter((b) => marked.node(b.node)),
+        boxes.filter((b) => b.node.cyclic),
+      ];
       const heart = choices.find((some) => some.length > 0) ?? boxes.slice(0, 1);
       const middle = (/** @type {number[]} */ values) => (Math.min(...values) + Math.max(...values)) / 2;
+      const centre = { x: middle(heart.map((b) => b.x)), y: middle(heart.map((b) => b.y)) };
       makeTabStop(heart[0]);
-      view.open({ x: middle(heart.map((b) => b.x)), y: middle(heart.map((b) => b.y)) });
+      // Between nodes that are far apart there may be nothing to see.
+      view.open(heart.some((b) => Math.hypot(b.x - centre.x, b.y - centre.y) < NEAR) ? centre : heart[0]);
     },
 
     /** @param {string | null} id */
     select(id) {
       const [chosen] = boxesOf(id);
       for (const [box, shape] of shapes) shape.setAttribute("aria-pressed", String(box === chosen));
-      for (const [{ from, to }, line] of edges) line.classList.toggle("near", [from, to].includes(chosen?.node.id));
+      for (const [{ from, to }, line] of edges)
+        line.classList.toggle("near", [from, to].includes(chosen?.node.id));
     },
   };
 }

@@ -8,7 +8,7 @@ import { downloadProof } from "./seal.js";
 
 const LONG_TEXT = 2000;
 const MOST_REFS = 40;
-const IDS_AT_ONCE = 12; // So many of the longest ids fit in a request.
+const IDS_AT_ONCE = 12; // So many of the longest ids fit in a request to the server.
 
 /** @type {Record<Reach, string>} */
 const REACH = {
@@ -78,7 +78,13 @@ export function reader(session, advisory, choose) {
       entry.event === "record" && prose(entry.content),
       facts([
         ["Asserts", entry.claim && mention(`claim:${entry.claim}`)],
-        ["Rests on", refs.length > 0 && [refs.slice(0, MOST_REFS).map(mention), refs.length > MOST_REFS && `and ${refs.length - MOST_REFS} more`]],
+        [
+          "Rests on",
+          refs.length > 0 && [
+            refs.slice(0, MOST_REFS).map(mention),
+            refs.length > MOST_REFS && `and ${refs.length - MOST_REFS} more`,
+          ],
+        ],
       ]),
       details(entry),
     );
@@ -87,7 +93,10 @@ export function reader(session, advisory, choose) {
   /** @param {Element} list @param {() => Promise<unknown>} load */
   function offerMore(list, load) {
     const more = html("div", { class: "more" });
-    const click = () => (fill(more), load().catch((error) => fill(more, trouble(error), button("Try again", click))));
+    const click = () => (
+      fill(more),
+      load().catch((error) => fill(more, trouble(error), button("Try again", click)))
+    );
     fill(more, button("Show more", click));
     append(list, more);
   }
@@ -107,7 +116,8 @@ export function reader(session, advisory, choose) {
     const { items, next_cursor } = await get("entries", { ...named(session), id, limit: 100 });
     const shown = items.filter((entry) => !(advisory?.graph && entry.conflict));
     append(list, shown.sort((a, b) => id.indexOf(a.id ?? "") - id.indexOf(b.id ?? "")).map(article));
-    if (next_cursor) append(list, empty("These are too long to show together. Read them one by one:", id.map(mention)));
+    if (next_cursor)
+      append(list, empty("These are too long to show together. Read them one by one:", id.map(mention)));
     if (ids.length > id.length) offerMore(list, () => addEvidence(list, ids.slice(id.length)));
   }
 
@@ -115,15 +125,22 @@ export function reader(session, advisory, choose) {
   async function nodeCard(id, drawing) {
     const node = drawing.nodes.find((one) => holds(one, id));
     const list = html("div", { class: "records" });
-    const aside = drawing.omitted_nodes > 0 && html("a", { href: amended({ show: "around", around: id, node: id }) }, "Draw its neighbours");
+    const aside =
+      drawing.omitted_nodes > 0 &&
+      html("a", { href: amended({ show: "around", around: id, node: id }) }, "Draw its neighbours");
     const standing = node && `${node.cyclic ? "On a cycle. " : ""}${REACH[node.reach]} `;
     append(list, (standing || aside) && html("p", { class: "standing" }, standing, aside));
     await addRecords(list, id);
-    return card(id, button(advisory ? "Back" : "Close", () => choose(null), "plain"), list);
+    return card(
+      id,
+      button(advisory ? "Back" : "Close", () => choose(null), "plain"),
+      list,
+    );
   }
 
   async function restingCard() {
-    if (!advisory?.entries.length) return card("Records", null, empty("Choose a node to read what was said."));
+    if (!advisory?.entries.length)
+      return card("Records", null, empty("Choose a node to read what was said."));
     const list = html("div", { class: `records${advisory.graph ? " steps" : ""}` });
     await addEvidence(list, advisory.entries);
     return card(advisory.graph ? "The circle, step by step" : "What to look at", null, list);

@@ -15,7 +15,15 @@ export async function downloadProof(session, id, content, outcome) {
   const name = `${`proof-${session.session_id}-${id}`.replace(/[^\w.-]+/g, "_").slice(0, 120)}.json`;
   try {
     save(await (await request("proof", { ...named(session), id, content })).blob(), name);
-    fill(outcome, notice("good", "Proof saved", "Anyone can check it offline: ", html("code", {}, `loopseal verify ${name}`)));
+    fill(
+      outcome,
+      notice(
+        "good",
+        "Proof saved",
+        "Anyone can check it offline: ",
+        html("code", {}, `loopseal verify ${name}`),
+      ),
+    );
   } catch (error) {
     fill(outcome, trouble(error));
   }
@@ -32,7 +40,9 @@ function verdict({ ok, differences, entries, pending, pruned, remarks }) {
   return notice(
     pending ? "warn" : "good",
     pending ? "Verified, but not yet in the ledger" : "Verified",
-    pruned ? "The entries are pruned, so only the seal was checked" : `The server worked out the same seal from the ${count(entries, "stored entry", "stored entries")}`,
+    pruned
+      ? "The entries are pruned, so only the seal was checked"
+      : `The server worked out the same seal from the ${count(entries, "stored entry", "stored entries")}`,
     pending ? "." : ", and the latest checkpoint covers it.",
     " No signature was checked: for that, take a proof.",
     remarks.length > 0 && list,
@@ -55,7 +65,11 @@ function proofForm(session, ids) {
     "form",
     { class: "proof", submit },
     html("label", { class: "field" }, "Proof for the record or rule", id),
-    html("datalist", { id: "provable" }, [...new Set(ids)].map((value) => html("option", { value }))),
+    html(
+      "datalist",
+      { id: "provable" },
+      [...new Set(ids)].map((value) => html("option", { value })),
+    ),
     html("button", {}, "Download proof"),
     html("label", { class: "check" }, content, "Include its content"),
     outcome,
@@ -66,9 +80,11 @@ function proofForm(session, ids) {
 export function sealCard(session, seal, ids) {
   if (!seal) {
     const why =
-      session.state === null ? "A seal covers every layer, so only the whole tenant may see it."
-      : session.state === "waiting" ? "Not sealed yet: a finalize has come, and waits for the records it expects."
-      : "Not sealed yet: no finalize has come.";
+      session.state === null
+        ? "A seal covers every layer, so only the whole tenant may see it."
+        : session.state === "waiting"
+          ? "Not sealed yet: a finalize has come, and waits for the records it expects."
+          : "Not sealed yet: no finalize has come.";
     return card("Seal", null, empty(why));
   }
   const outcome = html("div", { "aria-live": "polite" });
@@ -88,7 +104,10 @@ export function sealCard(session, seal, ids) {
       facts([
         ["Sealed", time(seal.finalized_at)],
         ["Covers", `${count(seal.log_size, "entry", "entries")}, with ${count(seal.record_count, "record")}`],
-        ["Found", `${count(seal.advisory_count, "advisory", "advisories")}, ${count(seal.cyclic_nodes, "node")} on cycles, ${seal.dead.toLocaleString("en")} dead`],
+        [
+          "Found",
+          `${count(seal.advisory_count, "advisory", "advisories")}, ${count(seal.cyclic_nodes, "node")} on cycles, ${seal.dead.toLocaleString("en")} dead`,
+        ],
         ["Log root", html("code", {}, seal.log_root)],
         ["Root", html("code", {}, seal.root)],
         ["Ledger", seal.ledger_index === null ? "Not appended yet" : `Index ${seal.ledger_index}`],

@@ -1,7 +1,20 @@
 // One session, by itself or opened on one of its advisories.
 import { Refusal, get, named } from "../api.js";
 import { html } from "../dom.js";
-import { CHECKS, badge, button, card, clip, count, notice, sessionLink, severity, stateBadges, table, time } from "../parts.js";
+import {
+  CHECKS,
+  badge,
+  button,
+  card,
+  clip,
+  count,
+  notice,
+  sessionLink,
+  severity,
+  stateBadges,
+  table,
+  time,
+} from "../parts.js";
 import { FINDING_COLUMNS, finding } from "../views/lists.js";
 import { amended, graphCard } from "./graph.js";
 import { reader } from "./reader.js";
@@ -10,7 +23,10 @@ import { sealCard } from "./seal.js";
 // The clipboard is offered only on loopback and over HTTPS.
 function copyLinkButton() {
   const copy = button("Copy link", async () => {
-    copy.textContent = await navigator.clipboard.writeText(location.href).then(() => "Copied", () => "Not allowed");
+    copy.textContent = await navigator.clipboard.writeText(location.href).then(
+      () => "Copied",
+      () => "Not allowed",
+    );
     setTimeout(() => (copy.textContent = "Copy link"), 2000);
   });
   return isSecureContext && copy;
@@ -22,6 +38,7 @@ function heading(session, advisory) {
     advisory && ["session ", sessionLink(session), " ", stateBadges(session)],
     `tenant ${session.tenant}`,
     count(session.record_count, "record"),
+    !advisory && count(session.advisory_count, "advisory", "advisories"),
     advisory
       ? `raised at entry ${advisory.timestamp_logical}${advisory.agent_id ? `, by ${advisory.agent_id}` : ""}`
       : session.last_event_at && ["last event ", time(session.last_event_at)],
@@ -36,7 +53,11 @@ function heading(session, advisory) {
     html("span", {}, advisory ? severity(advisory.severity) : stateBadges(session)),
     copyLinkButton(),
     summary && html("p", { class: "summary" }, clip(summary, 600)),
-    html("p", { class: "meta" }, meta.map((item) => item && html("span", {}, item))),
+    html(
+      "p",
+      { class: "meta" },
+      meta.map((item) => item && html("span", {}, item)),
+    ),
   );
 }
 
@@ -68,16 +89,29 @@ function logColumns(choose) {
 
 /** @param {Session} session @param {Advisory | undefined} advisory @param {URLSearchParams} query @returns {Promise<View>} */
 async function workspace(session, advisory, query) {
-  const advisoryList = { route: "advisories", query: { ...named(session), limit: 5 }, columns: FINDING_COLUMNS, none: "The checks have found nothing." };
-  const logList = { route: "entries", query: { ...named(session), limit: 25 }, columns: logColumns(chooseFromAfar), none: "No entries." };
+  const advisoryList = {
+    route: "advisories",
+    query: { ...named(session), limit: 5 },
+    columns: FINDING_COLUMNS,
+    none: "The checks have found nothing.",
+  };
+  const logList = {
+    route: "entries",
+    query: { ...named(session), limit: 25 },
+    columns: logColumns(chooseFromAfar),
+    none: "No entries.",
+  };
   const [advisories, cycles, log, seal] = await Promise.all([
     /** @type {Promise<Page<Advisory>>} */ (get("advisories", advisoryList.query)),
-    /** @type {Promise<Page<Advisory>>} */ (get("advisories", { ...named(session), check: "circular_logic", limit: 1 })),
+    /** @type {Promise<Page<Advisory>>} */ (
+      get("advisories", { ...named(session), check: "circular_logic", limit: 1 })
+    ),
     /** @type {Promise<Page<Entry>>} */ (get("entries", logList.query)),
     session.state === "sealed" ? /** @type {Promise<Seal>} */ (get("seal", named(session))) : null,
   ]);
-  const graph = session.pruned_at ? null : await graphCard(session, query, advisory, cycles.items, choose);
-  const panel = reader(session, advisory, choose);
+  const subject = advisory ?? cycles.items.at(0);
+  const graph = session.pruned_at ? null : await graphCard(session, query, subject, choose);
+  const panel = reader(session, subject, choose);
   if (graph) await panel.show(query.get("node"), graph.drawing);
 
   /** @param {string | null} id */
@@ -97,13 +131,24 @@ async function workspace(session, advisory, query) {
     choose(id);
   }
 
-  const ids = [...(advisory?.entries ?? []), ...log.items.flatMap((entry) => entry.id ?? [])];
+  const ids = [...(subject?.entries ?? []), ...log.items.flatMap((entry) => entry.id ?? [])];
   const body = [
     heading(session, advisory),
     graph
       ? html("div", { class: "workspace" }, graph.element, panel.element)
-      : notice("warn", "This session has been pruned", "Its entries were removed at ", time(session.pruned_at), "."),
-    html("div", { class: "pair" }, card("Advisories", null, await table(advisoryList, advisories)), sealCard(session, seal, ids)),
+      : notice(
+          "warn",
+          "This session has been pruned",
+          "Its entries were removed at ",
+          time(session.pruned_at),
+          ".",
+        ),
+    html(
+      "div",
+      { class: "pair" },
+      card("Advisories", null, await table(advisoryList, advisories)),
+      sealCard(session, seal, ids),
+    ),
     graph && card("Log", null, await table(logList, log)),
   ];
 
@@ -112,7 +157,9 @@ async function workspace(session, advisory, query) {
     graph?.drawn?.select(query.get("node"));
   }
 
-  const title = advisory ? `${CHECKS[advisory.check] ?? advisory.check} in ${session.session_id}` : session.session_id;
+  const title = advisory
+    ? `${CHECKS[advisory.check] ?? advisory.check} in ${session.session_id}`
+    : session.session_id;
   return { title, body, mounted };
 }
 

@@ -35,7 +35,8 @@ export function viewport(picture, width, height) {
   const fit = () => look(fitting());
 
   box.addEventListener("pointermove", (event) => {
-    if (event.pointerType === "mouse" && event.buttons === 1) box.scrollBy(-event.movementX, -event.movementY);
+    if (event.pointerType === "mouse" && event.buttons === 1)
+      box.scrollBy(-event.movementX, -event.movementY);
   });
   box.addEventListener(
     "wheel",
@@ -54,7 +55,8 @@ export function viewport(picture, width, height) {
   });
 
   /** @param {string} sign @param {string} name @param {() => void} click */
-  const control = (sign, name, click) => html("button", { type: "button", "aria-label": name, title: name, click }, sign);
+  const control = (sign, name, click) =>
+    html("button", { type: "button", "aria-label": name, title: name, click }, sign);
   return {
     box,
     controls: html(

@@ -11,20 +11,28 @@ const HOURS = { "1h": 1, "24h": 24, "7d": 7 * 24, "30d": 30 * 24 };
 export const SINCE = {
   name: "since",
   title: "When",
-  choices: [["1h", "Last hour"], ["24h", "Last 24 hours"], ["7d", "Last 7 days"], ["30d", "Last 30 days"]],
+  choices: [
+    ["1h", "Last hour"],
+    ["24h", "Last 24 hours"],
+    ["7d", "Last 7 days"],
+    ["30d", "Last 30 days"],
+  ],
 };
 
 /** @param {Filter} filter @param {string} value */
 function field({ name, title, choices }, value) {
   const id = `filter-${name}`;
-  if (!choices) return html("label", { class: "field" }, title, html("input", { id, name, value, type: "search" }));
+  if (!choices)
+    return html("label", { class: "field" }, title, html("input", { id, name, value, type: "search" }));
   const options = [["", "Any"], ...choices];
   if (!options.some(([known]) => known === value)) options.push([value]);
   /** @type {HTMLSelectElement} */
   const select = html(
     "select",
     { id, name, change: () => select.form?.requestSubmit() },
-    options.map(([choice, text]) => html("option", { value: choice, selected: choice === value }, text ?? choice)),
+    options.map(([choice, text]) =>
+      html("option", { value: choice, selected: choice === value }, text ?? choice),
+    ),
   );
   return html("label", { class: "field" }, title, select);
 }

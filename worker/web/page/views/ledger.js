@@ -8,8 +8,10 @@ import { tenantColumn } from "./lists.js";
 /** @param {Checkpoint} checkpoint */
 function checkpointCard({ origin, size, root, signed, diverged, note }) {
   const warning =
-    diverged && notice("bad", "The ledger has diverged", "It does not extend a checkpoint that a worker has seen.");
-  if (!note) return card("Latest checkpoint", null, warning, empty("There is none until a session is sealed."));
+    diverged &&
+    notice("bad", "The ledger has diverged", "It does not extend a checkpoint that a worker has seen.");
+  if (!note)
+    return card("Latest checkpoint", null, warning, empty("There is none until a session is sealed."));
   return card(
     "Latest checkpoint",
     button("Download", () => save(new Blob([note]), `checkpoint-${size}.txt`)),
@@ -21,7 +23,12 @@ function checkpointCard({ origin, size, root, signed, diverged, note }) {
         ["Origin", html("code", {}, origin)],
         ["Covers", `${count(size, "seal")}, of all tenants`],
         ["Root", html("code", {}, root)],
-        ["Signature", signed ? "Present; loopseal verify checks it against your key" : "None: the worker has no signing key"],
+        [
+          "Signature",
+          signed
+            ? "Present; loopseal verify checks it against your key"
+            : "None: the worker has no signing key",
+        ],
       ]),
     ),
   );
@@ -31,7 +38,11 @@ function checkpointCard({ origin, size, root, signed, diverged, note }) {
 export async function ledgerView({ about }) {
   /** @type {import("./lists.js").Columns<Seal>} */
   const columns = [
-    { title: "Session", kind: "lead", cell: (s) => [sessionLink(s), html("div", { class: "soft" }, html("code", {}, s.log_root))] },
+    {
+      title: "Session",
+      kind: "lead",
+      cell: (s) => [sessionLink(s), html("div", { class: "soft" }, html("code", {}, s.log_root))],
+    },
     ...tenantColumn(about),
     { title: "Index", kind: "number", cell: (s) => s.ledger_index ?? "pending" },
     { title: "Records", kind: "number", cell: (s) => s.record_count.toLocaleString("en") },
@@ -41,5 +52,8 @@ export async function ledgerView({ about }) {
     /** @type {Promise<Checkpoint>} */ (get("checkpoint")),
     table({ route: "seals", query: {}, columns, none: "No session in this scope is sealed." }),
   ]);
-  return { title: "Ledger", body: [html("h1", {}, "Ledger"), checkpointCard(checkpoint), card("Seals", null, seals)] };
+  return {
+    title: "Ledger",
+    body: [html("h1", {}, "Ledger"), checkpointCard(checkpoint), card("Seals", null, seals)],
+  };
 }

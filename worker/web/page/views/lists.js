@@ -26,7 +26,11 @@ export const FINDING_COLUMNS = [
     title: "Finding",
     kind: "lead",
     cell: (a) => [
-      html("a", { href: link("advisory", { decision_hash: a.decision_hash }), class: "name" }, CHECKS[a.check] ?? a.check),
+      html(
+        "a",
+        { href: link("advisory", { decision_hash: a.decision_hash }), class: "name" },
+        CHECKS[a.check] ?? a.check,
+      ),
       html("div", { class: "soft" }, clip(finding(a), 240)),
     ],
   },
@@ -50,28 +54,39 @@ const sessionColumns = (about) => [
   ...tenantColumn(about),
   ...(about.scope.layer ? [] : [{ title: "State", kind: "tight", cell: stateBadges }]),
   { title: "Records", kind: "number", cell: (s) => s.record_count.toLocaleString("en") },
-  { title: "Advisories", kind: "number", cell: (s) => s.advisory_count && badge(String(s.advisory_count), "bad") },
+  {
+    title: "Advisories",
+    kind: "number",
+    cell: (s) => s.advisory_count && badge(String(s.advisory_count), "bad"),
+  },
   { title: "Last event", kind: "tight", cell: (s) => time(s.last_event_at) },
 ];
 
 /** @param {About} about */
 function welcome({ audit, scope, token }) {
-  const where = scope.all_tenants ? "" : ` in ${scope.layer ? `layer ${scope.layer} of ` : ""}tenant ${scope.tenant}`;
+  const where = scope.all_tenants
+    ? ""
+    : ` in ${scope.layer ? `layer ${scope.layer} of ` : ""}tenant ${scope.tenant}`;
   const name = /^[\w.-]+$/.test(audit) ? audit : "AUDIT";
   return html(
     "div",
     { class: "alone" },
     html("h1", {}, "No sessions yet"),
-    html("p", {}, `The audit ${audit} holds nothing${where}. A session appears here once a worker has stored its first event:`),
+    html(
+      "p",
+      {},
+      `The audit ${audit} holds nothing${where}. A session appears here once a worker has stored its first event:`,
+    ),
     html("pre", {}, `loopseal send events.jsonl\nloopseal run -G ${name}`),
-    !token && !scope.all_tenants &&
+    !token &&
+      !scope.all_tenants &&
       html("p", {}, "To see other tenants, start the server with ", html("code", {}, "--all-tenants"), "."),
   );
 }
 
 /** @param {Visit} visit @returns {Promise<View>} */
 export async function overview({ about }) {
-  const recent = { query: { limit: 8 }, firstPageOnly: true, none: NO_ADVISORIES };
+  const recent = { query: { limit: 6 }, firstPageOnly: true, none: NO_ADVISORIES };
   const [advisories, sessions] = await Promise.all([
     table({ ...recent, route: "advisories", columns: advisoryColumns(about) }),
     /** @type {Promise<Page<Session>>} */ (get("sessions", recent.query)),
@@ -97,7 +112,12 @@ export async function overview({ about }) {
 async function filteredList(title, visit, own, columns, none) {
   const route = title.toLowerCase();
   const { form, active, query } = filters(route, visit, own);
-  const list = await table({ route, query, columns, none: active ? `No ${route} match these filters.` : none });
+  const list = await table({
+    route,
+    query,
+    columns,
+    none: active ? `No ${route} match these filters.` : none,
+  });
   return { title, body: [html("h1", {}, title), form, html("section", { class: "card" }, list)] };
 }
 
@@ -132,10 +152,18 @@ export function sessionsView(visit) {
 export function rejectionsView(visit) {
   /** @type {Columns<Rejection>} */
   const columns = [
-    { title: "Reason", kind: "lead", cell: (r) => [html("code", {}, r.code), html("div", { class: "soft" }, r.message)] },
+    {
+      title: "Reason",
+      kind: "lead",
+      cell: (r) => [html("code", {}, r.code), html("div", { class: "soft" }, r.message)],
+    },
     { title: "Session", kind: "brief", cell: (r) => r.session_id },
     ...tenantColumn(visit.about),
-    { title: "Origin", kind: "brief", cell: (r) => `${r.topic}, partition ${r.kafka_partition}, offset ${r.kafka_offset}` },
+    {
+      title: "Origin",
+      kind: "brief",
+      cell: (r) => `${r.topic}, partition ${r.kafka_partition}, offset ${r.kafka_offset}`,
+    },
     { title: "Sent", kind: "tight", cell: (r) => time(r.kafka_time) },
   ];
   const own = [{ name: "code", title: "Code" }, { name: "session_id", title: "Session" }, SINCE];

@@ -1,0 +1,132 @@
+"""The limits of `serve` on size, time and number, and how it stops."""
+
+import contextlib
+import signal
+import socket
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from harness.waiting import PATIENCE
+from harness.web import Site, make_token
+
+
+@pytest.fixture(scope="module")
+def audit(make_module_audit):
+    audit = make_module_audit()
+    audit.cli("migrate")
+    return audit
+
+
+def connect(site):
+    return socket.create_connection(("127.0.0.1", site.port), timeout=PATIENCE)
+
+
+@contextlib.contextmanager
+def stalled(audit):
+    """Reads of sessions wait, until this ends."""
+    with audit.postgres.connect(schema=audit.name) as holder, holder.transaction():
+        holder.execute("LOCK TABLE session")
+        yield
+
+
+def waiting_reads(audit):
+    return audit.count("pg_locks WHERE NOT granted AND relation = 'session'::regclass")
+
+
+def test_only_small_reads_are_taken(audit):
+    site = Site(audit)
+    for method in ["POST", "PUT", "DELETE", "OPTIONS"]:
+        answer = site.ask("/v1/sessions", method=method)
+        assert (answer.refusal, answer.headers["Allow"]) == ((405, "ERR_METHOD"), "GET, HEAD")
+    assert site.ask("/v1/sessions", body="x").refusal == (413, "ERR_REQUEST_TOO_LARGE")
+    assert site.ask("/v1/sessions", method="HEAD").status == 200
+    for request, status in [(b"GET /?", b" 414 "), (b"GET / HTTP/1.1\r\nCookie: ", b" 431 ")]:
+        with connect(site) as client:
+            client.sendall(request + b"x" * 40_000)
+            assert status in client.recv(20)
+    assert site.get("/v1/sessions") == {"items": [], "next_cursor": None}
+    site.server.stop()
+
+
+def test_each_token_has_its_own_rate(audit, tmp_path):
+    file = tmp_path / "tokens"
+    eager, calm = make_token(file, "eager"), make_token(file, "calm")
+    site = Site(audit, "--tokens", file, "--rate-limit", 2)
+    assert [site.ask("/v1/", "wrong").status for _ in range(3)] == [401] * 3
+    assert [site.ask("/v1/", eager).status for _ in range(3)] == [200, 200, 429]
+    assert site.ask("/v1/", calm).status == 200
+
+
+def test_a_client_that_trickles_loses_its_connection(audit):
+    site = Site(audit, "--request-timeout", "300ms")
+    with connect(site) as client:
+        client.sendall(b"GET / HTTP/1.1\r\nSlow: ")
+
+        def hung_up():
+            try:
+                client.sendall(b"x")
+            except ConnectionError:
+                return True
+            return False
+
+        site.server.wait_until(hung_up)
+
+
+def test_connections_beyond_the_limit_wait_for_a_place(audit):
+    site = Site(audit, "--max-connections", 1)
+    request = b"HEAD / HTTP/1.1\r\nHost: localhost\r\n\r\n"
+
+    def served(client):
+        with contextlib.suppress(ConnectionError, TimeoutError):
+            client.sendall(request)
+            return b" 200 " in client.recv(4096)
+
+    def newcomer_served():
+        with connect(site) as client:
+            client.settimeout(0.5)
+            return served(client)
+
+    with connect(site) as first:
+        assert served(first)
+        assert not newcomer_served()
+        assert served(first)
+    site.server.wait_until(newcomer_served)
+
+
+def test_a_slow_read_is_refused_in_time_and_ended_in_the_database(audit):
+    site = Site(audit, "--request-timeout", "1s", "--db-connections", 1)
+    with stalled(audit):
+        assert site.ask("/v1/sessions").refusal == (504, "ERR_TIMEOUT")
+        site.server.wait_until(lambda: waiting_reads(audit) == 0)
+    site.server.wait_until(lambda: site.ask("/v1/sessions").status == 200)
+    site.server.stop()
+
+
+@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGINT])
+def test_a_read_under_way_is_answered_before_it_stops(audit, stop):
+    site = Site(audit)
+    with ThreadPoolExecutor() as pool, connect(site):
+        with stalled(audit):
+            answer = pool.submit(site.ask, "/v1/sessions")
+            site.server.wait_until(lambda: waiting_reads(audit))
+            site.server.process.send_signal(stop)
+            site.server.wait_for_log("stopping")
+        assert answer.result().status == 200
+        site.server.wait(0)
+
+
+def test_it_stops_even_if_the_database_never_answers(audit):
+    site = Site(audit, "--request-timeout", "1h")
+    with ThreadPoolExecutor() as pool, stalled(audit):
+        answer = pool.submit(site.ask, "/v1/sessions")
+        site.server.wait_until(lambda: waiting_reads(audit))
+        site.server.stop()
+        assert answer.result().refusal == (503, "ERR_BUSY")
+
+
+def test_a_missing_audit_or_a_taken_port_is_named(audit):
+    absent = audit.cli("serve", "--listen", "127.0.0.1:0", "-G", f"{audit.name}_absent", status=2)
+    assert f"{audit.name}_absent" in absent.stderr
+    taken = audit.cli("serve", "--listen", f"127.0.0.1:{Site(audit).port}", status=2)
+    assert "cannot listen" in taken.stderr

@@ -1,0 +1,576 @@
+openapi: 3.1.0
+info:
+  title: loopseal
+  version: "1"
+  description: |
+    Reads one audit. Each answer comes from one snapshot. Later versions may add routes, parameters, members
+    of objects and values of enums.
+
+    A request sees the scope of its token, which `tenant` and `layer` can narrow. What lies outside that scope
+    is answered like what does not exist. An unknown, empty or repeated parameter is refused.
+servers:
+  - url: .
+security:
+  - bearer: []
+  - {}
+
+paths:
+  /v1/:
+    get:
+      operationId: about
+      summary: The audit's name, the token's own scope and the routes. It needs no database.
+      parameters:
+        - &tenant {$ref: "#/components/parameters/tenant"}
+        - &layer {$ref: "#/components/parameters/layer"}
+      responses:
+        "200":
+          description: What this server offers.
+          content: {application/json: {schema: {$ref: "#/components/schemas/About"}}}
+        default: &refusal {$ref: "#/components/responses/Refusal"}
+
+  /v1/sessions:
+    get:
+      operationId: listSessions
+      summary: Sessions, the last opened first. `since` and `until` bound the last event.
+      parameters:
+        - *tenant
+        - *layer
+        - {name: prefix, in: query, description: The start of the session's id., schema: {type: string}}
+        - name: state
+          in: query
+          description: Needs the whole tenant.
+          schema: {type: string, enum: [open, waiting, sealed]}
+        - {name: task_id, in: query, description: Needs the whole tenant., schema: {type: string}}
+        - {name: flagged, in: query, description: Only those with an advisory., schema: {type: boolean}}
+        - &since {$ref: "#/components/parameters/since"}
+        - &until {$ref: "#/components/parameters/until"}
+        - &limit {$ref: "#/components/parameters/limit"}
+        - &cursor {$ref: "#/components/parameters/cursor"}
+      responses:
+        "200":
+          description: One page.
+          content: {application/json: {schema: {$ref: "#/components/schemas/SessionPage"}}}
+        default: *refusal
+
+  /v1/session:
+    get:
+      operationId: getSession
+      summary: One session.
+      parameters: [*tenant, *layer, &session {$ref: "#/components/parameters/session"}]
+      responses:
+        "200":
+          description: The session.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Session"}}}
+        default: *refusal
+
+  /v1/entries:
+    get:
+      operationId: listEntries
+      summary: A session's entries, by position. A pruned session has none.
+      parameters:
+        - *tenant
+        - *layer
+        - *session
+        - name: id
+          in: query
+          description: Only the records and rules with these ids. `claim:NAME` gives the claim's records.
+          schema: {type: array, items: {type: string}}
+        - name: content
+          in: query
+          description: With false, content, intent and attributes are null.
+          schema: {type: boolean, default: true}
+        - *limit
+        - *cursor
+      responses:
+        "200":
+          description: One page.
+          content: {application/json: {schema: {$ref: "#/components/schemas/EntryPage"}}}
+        default: *refusal
+
+  /v1/graph:
+    get:
+      operationId: getGraph
+      summary: A session's graph, or the part near some starts.
+      parameters:
+        - *tenant
+        - *layer
+        - *session
+        - {name: cycles, in: query, description: Start from the nodes on cycles., schema: {type: boolean}}
+        - {name: around, in: query, description: Start from these ids., schema: {type: array, items: {type: string}}}
+        - name: decision_hash
+          in: query
+          description: Start from what this advisory names.
+          schema: {$ref: "#/components/schemas/Hash"}
+        - name: radius
+          in: query
+          description: How many edges from a start to go, in either direction.
+          schema: {type: integer, minimum: 0, default: 1}
+        - name: max_nodes
+          in: query
+          description: Keep the nearest so many; with no start, the first.
+          schema: {type: integer, minimum: 1, maximum: 100000, default: 1000}
+        - name: chain
+          in: query
+          description: With false, the prev_hash edges that are on no cycle are left out.
+          schema: {type: boolean, default: true}
+        - {name: format, in: query, schema: {type: string, enum: [json, dot, mermaid], default: json}}
+      responses:
+        "200":
+          description: The graph. DOT and Mermaid are plain text.
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/Graph"}}
+            text/plain: {schema: {type: string}}
+        default: *refusal
+
+  /v1/reach:
+    get:
+      operationId: getReach
+      summary: The records and rules that no action rests on, by position.
+      parameters: [*tenant, *layer, *session, *limit, *cursor]
+      responses:
+        "200":
+          description: One page. The limit is for both lists together.
+          content: {application/json: {schema: {$ref: "#/components/schemas/ReachPage"}}}
+        default: *refusal
+
+  /v1/advisories:
+    get:
+      operationId: listAdvisories
+      summary: Advisories, the newest first. `since` and `until` bound when they were stored.
+      parameters:
+        - *tenant
+        - *layer
+        - &of_session {name: session_id, in: query, schema: {type: string}}
+        - {name: check, in: query, schema: {$ref: "#/components/schemas/Check"}}
+        - {name: severity, in: query, schema: {$ref: "#/components/schemas/Severity"}}
+        - {name: agent_id, in: query, schema: {type: string}}
+        - {name: decision_hash, in: query, schema: {$ref: "#/components/schemas/Hash"}}
+        - *since
+        - *until
+        - *limit
+        - *cursor
+      responses:
+        "200":
+          description: One page.
+          content: {application/json: {schema: {$ref: "#/components/schemas/AdvisoryPage"}}}
+        default: *refusal
+
+  /v1/seals:
+    get:
+      operationId: listSeals
+      summary: Seals, the last opened session first. Needs the whole tenant.
+      parameters: [*tenant, *limit, *cursor]
+      responses:
+        "200":
+          description: One page.
+          content: {application/json: {schema: {$ref: "#/components/schemas/SealPage"}}}
+        default: *refusal
+
+  /v1/seal:
+    get:
+      operationId: getSeal
+      summary: One session's seal. Needs the whole tenant.
+      parameters: [*tenant, *session]
+      responses:
+        "200":
+          description: The seal.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Seal"}}}
+        default: *refusal
+
+  /v1/verification:
+    get:
+      operationId: verifySession
+      summary: Works a session out again from its stored entries. Needs the whole tenant.
+      description: It also checks the seal's place under the latest checkpoint, but no signature.
+      parameters: [*tenant, *session]
+      responses:
+        "200":
+          description: The verdict, whether good or bad.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Verification"}}}
+        default: *refusal
+
+  /v1/proof:
+    get:
+      operationId: getProof
+      summary: The proof that a record or rule was sealed, for `loopseal verify`. Needs the whole tenant.
+      parameters:
+        - *tenant
+        - *session
+        - {name: id, in: query, required: true, description: "A record's id, or `rule:NAME`.", schema: {type: string}}
+        - name: content
+          in: query
+          description: Include the record's content and attributes.
+          schema: {type: boolean, default: false}
+      responses:
+        "200":
+          description: The proof.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Proof"}}}
+        default: *refusal
+
+  /v1/checkpoint:
+    get:
+      operationId: getCheckpoint
+      summary: The ledger's latest checkpoint, which covers all tenants. Needs a whole tenant.
+      parameters: [*tenant]
+      responses:
+        "200":
+          description: The checkpoint. Before the first, its size is 0.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Checkpoint"}}}
+        default: *refusal
+
+  /v1/rejections:
+    get:
+      operationId: listRejections
+      summary: Rejected events, the newest first. Needs the whole tenant.
+      description: Those without a tenant need all tenants. `since` and `until` bound when they were stored.
+      parameters:
+        - *tenant
+        - *of_session
+        - {name: code, in: query, schema: {type: string, examples: [ERR_MALFORMED]}}
+        - {name: payload, in: query, description: Include the event's bytes., schema: {type: boolean, default: false}}
+        - *since
+        - *until
+        - *limit
+        - *cursor
+      responses:
+        "200":
+          description: One page.
+          content: {application/json: {schema: {$ref: "#/components/schemas/RejectionPage"}}}
+        default: *refusal
+
+components:
+  securitySchemes:
+    bearer: {type: http, scheme: bearer, description: Made by `loopseal token`. Needed if the server has `--tokens`.}
+
+  parameters:
+    tenant: {name: tenant, in: query, description: Narrows the scope to a tenant., schema: {type: string}}
+    layer: {name: layer, in: query, description: Narrows the scope to one layer of a tenant., schema: {type: string}}
+    session:
+      name: session_id
+      in: query
+      required: true
+      description: If several tenants in scope have a session of this id, give `tenant` too.
+      schema: {type: string}
+    since: {name: since, in: query, description: "A date or a time, inclusive.", schema: {type: string}}
+    until: {name: until, in: query, description: "A date or a time, exclusive.", schema: {type: string}}
+    limit:
+      name: limit
+      in: query
+      description: A page also ends once it has reached 4 MiB.
+      schema: {type: integer, minimum: 1, maximum: 1000, default: 50}
+    cursor: {name: cursor, in: query, description: The `next_cursor` of the page before., schema: {type: string}}
+
+  responses:
+    Refusal:
+      description: Why there is no answer.
+      content: {application/json: {schema: {$ref: "#/components/schemas/Refusal"}}}
+
+  schemas:
+    Hash: {type: string, pattern: "^[0-9a-f]{64}$"}
+    Severity: {type: string, enum: [HIGH, MED, LOW]}
+    Reach: {type: string, enum: [action, by_design, profile_delivered, dead]}
+    Check:
+      type: string
+      enum: [circular_logic, id_conflict, hash_mismatch, chain_fork, late_entry, chain_gap, dangling_reference,
+        count_mismatch, unreachable_required]
+
+    Refusal:
+      type: object
+      required: [code, message]
+      properties:
+        code:
+          type: string
+          enum: [ERR_BAD_REQUEST, ERR_UNAUTHORIZED, ERR_SCOPE, ERR_HOST, ERR_NOT_FOUND, ERR_SESSION_NOT_FOUND,
+            ERR_METHOD, ERR_NOT_FINALIZED, ERR_CHECKPOINT_PENDING, ERR_DAMAGED, ERR_PRUNED, ERR_REQUEST_TOO_LARGE,
+            ERR_ANSWER_TOO_LARGE, ERR_RATE_LIMIT, ERR_INTERNAL, ERR_DATABASE_DOWN, ERR_BUSY, ERR_TIMEOUT]
+        message: &text {type: string}
+
+    About:
+      type: object
+      required: [audit, version, token, scope, routes]
+      properties:
+        audit: *text
+        version: *text
+        token: {type: [string, "null"], description: The name of the token that was sent.}
+        scope:
+          type: object
+          required: [all_tenants, tenant, layer]
+          properties:
+            all_tenants: &flag {type: boolean}
+            tenant: &text_or_null {type: [string, "null"]}
+            layer: *text_or_null
+        routes:
+          type: object
+          description: Each path, with its parameters besides `tenant` and `layer`.
+          additionalProperties: &texts {type: array, items: *text}
+
+    Session:
+      type: object
+      description: Within one layer, the counts are the layer's, and state, task_id, intent, split and redacted are null.
+      required: [tenant, session_id, state, task_id, intent, record_count, advisory_count, last_event_at, split,
+        redacted, pruned_at]
+      properties:
+        tenant: *text
+        session_id: *text
+        state: {type: [string, "null"], enum: [open, waiting, sealed, null]}
+        task_id: *text_or_null
+        intent: *text_or_null
+        record_count: &count {type: integer, minimum: 0}
+        advisory_count: *count
+        last_event_at: &instant {type: [string, "null"], format: date-time}
+        split: {type: [boolean, "null"], description: Its events came on more than one partition.}
+        redacted: {type: [boolean, "null"]}
+        pruned_at: *instant
+
+    Entry:
+      type: object
+      description: |
+        The members beyond the required ones depend on `event`. Within one layer, `refs` has only what the layer
+        holds, `prev_hash` is null unless the layer holds that record, and the leaf, partition and offset are null.
+      required: [tenant, session_id, position, event, late, conflict, leaf, kafka_partition, kafka_offset, kafka_time]
+      properties:
+        tenant: *text
+        session_id: *text
+        position: &position {type: integer, minimum: 1}
+        event: {type: string, enum: [record, rule, session_start, finalize]}
+        id: *text
+        type: *text
+        task_id: *text_or_null
+        agent_id: *text
+        timestamp: *text_or_null
+        layer: *text
+        claim: *text_or_null
+        refs: *texts
+        content: {type: [string, "null"], description: Null if it was withheld or has been redacted.}
+        attributes: {type: [object, "null"], additionalProperties: *text}
+        digest: &hash {$ref: "#/components/schemas/Hash"}
+        attributes_digest: &hash_or_null {type: [string, "null"], pattern: "^[0-9a-f]{64}$"}
+        hash: *hash
+        prev_hash: *hash_or_null
+        intent: *text_or_null
+        intent_digest: *hash_or_null
+        profile: *texts
+        expected_records: &count_or_null {type: [integer, "null"], minimum: 0}
+        required: *texts
+        late: {type: boolean, description: It came after the seal.}
+        conflict: {type: boolean, description: Its id was taken.}
+        leaf: *hash_or_null
+        kafka_partition: *count_or_null
+        kafka_offset: *count_or_null
+        kafka_time: *instant
+
+    Member:
+      type: object
+      description: A record or a rule.
+      required: [id, position, layer]
+      properties:
+        id: *text
+        position: *position
+        layer: *text
+        reach: &reach {$ref: "#/components/schemas/Reach"}
+
+    Graph:
+      type: object
+      required: [tenant, session_id, nodes, edges, omitted_nodes]
+      properties:
+        tenant: *text
+        session_id: *text
+        nodes:
+          type: array
+          items:
+            type: object
+            required: [id, kind, reach, cyclic, entries]
+            properties:
+              id: *text
+              kind: {type: string, enum: [record, rule, claim]}
+              reach: *reach
+              cyclic: *flag
+              entries: &members {type: array, items: {$ref: "#/components/schemas/Member"}}
+        edges:
+          type: array
+          items:
+            type: object
+            required: [from, to, graph, cyclic, entries]
+            properties:
+              from: *text
+              to: *text
+              graph: {type: string, enum: [citation, chain]}
+              cyclic: *flag
+              entries: *texts
+        omitted_nodes: *count
+
+    Advisory:
+      type: object
+      description: As on the topic of advisories.
+      required: [role, check, result, severity, evidence, recommendation, decision_hash, timestamp_logical, tenant,
+        session_id, graph, entries, agent_id, limit_reached]
+      properties:
+        role: *text
+        check: {$ref: "#/components/schemas/Check"}
+        result: *text
+        severity: {$ref: "#/components/schemas/Severity"}
+        evidence:
+          type: array
+          items:
+            type: object
+            required: [kind, records, length]
+            properties:
+              kind: {type: string, enum: [cycle_path, records]}
+              records: *texts
+              length: *count
+        recommendation: *text
+        decision_hash: *hash
+        timestamp_logical: *position
+        tenant: *text
+        session_id: *text
+        graph: {type: [string, "null"], enum: [citation, chain, null]}
+        entries: *texts
+        agent_id: *text_or_null
+        limit_reached: *flag
+
+    Seal:
+      type: object
+      required: [v, tenant, session_id, root, record_count, finalized_at, log_root, log_size, policy, advisory_count,
+        cyclic_nodes, dead, profile_delivered]
+      properties:
+        v: *count
+        tenant: *text
+        session_id: *text
+        root: *hash
+        record_count: *count
+        finalized_at: *instant
+        log_root: *hash
+        log_size: *count
+        policy: *hash
+        advisory_count: *count
+        cyclic_nodes: *count
+        dead: *count
+        profile_delivered: *count
+        ledger_index: {type: [integer, "null"], description: Null until the ledger has it. Absent within a proof.}
+
+    Verification:
+      type: object
+      required: [ok, remarks, differences, sessions, entries, advisories, seals, pruned, redacted, withheld, pending,
+        ledger_size, signature_checked, signed_size]
+      properties:
+        ok: {type: boolean, description: No difference was found.}
+        remarks:
+          type: array
+          maxItems: 100
+          items:
+            type: object
+            required: [output, tenant, session_id, position, subject, field, message]
+            properties:
+              output: {type: string, enum: [difference, pruned, redacted, withheld]}
+              tenant: *text_or_null
+              session_id: *text_or_null
+              position: *count_or_null
+              subject: *text
+              field: *text_or_null
+              message: *text
+        differences: *count
+        sessions: *count
+        entries: *count
+        advisories: *count
+        seals: *count
+        pruned: *count
+        redacted: *count
+        withheld: *count
+        pending: {type: integer, description: 1 if the seal still waits for the ledger.}
+        ledger_size: *count
+        signature_checked: *flag
+        signed_size: *count
+
+    Proof:
+      type: object
+      required: [v, entry, position, log_path, root_index, root_proof, seal, ledger_index, ledger_path, checkpoint]
+      properties:
+        v: *count
+        entry: {type: object, description: The fields that the entry's leaf is the hash of.}
+        content: *text
+        attributes: {type: object, additionalProperties: *text}
+        position: *position
+        log_path: &path {type: array, items: *hash}
+        root_index: *count_or_null
+        root_proof:
+          type: [array, "null"]
+          items:
+            type: object
+            required: [position, data]
+            properties:
+              position: {type: string, enum: [left, right]}
+              data: *hash
+        seal: {$ref: "#/components/schemas/Seal"}
+        ledger_index: *count
+        ledger_path: *path
+        checkpoint: *text
+
+    Checkpoint:
+      type: object
+      required: [origin, size, root, signed, diverged, note]
+      properties:
+        origin: *text
+        size: *count
+        root: *hash_or_null
+        signed: {type: boolean, description: It has a signature. The server does not check it.}
+        diverged: {type: boolean, description: The ledger does not extend a checkpoint that a worker has seen.}
+        note: {type: [string, "null"], description: The checkpoint's text.}
+
+    Rejection:
+      type: object
+      description: A key or payload that is not UTF-8 is given in base64.
+      required: [code, message, tenant, session_id, topic, kafka_partition, kafka_offset, kafka_time, payload_withheld]
+      properties:
+        code: *text
+        message: *text
+        tenant: *text_or_null
+        session_id: *text_or_null
+        topic: *text
+        kafka_partition: *count
+        kafka_offset: *count
+        kafka_time: *instant
+        key: *text_or_null
+        key_base64: *text_or_null
+        payload: *text_or_null
+        payload_base64: *text_or_null
+        payload_withheld: *flag
+
+    ReachPage:
+      type: object
+      required: [tenant, session_id, dead, profile_delivered, next_cursor]
+      properties:
+        tenant: *text
+        session_id: *text
+        dead: *members
+        profile_delivered: *members
+        next_cursor: &next {type: [string, "null"], description: Null on the last page.}
+    SessionPage:
+      type: object
+      required: [items, next_cursor]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Session"}}
+        next_cursor: *next
+    EntryPage:
+      type: object
+      required: [items, next_cursor]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Entry"}}
+        next_cursor: *next
+    AdvisoryPage:
+      type: object
+      required: [items, next_cursor]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Advisory"}}
+        next_cursor: *next
+    SealPage:
+      type: object
+      required: [items, next_cursor]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Seal"}}
+        next_cursor: *next
+    RejectionPage:
+      type: object
+      required: [items, next_cursor]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Rejection"}}
+        next_cursor: *next
