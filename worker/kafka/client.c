@@ -259,6 +259,12 @@ static bool explain_silence(struct kafka *k, rd_kafka_resp_err_t code, struct er
 bool kafka_explain(struct kafka *k, const char *topic, rd_kafka_resp_err_t code, struct error *err)
 {
     struct quoted name = text_quote(slice_of(topic));
+    /* After a fatal error the code says only that there was one. */
+    rd_kafka_resp_err_t fatal = rd_kafka_fatal_error(k->handle, NULL, 0);
+    code = fatal ? fatal : code;
+    /* A principal that may write to no topic is refused a producer id, before it can name one. */
+    if (fatal == RD_KAFKA_RESP_ERR_CLUSTER_AUTHORIZATION_FAILED)
+        code = RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED;
     switch (code) {
     case RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART:
     case RD_KAFKA_RESP_ERR__UNKNOWN_TOPIC:

@@ -26,6 +26,7 @@ struct bulletin {
     rd_kafka_queue_t *queue;
     VEC(struct extent) partitions; /* Empty unless the topic is being followed. */
 
+    const struct args *args;
     struct kafka *writer;
     struct buf sent; /* The message in flight, if any. There is never a second. */
     rd_kafka_resp_err_t delivery;
@@ -52,6 +53,21 @@ static void delivered(void *context, const rd_kafka_message_t *message)
     b->sent.len = 0;
 }
 
+/* Opens the writer, or replaces one that has failed for good, as it does when Kafka denies it an id. */
+static bool renew_writer(struct bulletin *b, struct error *err)
+{
+    if (b->writer && !rd_kafka_fatal_error(kafka_handle(b->writer), NULL, 0))
+        return true;
+    const struct kafka_plan plan = {.type = RD_KAFKA_PRODUCER, .delivered = delivered, .context = b};
+    struct kafka *writer = kafka_open(b->args, &plan, err);
+    if (!writer)
+        return false;
+    kafka_close(b->writer);
+    b->writer = writer;
+    b->sent.len = 0;
+    return true;
+}
+
 struct bulletin *bulletin_open(const struct args *args, const char *topic, const char *audit,
                                struct error *err)
 {
@@ -64,10 +80,9 @@ struct bulletin *bulletin_open(const struct args *args, const char *topic, const
     b->topic = mem_string(slice_of(topic));
     b->audit = mem_string(slice_of(audit));
     const struct kafka_plan reader = {.type = RD_KAFKA_CONSUMER, .settings = reading};
-    const struct kafka_plan writer = {.type = RD_KAFKA_PRODUCER, .delivered = delivered, .context = b};
+    b->args = args;
     b->reader = kafka_open(args, &reader, err);
-    b->writer = b->reader ? kafka_open(args, &writer, err) : NULL;
-    if (b->writer) {
+    if (b->reader && renew_writer(b, err)) {
         b->queue = rd_kafka_queue_new(kafka_handle(b->reader));
         b->handle = rd_kafka_topic_new(kafka_handle(b->reader), topic, NULL);
         if (b->handle)
@@ -240,6 +255,8 @@ static rd_kafka_resp_err_t send_note(struct bulletin *b, struct slice note)
 
 bool bulletin_post(struct bulletin *b, struct slice note, struct error *err)
 {
+    if (!renew_writer(b, err))
+        return false;
     rd_kafka_resp_err_t code = b->sent.len ? await_delivery(b) : RD_KAFKA_RESP_ERR_NO_ERROR;
     if (!code && !bulletin_ends_with(b, note))
         code = send_note(b, note);

@@ -10,7 +10,7 @@
 
 struct bulletin;
 
-/* Contacts no broker yet. NULL on a bad setting. */
+/* Borrows `args`. Contacts no broker yet. NULL on a bad setting. */
 struct bulletin *bulletin_open(const struct args *args, const char *topic, const char *audit,
                                struct error *err);
 void bulletin_close(struct bulletin *b); /* Accepts NULL. */
