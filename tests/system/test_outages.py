@@ -209,7 +209,8 @@ def test_sigterm_while_joining(audit):
     silent.freeze()
     joining = audit.start_worker(*IMPATIENT, "-X", "debug=cgrp", listen=True)
     joining.wait_for_log("wait-join")
-    assert joining.get("/readyz") == (503, "group: joining\n")
+    assert joining.get("/readyz")[0] == 503
+    wait_until_unready(joining, "group: the consumer group is not finishing its rebalance")
     assert_gone_within_ten_seconds(joining)
     assert "assigned partitions" not in joining.log
     silent.thaw()

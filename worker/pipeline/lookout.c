@@ -159,7 +159,8 @@ void lookout_mirror(struct lookout *o)
 static void watch_committer(const struct intake *in, int64_t now_ms)
 {
     const struct shared *shared = in->shared;
-    int64_t waited = now_ms - in->handed_ms;
+    int64_t worked_ms = health_worked_ms(shared->health, PART_DATABASE); /* A job can be many transactions. */
+    int64_t waited = now_ms - (worked_ms > in->handed_ms ? worked_ms : in->handed_ms);
     if (!in->handed_ms || waited < 2 * shared->patience_ms || health_failing(shared->health, PART_DATABASE))
         return;
     struct error trouble;
@@ -168,6 +169,31 @@ static void watch_committer(const struct intake *in, int64_t now_ms)
               "synchronous standby",
               waited / 1000);
     health_report(shared->health, PART_DATABASE, &trouble);
+}
+
+/* librdkafka retries a join without a word. A rebalance waits one session for a dead member, and no longer.
+ */
+static void watch_group(struct lookout *o, int64_t now_ms)
+{
+    const struct consumer *c = &o->intake->consumer;
+    struct health *health = o->intake->shared->health;
+    if (c->settled || !c->subscribed || health_failing(health, PART_KAFKA) ||
+        health_failing(health, PART_GROUP)) {
+        o->unsettled_ms = now_ms;
+        return;
+    }
+    char session_ms[16] = "";
+    rd_kafka_conf_get(rd_kafka_conf(c->handle), "session.timeout.ms", session_ms,
+                      &(size_t){sizeof session_ms});
+    o->unsettled_ms = o->unsettled_ms ? o->unsettled_ms : now_ms;
+    if (now_ms - o->unsettled_ms < 3 * strtoll(session_ms, NULL, 10))
+        return;
+    struct error trouble;
+    error_set(
+        &trouble, ERROR_RETRY,
+        "the consumer group is not finishing its rebalance; look for a member that hangs, and at the log "
+        "of the broker that coordinates the group");
+    health_report(health, PART_GROUP, &trouble);
 }
 
 void lookout_tend(struct lookout *o, int64_t now_ms)
@@ -180,6 +206,7 @@ void lookout_tend(struct lookout *o, int64_t now_ms)
         o->report_ms = now_ms + REPORT_MS;
         report_lag(in);
         watch_committer(in, now_ms);
+        watch_group(o, now_ms);
     }
     if (now_ms >= o->mirror_ms) {
         o->mirror_ms = now_ms + MIRROR_MS;

@@ -11,6 +11,7 @@ struct lookout {
     VEC(struct span) goals; /* Where the audit must get to, if the plan has an end. */
     int64_t backlog;        /* Messages that the brokers have and the intake has not taken. */
     int64_t probe_ms, report_ms, mirror_ms;
+    int64_t unsettled_ms; /* Since when it has waited for the group, with nothing else to blame. */
     uint64_t fetched, prodded_at;
 };
 
