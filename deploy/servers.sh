@@ -9,6 +9,7 @@
 # NAME=VALUE is a setting of that server, which holds from this start on. Two are this script's own:
 #   secure=PROTOCOL  a second Kafka listener, named SECURE, on the port in FOLDER/kafka/secure-port
 #   hba=LINE         a first line for pg_hba.conf
+# For Kafka, NAME+=VALUE adds an item to a list that is already set.
 # KAFKA_JAVA_OPTIONS replaces the JVM's tuning, which favours a quick start.
 set -euo pipefail
 # shellcheck source=deploy/local/lib.sh

@@ -48,8 +48,13 @@ kafka_listeners() {
 }
 
 kafka_set() {
-    if [[ $1 == secure ]]; then kafka_listeners "$2"; else printf '%s=%s\n' "$1" "$2"; fi \
-        >>"$home/server.properties"
+    local lines
+    case $1 in
+    secure) lines=$(kafka_listeners "$2") ;;
+    *+) lines=$(awk -F = -v name="${1%+}" '$1 == name { last = $0 } END { print last }' "$home/server.properties"),$2 ;;
+    *) lines=$1=$2 ;;
+    esac
+    printf '%s\n' "$lines" >>"$home/server.properties"
 }
 
 # The command line is checked too, because a recorded pid may since have gone to another process.

@@ -67,7 +67,8 @@ def first_spare_kafka():
 def spare_kafka(first_spare_kafka):
     """A running broker that a test may stop and freeze. Tests take turns at it, since it is slow to start."""
     first_spare_kafka.start()
-    return first_spare_kafka
+    yield first_spare_kafka
+    print(f"--- the broker's log\n{first_spare_kafka.log[-20000:]}")  # pytest shows it on failure.
 
 
 @pytest.fixture
