@@ -9,7 +9,7 @@
 #include "core/checkpoint.h"
 #include "core/merkle.h"
 #include "core/tree.h"
-#include "worker/cli/common.h"
+#include "tests/unit/support/public.h"
 
 enum {
     MOST = 70,
@@ -211,14 +211,8 @@ static void a_checkpoint_has_one_spelling(void **state)
 /* Skips the test where the public data is absent. */
 static json_t *load_vectors(const char *name)
 {
-    const char *folder = getenv("LOOPSEAL_TEST_DATA");
-    struct buf path = {0}, text = {0};
-    struct error err;
-    buf_printf(&path, "%s/vectors/%s", folder ? folder : "../shared/data", name);
-    bool present = common_read_file(buf_string(&path), 1 << 20, &text, &err);
-    buf_free(&path);
-    if (!present)
-        skip();
+    struct buf text = {0};
+    public_vectors(name, &text);
 
     /* Jansson's integers are signed. */
     static const char largest[] = "18446744073709551615";
