@@ -50,7 +50,7 @@ system-tsan: test-deps
 
 system-new-librdkafka: test-deps
 	@prefix=$$(deploy/fetch.sh librdkafka) && \
-		$(MAKE) $(PARALLEL) BUILD=$(BUILD)/new-librdkafka LDFLAGS=-Wl,-rpath,$$prefix/lib system
+		$(MAKE) $(PARALLEL) BUILD=$(BUILD)/new-librdkafka LDFLAGS="-L$$prefix/lib -Wl,-rpath,$$prefix/lib" system
 
 .PHONY: compatibility-dump check-deploy
 compatibility-dump: test-deps $(PROGRAM)
