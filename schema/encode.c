@@ -3,7 +3,6 @@
 #include <assert.h>
 
 #include "core/embed.h"
-#include "core/instant.h"
 #include "core/text.h"
 #include "schema/avro/cursor.h"
 #include "schema/json/scan.h"
@@ -152,44 +151,4 @@ bool encode_event(struct buf *out, const struct event *e)
         encode_long(out, e->expected_records);
     optional_list(out, e->kind == EVENT_FINALIZE, e->refs);
     return text_is_utf8(e->content);
-}
-
-void encode_advisory(struct buf *out, const struct advisory *a)
-{
-    encode_string(out, SLICE("Sentinel"));
-    encode_string(out, slice_of(check_name(a->check)));
-    encode_string(out, SLICE("WARN"));
-    encode_string(out, slice_of(check_severity(a->check)));
-    encode_long(out, 1);
-    encode_string(out, slice_of(check_evidence_kind(a->check)));
-    add_list(out, a->records);
-    encode_long(out, a->length);
-    encode_long(out, 0);
-    encode_string(out, a->recommendation);
-    add_hash(out, &a->decision_hash);
-    encode_long(out, a->position);
-    encode_string(out, a->tenant);
-    encode_string(out, a->session_id);
-    optional_text(out, true, slice_of(graph_kind_name(a->graph)));
-    add_list(out, a->entries);
-    optional_text(out, true, a->agent_id);
-    buf_char(out, (char)a->limit_reached);
-}
-
-void encode_seal(struct buf *out, const struct seal *s)
-{
-    encode_long(out, s->v);
-    encode_string(out, s->tenant);
-    encode_string(out, s->session_id);
-    add_hash(out, &s->root);
-    encode_long(out, s->record_count);
-    if (branch(out, instant_or_none(s->finalized_at) != INSTANT_NONE))
-        encode_string(out, slice_of(instant_text(s->finalized_at).text));
-    add_hash(out, &s->log_root);
-    encode_long(out, s->log_size);
-    add_hash(out, &s->policy);
-    encode_long(out, s->advisory_count);
-    encode_long(out, s->cyclic_nodes);
-    encode_long(out, s->dead);
-    encode_long(out, s->profile_delivered);
 }

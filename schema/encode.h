@@ -1,10 +1,9 @@
-/* schema/encode.h: events, advisories and seals as Avro, in the built-in schemas (docs/events.md). */
+/* schema/encode.h: the built-in Avro schemas, their framings, and events written in theirs (docs/events.md).
+ */
 #ifndef SCHEMA_ENCODE_H
 #define SCHEMA_ENCODE_H
 
-#include "core/advisory.h"
 #include "core/event.h"
-#include "core/seal.h"
 
 #define SINGLE_OBJECT_MAGIC SLICE("\xc3\x01")
 
@@ -32,10 +31,8 @@ void encode_confluent_header(struct buf *out, uint32_t schema_id);
 void encode_long(struct buf *out, int64_t value);
 void encode_string(struct buf *out, struct slice text);
 
-/* Each appends a datum. An event reads back with the same leaf. False, with part of it written, if its prose
+/* Appends a datum that reads back with the same leaf. False, with part of it written, if its prose
  * has a lone surrogate, which only JSON can carry. */
 bool encode_event(struct buf *out, const struct event *e);
-void encode_advisory(struct buf *out, const struct advisory *a);
-void encode_seal(struct buf *out, const struct seal *s);
 
 #endif

@@ -1,5 +1,6 @@
 #include "worker/kafka/codec.h"
 
+#include "schema/avro/transcode.h"
 #include "schema/encode.h"
 #include "worker/registry/registry.h"
 #include "worker/support/log.h"
@@ -48,6 +49,8 @@ struct codec {
     struct decoder *decoder;
     bool avro;
     struct frame frames[BUILTIN_COUNT];
+    struct transcoder *transcoders[BUILTIN_COUNT];
+    struct buf json;
 };
 
 void codec_warn(const char *message)
@@ -86,7 +89,9 @@ void codec_close(struct codec *c)
     for (size_t i = 0; i < BUILTIN_COUNT; i++) {
         free(c->frames[i].topic);
         buf_free(&c->frames[i].bytes);
+        transcoder_free(c->transcoders[i]);
     }
+    buf_free(&c->json);
     free(c);
 }
 
@@ -115,33 +120,36 @@ static bool add_header(struct codec *c, const char *topic, enum builtin which, s
     return true;
 }
 
+/* Appends the output whose JSON form is in c->json. */
+static bool add_output(struct codec *c, const char *topic, enum builtin which, struct buf *out,
+                       struct error *err)
+{
+    if (!c->avro) {
+        buf_add(out, buf_slice(&c->json));
+        return true;
+    }
+    struct transcoder **t = &c->transcoders[which];
+    return (*t || (*t = transcoder_new(builtin_schema(which), err))) &&
+           add_header(c, topic, which, out, err) && transcode(*t, buf_slice(&c->json), out, err);
+}
+
 bool codec_advisory(struct codec *c, const char *topic, const struct advisory *a, struct buf *out,
                     struct error *err)
 {
-    if (!c->avro) {
-        buf_char(out, '{');
-        advisory_members(out, a);
-        buf_char(out, '}');
-        return true;
-    }
-    if (!add_header(c, topic, BUILTIN_ADVISORY, out, err))
-        return false;
-    encode_advisory(out, a);
-    return true;
+    c->json.len = 0;
+    buf_char(&c->json, '{');
+    advisory_members(&c->json, a);
+    buf_char(&c->json, '}');
+    return add_output(c, topic, BUILTIN_ADVISORY, out, err);
 }
 
 bool codec_seal(struct codec *c, const char *topic, const struct seal *s, struct buf *out, struct error *err)
 {
-    if (!c->avro) {
-        buf_char(out, '{');
-        seal_members(out, s);
-        buf_char(out, '}');
-        return true;
-    }
-    if (!add_header(c, topic, BUILTIN_SEAL, out, err))
-        return false;
-    encode_seal(out, s);
-    return true;
+    c->json.len = 0;
+    buf_char(&c->json, '{');
+    seal_members(&c->json, s);
+    buf_char(&c->json, '}');
+    return add_output(c, topic, BUILTIN_SEAL, out, err);
 }
 
 bool codec_event(struct codec *c, const char *topic, const struct event *e, bool avro, struct buf *out,
