@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from harness.browser import chromium, tab
-from harness.events import circular_session, finalize, from_lines, record, rule, session_start
+from harness.events import circular_session, clean_session, finalize, from_lines, record, rule, session_start
 from harness.paths import REPOSITORY
 from harness.program import loopseal
 from harness.web import Site, make_token
@@ -72,7 +72,9 @@ def site(make_module_audit):
     audit = make_module_audit()
     demo = from_lines((REPOSITORY / "examples" / "release-review.jsonl").read_text())
     audit.produce([*circular_session("altered"), *large_session(), *syntax_session(), *demo])
+    audit.produce([*clean_session("plain", records=70), *circular_session("gone", tenant="old")])
     audit.run_to_end()
+    audit.cli("prune", "--tenant", "old", "--before", "2200-01-01")
     site = Site(audit, "--all-tenants", "--rate-limit", 0)
     yield site
     site.server.stop()
@@ -207,6 +209,17 @@ def test_a_large_session_opens_on_its_cycle_and_neighbours(browser, site):
         expect(page.locator(".legend")).to_contain_text("150 of 202 nodes")
         region(page, "Log").get_by_role("button", name="Show more").click()
         expect(region(page, "Log").locator("tbody tr")).to_have_count(50)
+
+
+def test_sessions_without_a_cycle_or_without_entries_open_too(browser, site):
+    with tab(browser, site, "session?session_id=plain") as page:
+        expect(page.locator(".legend")).to_contain_text("60 of 70 nodes")
+        page.goto(f"{site.url}#/session?session_id=gone")
+        expect(page.locator("main")).to_contain_text("This session has been pruned")
+        page.get_by_role("button", name="Verify").click()
+        expect(region(page, "Seal")).to_contain_text("only the seal was checked")
+        page.goto(f"{site.url}#/session?session_id=absent")
+        expect(page.locator("h1")).to_have_text("Session not found")
 
 
 def test_it_works_by_keyboard(browser, site):

@@ -36,7 +36,14 @@ function extents(session, query, subject) {
         ]
       : []),
     ...(size ? [{ name: "near", title: `The ${what} and its neighbours`, query: near }] : []),
-    { name: "cycles", title: "All cycles", query: { cycles: true, radius: 0, max_nodes: MOST_NODES } },
+    {
+      name: "cycles",
+      title: "All cycles",
+      query: { ...(subject?.graph && near), cycles: true, radius: 0, max_nodes: MOST_NODES },
+    },
+    ...(session.record_count > LARGE_SESSION
+      ? [{ name: "start", title: `The first ${LARGE_SESSION} nodes`, query: { max_nodes: LARGE_SESSION } }]
+      : []),
     { name: "whole", title: whole, query: { max_nodes: MOST_NODES } },
   ];
 }

@@ -39,6 +39,14 @@ function curve(points) {
   return `M${first.x},${first.y}${bends.join("") || `L${rest[0].x},${rest[0].y}`}`;
 }
 
+/** A node with many edges needs more height for them to fan out in. @param {Drawing} drawing */
+function rankGap({ edges }) {
+  /** @type {Map<string, number>} */
+  const degrees = new Map();
+  for (const { from, to } of edges) for (const id of [from, to]) degrees.set(id, (degrees.get(id) ?? 0) + 1);
+  return Math.min(Math.max(34, ...[...degrees.values()].map((degree) => 3 * degree)), 160);
+}
+
 /** @param {Box} box */
 function selfLoop({ x, y, width }) {
   const side = x + width / 2 - 3;
@@ -51,8 +59,7 @@ function selfLoop({ x, y, width }) {
  */
 export function arrange(drawing, importance) {
   const graph = new Graph({ multigraph: true });
-  // Many edges need more height to fan out in.
-  const ranksep = Math.max(34, Math.min(drawing.edges.length, 200));
+  const ranksep = rankGap(drawing);
   graph.setGraph({ rankdir: "TB", nodesep: 22, edgesep: 14, ranksep, marginx: 24, marginy: 20 });
 
   // dagre keeps names as the keys of objects, so it is given numbers and not ids such as "__proto__".
