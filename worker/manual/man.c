@@ -10,6 +10,9 @@ static void add_text(struct buf *out, const char *text)
         /* A dot that starts a line would make it a request. */
         if (*c == '.' && out->data[out->len - 1] == '\n')
             buf_text(out, "\\&");
+        /* Keeps a flag on one line, so that a search finds it. */
+        if (*c == '-' && c > text && c[-1] == ' ')
+            buf_text(out, "\\%");
         if (*c == '-')
             buf_text(out, "\\-");
         else if (*c == '\\')
