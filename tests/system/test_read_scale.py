@@ -50,11 +50,11 @@ def grow(audit, records):
         )
         names = [column["name"] for column in columns]
         changed = {key: "n", "session_id": "'s' || n", "ledger_index": "n"}
-        # The reference to n keeps the rows of each copy together, as a worker stores them.
+        # The model is read once, and the reference to n keeps each copy's rows together, as a worker would.
         audit.query(
+            f"WITH model AS MATERIALIZED (SELECT * FROM {table} WHERE {key} = (SELECT min(id) FROM session)) "
             f"INSERT INTO {table} ({', '.join(names)}) SELECT {', '.join(changed.get(c, c) for c in names)} "
-            f"FROM generate_series({first}, {last}) n, "
-            f"LATERAL (SELECT * FROM {table} WHERE {key} = (SELECT min(id) FROM session) LIMIT n + 99) model; "
+            f"FROM generate_series({first}, {last}) n, LATERAL (SELECT * FROM model LIMIT n + 99) copy; "
             f"ANALYZE {table}"
         )
 
