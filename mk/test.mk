@@ -34,8 +34,11 @@ $(UNIT:%=run-unit-%): run-unit-%: $(BUILD)/tests/%_test FORCE
 unit-asan:
 	@$(MAKE) --no-print-directory $(WITH_ASAN) unit
 
+# The tests mostly wait, for groups and time-outs, so several files run at once. SYSTEM_JOBS=0 runs them in turn.
+SYSTEM_JOBS ?= 4
 system: $(PROGRAM)
-	LOOPSEAL_TEST_BINARY=$(PROGRAM) $(PYTEST_PREFIX) $(PYTHON_BIN)/pytest tests/system $(PYTEST_FLAGS)
+	LOOPSEAL_TEST_BINARY=$(PROGRAM) $(PYTEST_PREFIX) $(PYTHON_BIN)/pytest tests/system \
+		--numprocesses $(SYSTEM_JOBS) --dist loadfile $(PYTEST_FLAGS)
 
 soak: test-deps
 	@$(MAKE) $(PARALLEL) system PYTEST_FLAGS='-m slow --timeout 7200 $(PYTEST_FLAGS)'

@@ -24,7 +24,14 @@ shared_libraries() (
 mkdir "$root/DEBIAN"
 strip --strip-unneeded "$root/usr/bin/loopseal"
 gzip -9n "$root/usr/share/man/man1/loopseal.1"
-mv "$root/usr/share/doc/loopseal/"{LICENSE,copyright}
+docs=$root/usr/share/doc/loopseal
+{
+    printf 'The web page in this program includes dagre, under these terms:\n\n'
+    cat "$docs/dagre.LICENSE.txt"
+    printf '\nAll else is under these:\n'
+    cat "$docs/LICENSE"
+} >"$docs/copyright"
+rm "$docs/LICENSE" "$docs/dagre.LICENSE.txt"
 mv "$root/usr/share/zsh/"{site-functions,vendor-completions}
 install -D -m 644 -t "$root/lib/systemd/system" "$repository/deploy/systemd/loopseal.service"
 install -D -m 600 -t "$root/etc/loopseal" "$repository/deploy/systemd/loopseal.env"

@@ -29,6 +29,18 @@ def starter(server_class):
         yield start
 
 
+def pytest_configure(config):
+    """The processes of a parallel run share one pair of servers, and learn of it from the environment."""
+    if not config.getoption("numprocesses"):
+        return
+    cleanup = contextlib.ExitStack()
+    config.add_cleanup(cleanup.close)
+    if not os.environ.get("LOOPSEAL_TEST_BROKERS"):
+        os.environ["LOOPSEAL_TEST_BROKERS"] = cleanup.enter_context(starter(OwnKafka))().brokers
+    if not os.environ.get("LOOPSEAL_TEST_DATABASE"):
+        os.environ["LOOPSEAL_TEST_DATABASE"] = cleanup.enter_context(starter(OwnPostgres))().url
+
+
 @pytest.fixture(scope="session")
 def kafka():
     brokers = os.environ.get("LOOPSEAL_TEST_BROKERS")
