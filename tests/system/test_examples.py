@@ -66,6 +66,8 @@ def test_the_consumer_drops_repeats_across_a_restart(audit, tmp_path):
     def consume_until(session):
         output = tmp_path / f"until-{session}"
         command = [sys.executable, EXAMPLES / "python" / "consumer.py", audit.brokers, audit.advisories_topic]
+        # A background job inherits an ignored SIGINT, which Python would leave ignored.
+        command = ["env", "--default-signal=INT", *command]
         with output.open("w") as file, subprocess.Popen(command, stdout=file, cwd=tmp_path) as consumer:
             try:
                 wait_until(lambda: f'"{session}"' in output.read_text(), f"the advisory of {session}")

@@ -235,6 +235,7 @@ def test_json_logs_hold_no_secret_and_no_content_even_when_debugging(secured, sa
     )
     secured.produce_raw({"value": f'{{"content": "{prose}'}, {"value": prose})
     secured.wait_for_rows("rejections", 4)
+    worker.wait_for_log('"level":"debug"')
     # PostgreSQL quotes the row in the detail of such an error.
     secured.query("ALTER TABLE entry ADD CHECK (id <> 'refused')")
     secured.produce([record("s", "refused", content=prose)])
