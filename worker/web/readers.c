@@ -163,6 +163,8 @@ bool readers_free(struct readers *r)
     guard_lock(&r->guard);
     bool held_up = r->busy > 0;
     guard_unlock(&r->guard);
+    for (size_t i = 0; held_up && i < r->count; i++)
+        pthread_detach(r->each[i].thread);
     if (held_up)
         return false;
     for (size_t i = 0; i < r->count; i++) {
