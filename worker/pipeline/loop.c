@@ -1,5 +1,7 @@
 #include "worker/pipeline/loop.h"
 
+#include <malloc.h>
+
 #include "worker/support/system.h"
 
 enum {
@@ -102,8 +104,19 @@ static void tend(struct loop *l, int64_t now)
     health_note(shared->health, PART_LEDGER, ledger.failing ? &ledger.failure : NULL);
 }
 
+/* Each fetch and each transaction frees megabytes that the next one wants again. By default glibc hands them
+ * back to the kernel in between, and every page is faulted in anew. */
+static void keep_freed_memory(void)
+{
+#if defined(M_TRIM_THRESHOLD)
+    mallopt(M_MMAP_THRESHOLD, 8 << 20);
+    mallopt(M_TRIM_THRESHOLD, 32 << 20);
+#endif
+}
+
 bool loop_run(struct loop *l, struct error *err)
 {
+    keep_freed_memory();
     l->surveyed_ms = system_ms();
     for (int64_t tend_ms = 0; !l->finished && !lifecycle_stopping(l->lifecycle);) {
         int64_t now = system_ms();
