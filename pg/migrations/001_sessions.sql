@@ -218,6 +218,10 @@ SELECT 'Sentinel'::text AS role, a."check", 'WARN'::text AS result, a.severity,
 FROM advisory a
 JOIN session s ON s.id = a.session;
 
+CREATE VIEW gaps AS
+SELECT topic, partition AS kafka_partition, stored_offset, resumed_at, reason, accepted_at
+FROM source_gap;
+
 CREATE VIEW rejections AS
 SELECT topic, kafka_partition, kafka_offset, code, message, tenant, session_id, payload,
        key, encode(payload_digest, 'hex') AS payload_digest

@@ -33,7 +33,7 @@ def assert_stopped_at_gap(worker, cause):
 
 
 def gaps(audit):
-    return [tuple(row.values()) for row in audit.query("SELECT stored_offset, resumed_at FROM source_gap")]
+    return [tuple(row.values()) for row in audit.query("SELECT stored_offset, resumed_at FROM gaps")]
 
 
 @pytest.mark.parametrize("change", ["deleted", "moved to the end"])

@@ -5,6 +5,7 @@
 
 #include "core/text.h"
 #include "core/tree.h"
+#include "tests/unit/support/public.h"
 #include "tests/unit/support/trial.h"
 
 enum {
@@ -14,18 +15,8 @@ enum {
 /* Jansson refuses lone surrogates, so every \udXXX that is one is read as \ueXXX, in the private use area. */
 static json_t *load_vectors(const char *name)
 {
-    const char *folder = getenv("LOOPSEAL_TEST_DATA");
-    char path[4096];
-    snprintf(path, sizeof path, "%s/vectors/%s", folder ? folder : "../shared/data", name);
-    FILE *file = fopen(path, "r");
-    if (!file) {
-        print_message("public data is absent: %s\n", path);
-        skip();
-    }
     SCOPED_BUF(text);
-    for (size_t got; (got = fread(buf_reserve(&text, BUFSIZ), 1, BUFSIZ, file)) > 0;)
-        text.len += got;
-    fclose(file);
+    public_vectors(name, &text);
     buf_string(&text);
     for (char *at = text.data; (at = strchr(at, '\\')); at += 2)
         if (at[1] == 'u' && at[2] == 'd' && at[3] >= '8')

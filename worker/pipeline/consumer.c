@@ -75,6 +75,8 @@ bool consumer_open(struct consumer *c, const struct shared *shared, struct error
         {"enable.partition.eof", "true", true},
         {"partition.assignment.strategy", "roundrobin", false},
         {"heartbeat.interval.ms", "1000", false},
+        /* Also how long a member that hangs can hold up a rebalance. The loop polls far more often. */
+        {"max.poll.interval.ms", "60000", false},
         {"topic.metadata.refresh.interval.ms", "30000", false},
         {"fetch.wait.max.ms", "100", false},
         {"fetch.max.bytes", "4194304", false},

@@ -179,6 +179,24 @@ CREATE TABLE kept_audit.divergence (
     noticed_at timestamp with time zone DEFAULT now() NOT NULL
 );
 
+CREATE TABLE kept_audit.source_gap (
+    topic text NOT NULL COLLATE pg_catalog."C",
+    partition integer NOT NULL,
+    stored_offset bigint NOT NULL,
+    resumed_at bigint NOT NULL,
+    reason text NOT NULL,
+    accepted_at timestamp with time zone DEFAULT now() NOT NULL
+);
+
+CREATE VIEW kept_audit.gaps AS
+ SELECT source_gap.topic,
+    source_gap.partition AS kafka_partition,
+    source_gap.stored_offset,
+    source_gap.resumed_at,
+    source_gap.reason,
+    source_gap.accepted_at
+   FROM kept_audit.source_gap;
+
 CREATE TABLE kept_audit.ledger (
     ledger_index bigint NOT NULL,
     session bigint NOT NULL,
@@ -399,15 +417,6 @@ CREATE SEQUENCE kept_audit.session_number
 
 ALTER SEQUENCE kept_audit.session_number OWNED BY kept_audit.session.id;
 
-CREATE TABLE kept_audit.source_gap (
-    topic text NOT NULL COLLATE pg_catalog."C",
-    partition integer NOT NULL,
-    stored_offset bigint NOT NULL,
-    resumed_at bigint NOT NULL,
-    reason text NOT NULL,
-    accepted_at timestamp with time zone DEFAULT now() NOT NULL
-);
-
 CREATE TABLE kept_audit.source_offset (
     topic text NOT NULL COLLATE pg_catalog."C",
     partition integer NOT NULL,
@@ -607,6 +616,24 @@ CREATE TABLE kept_audit_replayed.divergence (
     root bytea NOT NULL,
     noticed_at timestamp with time zone DEFAULT now() NOT NULL
 );
+
+CREATE TABLE kept_audit_replayed.source_gap (
+    topic text NOT NULL COLLATE pg_catalog."C",
+    partition integer NOT NULL,
+    stored_offset bigint NOT NULL,
+    resumed_at bigint NOT NULL,
+    reason text NOT NULL,
+    accepted_at timestamp with time zone DEFAULT now() NOT NULL
+);
+
+CREATE VIEW kept_audit_replayed.gaps AS
+ SELECT source_gap.topic,
+    source_gap.partition AS kafka_partition,
+    source_gap.stored_offset,
+    source_gap.resumed_at,
+    source_gap.reason,
+    source_gap.accepted_at
+   FROM kept_audit_replayed.source_gap;
 
 CREATE TABLE kept_audit_replayed.ledger (
     ledger_index bigint NOT NULL,
@@ -828,15 +855,6 @@ CREATE SEQUENCE kept_audit_replayed.session_number
 
 ALTER SEQUENCE kept_audit_replayed.session_number OWNED BY kept_audit_replayed.session.id;
 
-CREATE TABLE kept_audit_replayed.source_gap (
-    topic text NOT NULL COLLATE pg_catalog."C",
-    partition integer NOT NULL,
-    stored_offset bigint NOT NULL,
-    resumed_at bigint NOT NULL,
-    reason text NOT NULL,
-    accepted_at timestamp with time zone DEFAULT now() NOT NULL
-);
-
 CREATE TABLE kept_audit_replayed.source_offset (
     topic text NOT NULL COLLATE pg_catalog."C",
     partition integer NOT NULL,
@@ -876,40 +894,40 @@ CREATE VIEW kept_audit_replayed.thought_records AS
   WHERE (e.kind = 0);
 
 COPY kept_audit.advisory (id, session, number, "position", length, limit_reached, tenant, session_id, "check", severity, graph, agent_id, layer, records, entries, recommendation, decision_hash, stored_at) FROM stdin;
-1	1	1	1	1	f	default	flawed	hash_mismatch	HIGH	\N	agent-1	default	{r1}	{r1}	Record r1 gives its hash as 1111111111111111111111111111111111111111111111111111111111111111, but its fields hash to b2ba1316887707a746f96a08a5ce148e64c7a78399d4e5906b1917d1c56258bd.	\\xf056ebbdbbc0c550c1f2a3e8d345ec0a5c80446b86bee9465d1ccd1587cbee65	2026-12-25 09:52:26.142929+00
-2	1	2	2	1	f	default	flawed	id_conflict	HIGH	\N	agent-1	default	{r1}	{r1}	The id r1 came again with different fields; an id should be used once, and the entry at position 1 keeps it.	\\x71aa7afbaaa0becb3a33a6eff56535f23321e4036ef5e7dd3abb1bd6712a6c6b	2026-12-25 09:52:26.142929+00
-3	1	3	3	1	f	default	flawed	dangling_reference	LOW	\N	\N	default	{absent}	{r1}	1 cited id had not come when the session was sealed; every ref should name a record, rule or claim of the session.	\\xcf3b50a9015e9196a725db718065d665f092700ca6224b8e8c565d915dec3ed4	2026-12-25 09:52:26.142929+00
-4	1	4	3	1	f	default	flawed	unreachable_required	MED	\N	\N	default	{r1}	{r1}	1 required id is missing or outside action reach; an action should rest on each.	\\x587be7ac6024bc0002816e0a915d49597cbcd63091698091d19ba39666824898	2026-12-25 09:52:26.142929+00
-5	3	1	3	2	f	default	proved	circular_logic	HIGH	citation	agent-1	default	{claim:a,claim:b}	{r3,r2}	Cycle of length 2 detected in citation graph: claim:a → claim:b → claim:a	\\x64c4b41803cfae1c0a985e14077a0b32d63abae5d83771290736006461363804	2026-12-25 09:52:26.142929+00
-6	4	1	3	2	f	old	pruned	circular_logic	HIGH	citation	agent-1	default	{claim:a,claim:b}	{r3,r2}	Cycle of length 2 detected in citation graph: claim:a → claim:b → claim:a	\\x6f45ff330be153c202b1b9068b919182dbdb6a098ee7d59cd6a9d2c7b0390fd2	2026-12-25 09:52:26.142929+00
-7	5	1	3	2	f	default	redacted	circular_logic	HIGH	citation	agent-1	default	{claim:a,claim:b}	{r3,r2}	Cycle of length 2 detected in citation graph: claim:a → claim:b → claim:a	\\x7ed68cef994dc90cc526422eeaf860267526b57765917a0788dd1013f27a37ad	2026-12-25 09:52:26.142929+00
-8	6	1	1	1	f	forged-chain	s1	hash_mismatch	HIGH	\N	agent-1	default	{a}	{a}	Record a gives its hash as aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa, but its fields hash to eb6ef4bbf0500c176aaa551ea2628cbb950b27533903eaeb837e7bc78def5af2.	\\x440ae77456bbaa3ff4bfcc9bf3705ec38d35a012a68b0511ec68a31ac265d29c	2026-12-25 09:52:26.142929+00
-9	6	2	2	1	f	forged-chain	s1	hash_mismatch	HIGH	\N	agent-1	default	{b}	{b}	Record b gives its hash as bbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbb, but its fields hash to 15688caa4c491633255a309fbb06402ed342584b253d8b9794197ac069c92260.	\\xae5df65fc082aa6a3d1d71618cc658dcd747359962b6a87500f230022187b946	2026-12-25 09:52:26.142929+00
-10	6	3	3	3	f	forged-chain	s1	circular_logic	HIGH	chain	agent-1	default	{a,b,c}	{a,b,c}	Cycle of length 3 detected in citation graph: a → b → c → a	\\xa2bd5c655c195a9ad599dc52015488470c3d359a9a0ea428dd58893992c2272b	2026-12-25 09:52:26.142929+00
-11	6	4	3	1	f	forged-chain	s1	hash_mismatch	HIGH	\N	agent-1	default	{c}	{c}	Record c gives its hash as cccccccccccccccccccccccccccccccccccccccccccccccccccccccccccccccc, but its fields hash to 244e7c37d88f42e85301964de1c8a72411975fe0b5c9e47a4b701929b5f23103.	\\xaefbd90c4d10ad2d01a8603ce7fac57d1765bfe319a7b1cd35b1c22cf54ac23f	2026-12-25 09:52:26.142929+00
-12	7	1	6	2	f	fork	s1	chain_fork	MED	\N	agent-1	default	{r2,x1}	{r2,x1}	Records r2 and x1 of task t1 have the same prev_hash; only one should follow it.	\\xb42577ac74c1ab2232c26d3cd14a4e8579a6456c1e05d6914ef2db90906930c6	2026-12-25 09:52:26.142929+00
-13	8	1	2	1	f	late-entries	s1	dangling_reference	LOW	\N	\N	default	{b}	{a}	1 cited id had not come when the session was sealed; every ref should name a record, rule or claim of the session.	\\x4157e33c5ae3e8b5ba591331c8ce9a23a4e70b299e9175d6c82f92f6cd5e8dc6	2026-12-25 09:52:26.142929+00
-14	8	2	3	2	f	late-entries	s1	circular_logic	HIGH	citation	agent-1	default	{a,b}	{a,b}	Cycle of length 2 detected in citation graph: a → b → a	\\xa70226a29ee5d8dbf1400e5443fbc3c4c9bd38b3e3f539ec432b4fb57fec51d0	2026-12-25 09:52:26.142929+00
-15	8	3	3	1	f	late-entries	s1	late_entry	MED	\N	agent-1	default	{b}	{b}	b came after the session was sealed at position 2; the seal covers neither it nor any later entry.	\\x8ed6a54c5d624a91999fad3a1d43feed1862644bcda38996da6e1dab29da363f	2026-12-25 09:52:26.142929+00
-16	9	1	6	1	f	lost-record	s1	chain_gap	MED	\N	\N	default	{r4}	{r4}	1 record has a prev_hash that no record in the session has, where a task's chain should be unbroken: records may be lost.	\\x20dd83f7a6f04c9875cca48b5d2b5d8d0bfc148d5e7713941c92d4f09b5e7438	2026-12-25 09:52:26.142929+00
-17	9	2	6	1	f	lost-record	s1	dangling_reference	LOW	\N	\N	default	{r3}	{r4}	1 cited id had not come when the session was sealed; every ref should name a record, rule or claim of the session.	\\x510226a21e3956ea0c41fdb8faee8c5515331302a97475fc08f9aab619bc3ad2	2026-12-25 09:52:26.142929+00
-18	9	3	6	0	f	lost-record	s1	count_mismatch	MED	\N	\N	\N	{}	{}	The session was sealed with 4 records, but a finalize expected 5.	\\x03cd8ada2626714a3a28492126e1be55ccad5686c4e92001f6df08e232d38f8e	2026-12-25 09:52:26.142929+00
-19	12	1	10	2	f	reachability	s1	unreachable_required	MED	\N	\N	default	{absent,aside}	{aside}	2 required ids are missing or outside action reach; an action should rest on each.	\\x51ae6d729f0da25586aa047910110f0cee9fc09aa7c454a70dbc2ca1e2337a44	2026-12-25 09:52:26.142929+00
-20	16	1	3	2	f	default	unpublished	circular_logic	HIGH	citation	agent-1	default	{claim:a,claim:b}	{r3,r2}	Cycle of length 2 detected in citation graph: claim:a → claim:b → claim:a	\\xcd525796521ab2c7f97b3c09cd8a4abbf827462d65b29f4d3fe057945789d7f7	2026-12-25 09:52:35.725997+00
+1	1	1	1	1	f	default	flawed	hash_mismatch	HIGH	\N	agent-1	default	{r1}	{r1}	Record r1 gives its hash as 1111111111111111111111111111111111111111111111111111111111111111, but its fields hash to b2ba1316887707a746f96a08a5ce148e64c7a78399d4e5906b1917d1c56258bd.	\\xf056ebbdbbc0c550c1f2a3e8d345ec0a5c80446b86bee9465d1ccd1587cbee65	2026-12-25 10:56:32.277381+00
+2	1	2	2	1	f	default	flawed	id_conflict	HIGH	\N	agent-1	default	{r1}	{r1}	The id r1 came again with different fields; an id should be used once, and the entry at position 1 keeps it.	\\x71aa7afbaaa0becb3a33a6eff56535f23321e4036ef5e7dd3abb1bd6712a6c6b	2026-12-25 10:56:32.277381+00
+3	1	3	3	1	f	default	flawed	dangling_reference	LOW	\N	\N	default	{absent}	{r1}	1 cited id had not come when the session was sealed; every ref should name a record, rule or claim of the session.	\\xcf3b50a9015e9196a725db718065d665f092700ca6224b8e8c565d915dec3ed4	2026-12-25 10:56:32.277381+00
+4	1	4	3	1	f	default	flawed	unreachable_required	MED	\N	\N	default	{r1}	{r1}	1 required id is missing or outside action reach; an action should rest on each.	\\x587be7ac6024bc0002816e0a915d49597cbcd63091698091d19ba39666824898	2026-12-25 10:56:32.277381+00
+5	3	1	3	2	f	default	proved	circular_logic	HIGH	citation	agent-1	default	{claim:a,claim:b}	{r3,r2}	Cycle of length 2 detected in citation graph: claim:a → claim:b → claim:a	\\x64c4b41803cfae1c0a985e14077a0b32d63abae5d83771290736006461363804	2026-12-25 10:56:32.277381+00
+6	4	1	3	2	f	old	pruned	circular_logic	HIGH	citation	agent-1	default	{claim:a,claim:b}	{r3,r2}	Cycle of length 2 detected in citation graph: claim:a → claim:b → claim:a	\\x6f45ff330be153c202b1b9068b919182dbdb6a098ee7d59cd6a9d2c7b0390fd2	2026-12-25 10:56:32.277381+00
+7	5	1	3	2	f	default	redacted	circular_logic	HIGH	citation	agent-1	default	{claim:a,claim:b}	{r3,r2}	Cycle of length 2 detected in citation graph: claim:a → claim:b → claim:a	\\x7ed68cef994dc90cc526422eeaf860267526b57765917a0788dd1013f27a37ad	2026-12-25 10:56:32.277381+00
+8	6	1	1	1	f	forged-chain	s1	hash_mismatch	HIGH	\N	agent-1	default	{a}	{a}	Record a gives its hash as aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa, but its fields hash to eb6ef4bbf0500c176aaa551ea2628cbb950b27533903eaeb837e7bc78def5af2.	\\x440ae77456bbaa3ff4bfcc9bf3705ec38d35a012a68b0511ec68a31ac265d29c	2026-12-25 10:56:32.277381+00
+9	6	2	2	1	f	forged-chain	s1	hash_mismatch	HIGH	\N	agent-1	default	{b}	{b}	Record b gives its hash as bbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbb, but its fields hash to 15688caa4c491633255a309fbb06402ed342584b253d8b9794197ac069c92260.	\\xae5df65fc082aa6a3d1d71618cc658dcd747359962b6a87500f230022187b946	2026-12-25 10:56:32.277381+00
+10	6	3	3	3	f	forged-chain	s1	circular_logic	HIGH	chain	agent-1	default	{a,b,c}	{a,b,c}	Cycle of length 3 detected in citation graph: a → b → c → a	\\xa2bd5c655c195a9ad599dc52015488470c3d359a9a0ea428dd58893992c2272b	2026-12-25 10:56:32.277381+00
+11	6	4	3	1	f	forged-chain	s1	hash_mismatch	HIGH	\N	agent-1	default	{c}	{c}	Record c gives its hash as cccccccccccccccccccccccccccccccccccccccccccccccccccccccccccccccc, but its fields hash to 244e7c37d88f42e85301964de1c8a72411975fe0b5c9e47a4b701929b5f23103.	\\xaefbd90c4d10ad2d01a8603ce7fac57d1765bfe319a7b1cd35b1c22cf54ac23f	2026-12-25 10:56:32.277381+00
+12	7	1	6	2	f	fork	s1	chain_fork	MED	\N	agent-1	default	{r2,x1}	{r2,x1}	Records r2 and x1 of task t1 have the same prev_hash; only one should follow it.	\\xb42577ac74c1ab2232c26d3cd14a4e8579a6456c1e05d6914ef2db90906930c6	2026-12-25 10:56:32.277381+00
+13	8	1	2	1	f	late-entries	s1	dangling_reference	LOW	\N	\N	default	{b}	{a}	1 cited id had not come when the session was sealed; every ref should name a record, rule or claim of the session.	\\x4157e33c5ae3e8b5ba591331c8ce9a23a4e70b299e9175d6c82f92f6cd5e8dc6	2026-12-25 10:56:32.277381+00
+14	8	2	3	2	f	late-entries	s1	circular_logic	HIGH	citation	agent-1	default	{a,b}	{a,b}	Cycle of length 2 detected in citation graph: a → b → a	\\xa70226a29ee5d8dbf1400e5443fbc3c4c9bd38b3e3f539ec432b4fb57fec51d0	2026-12-25 10:56:32.277381+00
+15	8	3	3	1	f	late-entries	s1	late_entry	MED	\N	agent-1	default	{b}	{b}	b came after the session was sealed at position 2; the seal covers neither it nor any later entry.	\\x8ed6a54c5d624a91999fad3a1d43feed1862644bcda38996da6e1dab29da363f	2026-12-25 10:56:32.277381+00
+16	9	1	6	1	f	lost-record	s1	chain_gap	MED	\N	\N	default	{r4}	{r4}	1 record has a prev_hash that no record in the session has, where a task's chain should be unbroken: records may be lost.	\\x20dd83f7a6f04c9875cca48b5d2b5d8d0bfc148d5e7713941c92d4f09b5e7438	2026-12-25 10:56:32.277381+00
+17	9	2	6	1	f	lost-record	s1	dangling_reference	LOW	\N	\N	default	{r3}	{r4}	1 cited id had not come when the session was sealed; every ref should name a record, rule or claim of the session.	\\x510226a21e3956ea0c41fdb8faee8c5515331302a97475fc08f9aab619bc3ad2	2026-12-25 10:56:32.277381+00
+18	9	3	6	0	f	lost-record	s1	count_mismatch	MED	\N	\N	\N	{}	{}	The session was sealed with 4 records, but a finalize expected 5.	\\x03cd8ada2626714a3a28492126e1be55ccad5686c4e92001f6df08e232d38f8e	2026-12-25 10:56:32.277381+00
+19	12	1	10	2	f	reachability	s1	unreachable_required	MED	\N	\N	default	{absent,aside}	{aside}	2 required ids are missing or outside action reach; an action should rest on each.	\\x51ae6d729f0da25586aa047910110f0cee9fc09aa7c454a70dbc2ca1e2337a44	2026-12-25 10:56:32.277381+00
+20	16	1	3	2	f	default	unpublished	circular_logic	HIGH	citation	agent-1	default	{claim:a,claim:b}	{r3,r2}	Cycle of length 2 detected in citation graph: claim:a → claim:b → claim:a	\\xcd525796521ab2c7f97b3c09cd8a4abbf827462d65b29f4d3fe057945789d7f7	2026-12-25 10:56:35.479932+00
 \.
 
 COPY kept_audit.audit (only_row, policy, origin, created_at) FROM stdin;
-t	{"action_depth":null,"action_types":["act","decision"],"chain_is_citation":false,"cycles_per_edge":2,"max_advisories":100,"unreachable_by_design":["reflection"]}	loopseal/kept_audit/f46c1fd7580a71cfcec27c46a4887d01	2026-12-25 09:52:23.753962+00
+t	{"action_depth":null,"action_types":["act","decision"],"chain_is_citation":false,"cycles_per_edge":2,"max_advisories":100,"unreachable_by_design":["reflection"]}	loopseal/kept_audit/e162258f69f01aa6305c6a86b1d12799	2026-12-25 10:56:31.119559+00
 \.
 
 COPY kept_audit.checkpoint (id, size, stored_at, note) FROM stdin;
-1	12	2026-12-25 09:52:26.46049+00	loopseal/kept_audit/adc62ed86b3a33454288f5286a8affb6\n12\npfVuahQrIPn1eYc+hrAgUWkvXyP+hRgdWSWFinhRTeA=\n\n— example.com/kept R0bzcaaKeImMIcxVwY6MI6Xg1zXYCz6AmohrXnZAYSGC7mJcplE+zW/6nLKfmCGnZo4z3BXYqjerqEf7OKqZjGNoYAE=\n
-2	12	2026-12-25 09:52:31.770302+00	loopseal/kept_audit/f46c1fd7580a71cfcec27c46a4887d01\n12\npfVuahQrIPn1eYc+hrAgUWkvXyP+hRgdWSWFinhRTeA=\n\n— example.com/kept R0bzcU9W9eYW+XpHrKXyf6EmAgE62xt+gs1sAKUauBPbdaf8K41g5efLRuHlJ1wi2ut5Evk3Mcpl29Z0eSPjoCMsKgw=\n
-3	13	2026-12-25 09:52:32.61573+00	loopseal/kept_audit/f46c1fd7580a71cfcec27c46a4887d01\n13\nrRfoId4E+NnOoiDf1YzgPp5Gll4yoeNZ2mShV4cgQKc=\n\n— example.com/kept R0bzcTdjfe7qG9AhUUhA9fW7H0NUTAbPppS5BbF/vPDHLHwYqP9qsB5Los5RsGlLnMeXWJygQ0+LaRZMwptLbv27KQk=\n
+1	12	2026-12-25 10:56:32.313524+00	loopseal/kept_audit/81a025fdb6ebeb6b47eba529e2f50a2e\n12\npfVuahQrIPn1eYc+hrAgUWkvXyP+hRgdWSWFinhRTeA=\n\n— example.com/kept 5p/7AOxmt7Y3Mb1nmrk8jdTDrWfb+qA4R6Gw41zuoQ95BnA4nIe+X7Qg/9g9yBL6V5XkPdwXRjklAC9EPfIyffzSHQw=\n
+2	12	2026-12-25 10:56:33.413324+00	loopseal/kept_audit/e162258f69f01aa6305c6a86b1d12799\n12\npfVuahQrIPn1eYc+hrAgUWkvXyP+hRgdWSWFinhRTeA=\n\n— example.com/kept 5p/7AEFfgLDPdJfrn31hN/OERLXO1Tq6ytgAyCW9hcEo1/umIFxqCJPO+5urjKRq58UEWa1AaGBMrGao4QNiUMDRIgk=\n
+3	13	2026-12-25 10:56:34.392681+00	loopseal/kept_audit/e162258f69f01aa6305c6a86b1d12799\n13\n6SgfL/3tmoYw6grWKN+2AbeWtwU+oWGvtu3dtSU5+Jc=\n\n— example.com/kept 5p/7AF4i5WZPqYZfAo8SPQvtv/szrfdIxz5qs25zVAR0lcU0YXrQSTmWAKiJIzSwEjoxcOgQpZe50Mqj7UErFtTeTQc=\n
 \.
 
 COPY kept_audit.divergence (origin, size, root, noticed_at) FROM stdin;
-loopseal/kept_audit/adc62ed86b3a33454288f5286a8affb6	13	\\xa5f56e6a142b20f9f579873e86b02051692f5f23fe85181d5925858a78514de0	2026-12-25 09:52:29.555184+00
+loopseal/kept_audit/81a025fdb6ebeb6b47eba529e2f50a2e	13	\\xa5f56e6a142b20f9f579873e86b02051692f5f23fe85181d5925858a78514de0	2026-12-25 10:56:32.995018+00
 \.
 
 COPY kept_audit.entry (session, kafka_offset, kafka_time, "position", kafka_partition, kind, late, conflict, expected_records, id, type, task_id, agent_id, "timestamp", layer, claim, refs, leaf, digest, hash, prev_hash, attributes_digest, content, attributes, content_exact, attributes_exact) FROM stdin;
@@ -975,18 +993,18 @@ COPY kept_audit.entry (session, kafka_offset, kafka_time, "position", kafka_part
 13	50	2026-04-17 00:00:00+00	3	0	3	f	f	\N	\N	\N	\N	\N	\N	\N	\N	\N	\\x4ad38670d11a483d35f97e93efc4578d4f954ec9acb35a31a526c02bf6c97f1d	\N	\N	\N	\N	\N	\N	\N	\N
 14	72	2026-04-17 00:00:00+00	1	0	0	f	f	\N	r1	analysis	t1	agent-1	2026-04-17T00:00:00Z	default	\N	\N	\\x4a6a5378dc40816fe5df2012ab4d1f1b16d2273454dcf0ef9cd7757037527586	\\xb2ba1316887707a746f96a08a5ce148e64c7a78399d4e5906b1917d1c56258bd	\N	\N	\N	content of r1	\N	\N	\N
 14	73	2026-04-17 00:00:00+00	2	0	3	f	f	2	\N	\N	\N	\N	\N	\N	\N	\N	\\xe1d2689f9c8946bb32529ea25dd7951124c9ebe4560def4a230d4d5d40af3fdc	\N	\N	\N	\N	\N	\N	\N	\N
-14	1	2026-12-25 09:52:27.76+00	3	1	1	f	f	\N	rule:elsewhere	\N	\N	\N	\N	default	\N	\N	\\xe2453df9ae03605c53b4007cf023e484d4e6a06ecc12d574b79733f673ddfdc6	\N	\N	\N	\N	\N	\N	\N	\N
-15	0	2026-12-25 09:52:30.946+00	1	1	0	f	f	\N	r0	analysis	t1	agent-1	2026-04-17T00:00:00Z	default	\N	\N	\\x7a4cb358609cc7f2dee7d9f7ea3283d760aef7183dfced5724ae70701654721d	\\x3eeeb1053ff9f75ade6c526e52701e80aedc8292be9245890dac0615f3adb7a6	\N	\N	\N	content of r0	\N	\N	\N
-15	1	2026-12-25 09:52:30.946+00	2	1	0	f	f	\N	r1	analysis	t1	agent-1	2026-04-17T00:00:00Z	default	\N	{r0}	\\xa27ac409f354e19d4061c14d586d205b8f9e43f1a7c0d17784582b3afc530941	\\xb2ba1316887707a746f96a08a5ce148e64c7a78399d4e5906b1917d1c56258bd	\N	\N	\N	content of r1	\N	\N	\N
-15	2	2026-12-25 09:52:30.946+00	3	1	0	f	f	\N	r2	analysis	t1	agent-1	2026-04-17T00:00:00Z	default	\N	{r1}	\\x8261e485665cdb125b15309d713ee4a5948954faa06bcacb627940fc808a4888	\\xfbeb0644d813a65910098a65641d7fd46972ffba07c735d8caefeed20522986e	\N	\N	\N	content of r2	\N	\N	\N
-15	3	2026-12-25 09:52:30.946+00	4	1	3	f	f	3	\N	\N	\N	\N	\N	\N	\N	\N	\\xca06624592854b269bc07e607e9473783f23e65966359b45d9b9ee53d17bcd20	\N	\N	\N	\N	\N	\N	\N	\N
+14	1	2026-12-25 10:56:32.518+00	3	1	1	f	f	\N	rule:elsewhere	\N	\N	\N	\N	default	\N	\N	\\xe2453df9ae03605c53b4007cf023e484d4e6a06ecc12d574b79733f673ddfdc6	\N	\N	\N	\N	\N	\N	\N	\N
+15	0	2026-12-25 10:56:33.315+00	1	1	0	f	f	\N	r0	analysis	t1	agent-1	2026-04-17T00:00:00Z	default	\N	\N	\\x7a4cb358609cc7f2dee7d9f7ea3283d760aef7183dfced5724ae70701654721d	\\x3eeeb1053ff9f75ade6c526e52701e80aedc8292be9245890dac0615f3adb7a6	\N	\N	\N	content of r0	\N	\N	\N
+15	1	2026-12-25 10:56:33.315+00	2	1	0	f	f	\N	r1	analysis	t1	agent-1	2026-04-17T00:00:00Z	default	\N	{r0}	\\xa27ac409f354e19d4061c14d586d205b8f9e43f1a7c0d17784582b3afc530941	\\xb2ba1316887707a746f96a08a5ce148e64c7a78399d4e5906b1917d1c56258bd	\N	\N	\N	content of r1	\N	\N	\N
+15	2	2026-12-25 10:56:33.315+00	3	1	0	f	f	\N	r2	analysis	t1	agent-1	2026-04-17T00:00:00Z	default	\N	{r1}	\\x8261e485665cdb125b15309d713ee4a5948954faa06bcacb627940fc808a4888	\\xfbeb0644d813a65910098a65641d7fd46972ffba07c735d8caefeed20522986e	\N	\N	\N	content of r2	\N	\N	\N
+15	3	2026-12-25 10:56:33.315+00	4	1	3	f	f	3	\N	\N	\N	\N	\N	\N	\N	\N	\\xca06624592854b269bc07e607e9473783f23e65966359b45d9b9ee53d17bcd20	\N	\N	\N	\N	\N	\N	\N	\N
 5	56	2026-04-17 00:00:00+00	1	0	0	f	f	\N	r1	analysis	t1	agent-1	2026-04-17T00:00:00Z	default	a	\N	\\xcab9bf9241302c159bb28b4af63309f804b3be0a6ebe4614e943e5e00c98c64c	\\xb2ba1316887707a746f96a08a5ce148e64c7a78399d4e5906b1917d1c56258bd	\N	\N	\N	\N	\N	\N	\N
 5	57	2026-04-17 00:00:00+00	2	0	0	f	f	\N	r2	analysis	t1	agent-1	2026-04-17T00:00:00Z	default	b	{claim:a}	\\x2a1492f594eb58358e38f1c2b6299a61b06f6773be37d2eca74ac395c1e0b9da	\\xfbeb0644d813a65910098a65641d7fd46972ffba07c735d8caefeed20522986e	\N	\N	\N	\N	\N	\N	\N
 5	58	2026-04-17 00:00:00+00	3	0	0	f	f	\N	r3	analysis	t1	agent-1	2026-04-17T00:00:00Z	default	a	{claim:b}	\\x27ebb5ba0e2662553564ec1f40f0948c7b902c2912e0a743f78b1949b2c42c00	\\x47237a0e3b9463386a5919f0126d8e110658c305ddbc5b0b0bbe82e791fc0a19	\N	\N	\N	\N	\N	\N	\N
-16	1	2026-12-25 09:52:34.611+00	1	0	0	f	f	\N	r1	analysis	t1	agent-1	2026-04-17T00:00:00Z	default	a	\N	\\x9e54f7cdfbfa2dfa3cb3a272628c0a79e70b93e7b28e6bf8ce835e502998ecb4	\\xb2ba1316887707a746f96a08a5ce148e64c7a78399d4e5906b1917d1c56258bd	\N	\N	\N	content of r1	\N	\N	\N
-16	2	2026-12-25 09:52:34.611+00	2	0	0	f	f	\N	r2	analysis	t1	agent-1	2026-04-17T00:00:00Z	default	b	{claim:a}	\\xdb89b0a7d5b1cb2043185b102f86bfa7d1f6c35207410e954e1ff65a92605846	\\xfbeb0644d813a65910098a65641d7fd46972ffba07c735d8caefeed20522986e	\N	\N	\N	content of r2	\N	\N	\N
-16	3	2026-12-25 09:52:34.611+00	3	0	0	f	f	\N	r3	analysis	t1	agent-1	2026-04-17T00:00:00Z	default	a	{claim:b}	\\x9cde5c2019bb7055eecbc27c4cdddc476d84bae49043c6484c521f06588b6135	\\x47237a0e3b9463386a5919f0126d8e110658c305ddbc5b0b0bbe82e791fc0a19	\N	\N	\N	content of r3	\N	\N	\N
-16	4	2026-12-25 09:52:34.611+00	4	0	3	f	f	3	\N	\N	\N	\N	\N	\N	\N	\N	\\x2ceb1b2a010dbd16cb3bf3214161e016b6b40c296cbfa4bafa2de342ce6bd6d3	\N	\N	\N	\N	\N	\N	\N	\N
+16	1	2026-12-25 10:56:34.82+00	1	0	0	f	f	\N	r1	analysis	t1	agent-1	2026-04-17T00:00:00Z	default	a	\N	\\x9e54f7cdfbfa2dfa3cb3a272628c0a79e70b93e7b28e6bf8ce835e502998ecb4	\\xb2ba1316887707a746f96a08a5ce148e64c7a78399d4e5906b1917d1c56258bd	\N	\N	\N	content of r1	\N	\N	\N
+16	2	2026-12-25 10:56:34.82+00	2	0	0	f	f	\N	r2	analysis	t1	agent-1	2026-04-17T00:00:00Z	default	b	{claim:a}	\\xdb89b0a7d5b1cb2043185b102f86bfa7d1f6c35207410e954e1ff65a92605846	\\xfbeb0644d813a65910098a65641d7fd46972ffba07c735d8caefeed20522986e	\N	\N	\N	content of r2	\N	\N	\N
+16	3	2026-12-25 10:56:34.82+00	3	0	0	f	f	\N	r3	analysis	t1	agent-1	2026-04-17T00:00:00Z	default	a	{claim:b}	\\x9cde5c2019bb7055eecbc27c4cdddc476d84bae49043c6484c521f06588b6135	\\x47237a0e3b9463386a5919f0126d8e110658c305ddbc5b0b0bbe82e791fc0a19	\N	\N	\N	content of r3	\N	\N	\N
+16	4	2026-12-25 10:56:34.82+00	4	0	3	f	f	3	\N	\N	\N	\N	\N	\N	\N	\N	\\x2ceb1b2a010dbd16cb3bf3214161e016b6b40c296cbfa4bafa2de342ce6bd6d3	\N	\N	\N	\N	\N	\N	\N	\N
 \.
 
 COPY kept_audit.ledger (ledger_index, session, hashes) FROM stdin;
@@ -1002,7 +1020,7 @@ COPY kept_audit.ledger (ledger_index, session, hashes) FROM stdin;
 9	11	\\xb41d030936ea3e9af0bc3ed671fd25555366c839fb7cf1ad6cc940e37f858d5448b6443b060da239d06aa8dbb9e4d54a9b11cc6cdb5661a4ab24a93f197ab349
 10	12	\\x63126d452b6f9b00c83bd4ebda0b1c26fed11c61d815f51ceca7885e58ddcd1c
 11	13	\\x6ad9f0f99261e1d5868e31415a1d079231b96d5365778ebc6bca8bd0d42407c50f1bdc4b2bfddfaa99e23bf4bdaea6d8954b511f20c7947b8fd74b04d9123e217ee39f351e95516133c846828fc9c0b4acc2f19019f6a278662f7244f9210ee7
-12	15	\\xe8bc819e3700b07d786cad1f9f01fdd2eb02508024317d936605d185841d57e1
+12	15	\\x6a6f4271504ada20fee9668793f9f91d9df59e27d87577a554bee316f6f191dc
 \.
 
 COPY kept_audit.ledger_queue (id, sessions) FROM stdin;
@@ -1010,19 +1028,19 @@ COPY kept_audit.ledger_queue (id, sessions) FROM stdin;
 \.
 
 COPY kept_audit.loopseal_migration (version, name, applied_at) FROM stdin;
-1	001_sessions	2026-12-25 09:52:23.753962+00
-2	002_checkpoints	2026-12-25 09:52:23.753962+00
-3	003_erasure	2026-12-25 09:52:23.753962+00
+1	001_sessions	2026-12-25 10:56:31.119559+00
+2	002_checkpoints	2026-12-25 10:56:31.119559+00
+3	003_erasure	2026-12-25 10:56:31.119559+00
 \.
 
 COPY kept_audit.outbox (id, stored_at, bytes, kind, ids) FROM stdin;
-6	2026-12-25 09:52:35.725997+00	340	0	{20}
-7	2026-12-25 09:52:35.725997+00	216	1	{16}
-8	2026-12-25 09:52:35.725997+00	363	2	{8}
+5	2026-12-25 10:56:35.479932+00	340	0	{20}
+6	2026-12-25 10:56:35.479932+00	216	1	{16}
+7	2026-12-25 10:56:35.479932+00	363	2	{8}
 \.
 
 COPY kept_audit.prune (id, sealed_before, started_at, finished_at, sessions, entries, rejections, tenant, holds_digest, operator, role) FROM stdin;
-1	2026-05-01 00:00:00+00	2026-12-25 09:52:33.989546+00	2026-12-25 09:52:34.110718+00	1	4	0	old	\N	tester	postgres
+1	2026-05-01 00:00:00+00	2026-12-25 10:56:34.707706+00	2026-12-25 10:56:34.725266+00	1	4	0	old	\N	tester	postgres
 \.
 
 COPY kept_audit.pruned_session (session, prune, emptied) FROM stdin;
@@ -1030,38 +1048,38 @@ COPY kept_audit.pruned_session (session, prune, emptied) FROM stdin;
 \.
 
 COPY kept_audit.redaction (id, session, redacted_at, rejections, tenant, session_id, entry_id, positions, reason, operator, role) FROM stdin;
-1	5	2026-12-25 09:52:33.78474+00	1	default	redacted	\N	{1,2,3}	asked for	tester	postgres
+1	5	2026-12-25 10:56:34.659573+00	1	default	redacted	\N	{1,2,3}	asked for	tester	postgres
 \.
 
 COPY kept_audit.rejection (id, kafka_offset, kafka_time, stored_at, kafka_partition, topic, code, message, tenant, session_id, key, headers, payload_digest, payload) FROM stdin;
-1	45	2026-04-17 00:00:00+00	2026-12-25 09:52:26.142929+00	0	kept_audit.events	ERR_NO_RECORDS	expected_records: absent, and session "s1" has no records to seal; give a count to wait for them	session-errors	s1	\\x7331	\N	\\xcb7c53b3f91db60763a9515f443a031b7094af4f45eb4f036ed82ec762e059e1	\\x7b226576656e74223a202266696e616c697a65222c202273657373696f6e5f6964223a20227331222c202274656e616e74223a202273657373696f6e2d6572726f7273227d
-2	47	2026-04-17 00:00:00+00	2026-12-25 09:52:26.142929+00	0	kept_audit.events	ERR_SESSION_EXISTS	session_id: session "s1" already has another session_start, at position 1	session-errors	s1	\\x7331	\N	\\xedc21eeb20c549ce1e81ac2395bbf7f6c0650db29b3ba403e0641df722a45047	\\x7b226576656e74223a202273657373696f6e5f7374617274222c202273657373696f6e5f6964223a20227331222c2022696e74656e74223a202274776f222c202274656e616e74223a202273657373696f6e2d6572726f7273227d
-3	48	2026-04-17 00:00:00+00	2026-12-25 09:52:26.142929+00	0	kept_audit.events	ERR_NO_RECORDS	expected_records: absent, and session "s1" has no records to seal; give a count to wait for them	session-errors	s1	\\x7331	\N	\\xcb7c53b3f91db60763a9515f443a031b7094af4f45eb4f036ed82ec762e059e1	\\x7b226576656e74223a202266696e616c697a65222c202273657373696f6e5f6964223a20227331222c202274656e616e74223a202273657373696f6e2d6572726f7273227d
-4	51	2026-04-17 00:00:00+00	2026-12-25 09:52:26.142929+00	0	kept_audit.events	ERR_ALREADY_FINALIZED	session_id: session "s1" was sealed at position 3, and takes no finalize	session-errors	s1	\\x7331	\N	\\x576a673bd6f5efdd8041632d8778330baa8e540f340b545bdaf4ec004b5612a9	\\x7b226576656e74223a202266696e616c697a65222c202273657373696f6e5f6964223a20227331222c202274696d657374616d70223a20226c61746572222c202274656e616e74223a202273657373696f6e2d6572726f7273227d
-6	74	2026-12-25 09:52:23.443+00	2026-12-25 09:52:26.216762+00	0	kept_audit.events	ERR_MALFORMED	the value starts with the byte FF, so it is not a JSON object, Avro single-object or Confluent framing	\N	\N	\\x6b	\\x00000001680000000176	\\xa8100ae6aa1940d0b663bb31cd466142ebbdbd5187131b92d93818987832eb89	\\xff
-7	75	2026-12-25 09:52:23.443+00	2026-12-25 09:52:26.216762+00	0	kept_audit.events	ERR_MALFORMED	the value is null	\N	\N	\N	\N	\N	\N
-5	60	2026-04-17 00:00:00+00	2026-12-25 09:52:26.142929+00	0	kept_audit.events	ERR_INVALID_FIELD	type is missing or empty	default	redacted	\\x7265646163746564	\N	\\x6c753ec17dbb281607d2b921aa967591888b31d9ae9bf26765877c289b717e23	\N
-8	0	2026-12-25 09:52:34.611+00	2026-12-25 09:52:35.725997+00	0	kept_audit.events	ERR_INVALID_FIELD	type is missing or empty	default	unpublished	\\x756e7075626c6973686564	\N	\\x0f5fa5ba3a685e1e300ade6eead81ab19bbcf3c885253d68443d15c6cb2a7b39	\\x7b2273657373696f6e5f6964223a2022756e7075626c6973686564222c20226964223a2022626164222c202274797065223a206e756c6c2c20227461736b5f6964223a20227431222c20226167656e745f6964223a20226167656e742d31222c202274696d657374616d70223a2022323032362d30342d31375430303a30303a30305a222c2022636f6e74656e74223a2022636f6e74656e74206f6620626164227d
+1	45	2026-04-17 00:00:00+00	2026-12-25 10:56:32.277381+00	0	kept_audit.events	ERR_NO_RECORDS	expected_records: absent, and session "s1" has no records to seal; give a count to wait for them	session-errors	s1	\\x7331	\N	\\xcb7c53b3f91db60763a9515f443a031b7094af4f45eb4f036ed82ec762e059e1	\\x7b226576656e74223a202266696e616c697a65222c202273657373696f6e5f6964223a20227331222c202274656e616e74223a202273657373696f6e2d6572726f7273227d
+2	47	2026-04-17 00:00:00+00	2026-12-25 10:56:32.277381+00	0	kept_audit.events	ERR_SESSION_EXISTS	session_id: session "s1" already has another session_start, at position 1	session-errors	s1	\\x7331	\N	\\xedc21eeb20c549ce1e81ac2395bbf7f6c0650db29b3ba403e0641df722a45047	\\x7b226576656e74223a202273657373696f6e5f7374617274222c202273657373696f6e5f6964223a20227331222c2022696e74656e74223a202274776f222c202274656e616e74223a202273657373696f6e2d6572726f7273227d
+3	48	2026-04-17 00:00:00+00	2026-12-25 10:56:32.277381+00	0	kept_audit.events	ERR_NO_RECORDS	expected_records: absent, and session "s1" has no records to seal; give a count to wait for them	session-errors	s1	\\x7331	\N	\\xcb7c53b3f91db60763a9515f443a031b7094af4f45eb4f036ed82ec762e059e1	\\x7b226576656e74223a202266696e616c697a65222c202273657373696f6e5f6964223a20227331222c202274656e616e74223a202273657373696f6e2d6572726f7273227d
+4	51	2026-04-17 00:00:00+00	2026-12-25 10:56:32.277381+00	0	kept_audit.events	ERR_ALREADY_FINALIZED	session_id: session "s1" was sealed at position 3, and takes no finalize	session-errors	s1	\\x7331	\N	\\x576a673bd6f5efdd8041632d8778330baa8e540f340b545bdaf4ec004b5612a9	\\x7b226576656e74223a202266696e616c697a65222c202273657373696f6e5f6964223a20227331222c202274696d657374616d70223a20226c61746572222c202274656e616e74223a202273657373696f6e2d6572726f7273227d
+6	74	2026-12-25 10:56:31.055+00	2026-12-25 10:56:32.277381+00	0	kept_audit.events	ERR_MALFORMED	the value starts with the byte FF, so it is not a JSON object, Avro single-object or Confluent framing	\N	\N	\\x6b	\\x00000001680000000176	\\xa8100ae6aa1940d0b663bb31cd466142ebbdbd5187131b92d93818987832eb89	\\xff
+7	75	2026-12-25 10:56:31.055+00	2026-12-25 10:56:32.277381+00	0	kept_audit.events	ERR_MALFORMED	the value is null	\N	\N	\N	\N	\N	\N
+5	60	2026-04-17 00:00:00+00	2026-12-25 10:56:32.277381+00	0	kept_audit.events	ERR_INVALID_FIELD	type is missing or empty	default	redacted	\\x7265646163746564	\N	\\x6c753ec17dbb281607d2b921aa967591888b31d9ae9bf26765877c289b717e23	\N
+8	0	2026-12-25 10:56:34.82+00	2026-12-25 10:56:35.479932+00	0	kept_audit.events	ERR_INVALID_FIELD	type is missing or empty	default	unpublished	\\x756e7075626c6973686564	\N	\\x0f5fa5ba3a685e1e300ade6eead81ab19bbcf3c885253d68443d15c6cb2a7b39	\\x7b2273657373696f6e5f6964223a2022756e7075626c6973686564222c20226964223a2022626164222c202274797065223a206e756c6c2c20227461736b5f6964223a20227431222c20226167656e745f6964223a20226167656e742d31222c202274696d657374616d70223a2022323032362d30342d31375430303a30303a30305a222c2022636f6e74656e74223a2022636f6e74656e74206f6620626164227d
 \.
 
 COPY kept_audit.replay (only_row, against, from_db, compacted, last_session, last_position, started_at) FROM stdin;
 \.
 
 COPY kept_audit.seal (session, finalized_at, stored_at, v, record_count, log_size, advisory_count, cyclic_nodes, dead, profile_delivered, tenant, session_id, root, log_root, policy) FROM stdin;
-1	2026-04-17 00:00:00+00	2026-12-25 09:52:26.142929+00	1	1	3	4	0	1	0	default	flawed	\\x1111111111111111111111111111111111111111111111111111111111111111	\\xe0e09f94b0a1295c39f8e8469cfbff940ea04f2ea850d6044f499ac0c0897ce6	\\xcad6e5610ebdb10fb214f2d76266264609fbdea4b8abd54d3a5733979fa3e859
-3	2026-04-17 00:00:00+00	2026-12-25 09:52:26.142929+00	1	3	4	1	2	3	0	default	proved	\\x8182633def1ac1418c00291841141fdb02571cd01f7a7103387ed6be50bb9ac0	\\x55f6aee5816a6a79e4bca3a5a2e908c84f8c9f28d01b9d3823a7592abf465324	\\xcad6e5610ebdb10fb214f2d76266264609fbdea4b8abd54d3a5733979fa3e859
-4	2026-04-17 00:00:00+00	2026-12-25 09:52:26.142929+00	1	3	4	1	2	3	0	old	pruned	\\x8182633def1ac1418c00291841141fdb02571cd01f7a7103387ed6be50bb9ac0	\\x73e32781fda298aa85196e104dc7170ec67f930fb5ee3d0c00e21b459e70be07	\\xcad6e5610ebdb10fb214f2d76266264609fbdea4b8abd54d3a5733979fa3e859
-5	2026-04-17 00:00:00+00	2026-12-25 09:52:26.142929+00	1	3	4	1	2	3	0	default	redacted	\\x8182633def1ac1418c00291841141fdb02571cd01f7a7103387ed6be50bb9ac0	\\xde97125f42627710dd47eb58f77f68da0134c9a8e17fac32d204106c0aef0a4e	\\xcad6e5610ebdb10fb214f2d76266264609fbdea4b8abd54d3a5733979fa3e859
-6	2026-04-17 00:00:00+00	2026-12-25 09:52:26.142929+00	1	3	4	4	3	3	0	forged-chain	s1	\\x773d3451fc1a58582ef05fbd2e2319bb5db3a4928b317aa980a1b91dd542ff94	\\xfd14bc5e244aba785a2b3ccb1c4845832398dd117bc42dc94fb7e87f0f04860b	\\xcad6e5610ebdb10fb214f2d76266264609fbdea4b8abd54d3a5733979fa3e859
-7	2026-04-17 00:00:00+00	2026-12-25 09:52:26.142929+00	1	7	8	1	0	2	0	fork	s1	\\xa53a913ccd2908b0aae25b3eb89cc88f47a111f13e609ac66502af99cc03bbd3	\\x656315f2c2a40fd03cd5f5184857201e549dc23cf2f3b7f5c9a38e004e0dfb86	\\xcad6e5610ebdb10fb214f2d76266264609fbdea4b8abd54d3a5733979fa3e859
-8	2026-04-17 00:00:00+00	2026-12-25 09:52:26.142929+00	1	1	2	1	0	1	0	late-entries	s1	\\xa309d92d91b5c7c638a6d04f37d0e017af201ea774d1b280562497824fbee6e6	\\x2cf89f100609f3fdaa82536c4dccd832ecf1f49efa0415e7ede61c5a2915eaa6	\\xcad6e5610ebdb10fb214f2d76266264609fbdea4b8abd54d3a5733979fa3e859
-9	2026-04-17 00:00:00+00	2026-12-25 09:52:26.142929+00	1	4	6	3	0	2	0	lost-record	s1	\\x25d4bdfec4112e513d6f26f65d6bd80cd1e6d38cd5551aceceb58ebde9876f5f	\\x530fb53f9aace55dbfc2c35ee24f75a4201be7e2f56712d8d345644332f8f6f9	\\xcad6e5610ebdb10fb214f2d76266264609fbdea4b8abd54d3a5733979fa3e859
-10	2026-04-17 00:00:00+00	2026-12-25 09:52:26.142929+00	1	5	6	0	0	5	0	odd-content	s1	\\xcace0b2f595ef7018d1acd699fccb9a8a5ef51202feee6cd3ec22e5933ebc9b9	\\x12ad04c24c6d5017ecd3cac41a96c907e0e3934b9d23cf8891fb9059535402b8	\\xcad6e5610ebdb10fb214f2d76266264609fbdea4b8abd54d3a5733979fa3e859
-11	2026-04-17 00:00:00+00	2026-12-25 09:52:26.142929+00	1	5	7	0	0	0	0	prose-withheld	s1	\\x103bf290456bf4769e103610356963d6790ab6e05c6cb5eeae357f51192f078a	\\xe027869fc47b016d185170a8fe0779ca6783ea11111aa53044f29911cb4a7e22	\\xcad6e5610ebdb10fb214f2d76266264609fbdea4b8abd54d3a5733979fa3e859
-12	2026-04-17 00:00:00+00	2026-12-25 09:52:26.142929+00	1	5	10	1	0	2	2	reachability	s1	\\x735069b4ab48b018e1d322c5829780c66e8c797c96bb623480a98ef88f395bc8	\\x298c506ef34dc3ea3954390f799dbeaaaf8bf2902391d8742ff280c1f05c56a7	\\xcad6e5610ebdb10fb214f2d76266264609fbdea4b8abd54d3a5733979fa3e859
-13	2026-04-17 00:00:00+00	2026-12-25 09:52:26.142929+00	1	1	3	0	0	1	0	session-errors	s1	\\xa309d92d91b5c7c638a6d04f37d0e017af201ea774d1b280562497824fbee6e6	\\xfa712e5ecad9664025aa08ce7bda0ba76157b99e5f0cd9f4667d5241c54f8b60	\\xcad6e5610ebdb10fb214f2d76266264609fbdea4b8abd54d3a5733979fa3e859
-15	2026-12-25 09:52:30.946+00	2026-12-25 09:52:32.175002+00	1	3	4	0	0	3	0	default	after-gap	\\x06592dfad635bcb0025e06a4a450ef1bb32008280fbb1c74085cac04051a76e5	\\xd459dcd86c6c52b1ce2b162be22dad8b8424d4e3f3f25fb9fe6846985a90a8d0	\\xcad6e5610ebdb10fb214f2d76266264609fbdea4b8abd54d3a5733979fa3e859
-16	2026-12-25 09:52:34.611+00	2026-12-25 09:52:35.725997+00	1	3	4	1	2	3	0	default	unpublished	\\x8182633def1ac1418c00291841141fdb02571cd01f7a7103387ed6be50bb9ac0	\\x3d46ae271565cddfed704c1de4663f034c3882610a7e409c82e2cfdf95db2966	\\xcad6e5610ebdb10fb214f2d76266264609fbdea4b8abd54d3a5733979fa3e859
+1	2026-04-17 00:00:00+00	2026-12-25 10:56:32.277381+00	1	1	3	4	0	1	0	default	flawed	\\x1111111111111111111111111111111111111111111111111111111111111111	\\xe0e09f94b0a1295c39f8e8469cfbff940ea04f2ea850d6044f499ac0c0897ce6	\\xcad6e5610ebdb10fb214f2d76266264609fbdea4b8abd54d3a5733979fa3e859
+3	2026-04-17 00:00:00+00	2026-12-25 10:56:32.277381+00	1	3	4	1	2	3	0	default	proved	\\x8182633def1ac1418c00291841141fdb02571cd01f7a7103387ed6be50bb9ac0	\\x55f6aee5816a6a79e4bca3a5a2e908c84f8c9f28d01b9d3823a7592abf465324	\\xcad6e5610ebdb10fb214f2d76266264609fbdea4b8abd54d3a5733979fa3e859
+4	2026-04-17 00:00:00+00	2026-12-25 10:56:32.277381+00	1	3	4	1	2	3	0	old	pruned	\\x8182633def1ac1418c00291841141fdb02571cd01f7a7103387ed6be50bb9ac0	\\x73e32781fda298aa85196e104dc7170ec67f930fb5ee3d0c00e21b459e70be07	\\xcad6e5610ebdb10fb214f2d76266264609fbdea4b8abd54d3a5733979fa3e859
+5	2026-04-17 00:00:00+00	2026-12-25 10:56:32.277381+00	1	3	4	1	2	3	0	default	redacted	\\x8182633def1ac1418c00291841141fdb02571cd01f7a7103387ed6be50bb9ac0	\\xde97125f42627710dd47eb58f77f68da0134c9a8e17fac32d204106c0aef0a4e	\\xcad6e5610ebdb10fb214f2d76266264609fbdea4b8abd54d3a5733979fa3e859
+6	2026-04-17 00:00:00+00	2026-12-25 10:56:32.277381+00	1	3	4	4	3	3	0	forged-chain	s1	\\x773d3451fc1a58582ef05fbd2e2319bb5db3a4928b317aa980a1b91dd542ff94	\\xfd14bc5e244aba785a2b3ccb1c4845832398dd117bc42dc94fb7e87f0f04860b	\\xcad6e5610ebdb10fb214f2d76266264609fbdea4b8abd54d3a5733979fa3e859
+7	2026-04-17 00:00:00+00	2026-12-25 10:56:32.277381+00	1	7	8	1	0	2	0	fork	s1	\\xa53a913ccd2908b0aae25b3eb89cc88f47a111f13e609ac66502af99cc03bbd3	\\x656315f2c2a40fd03cd5f5184857201e549dc23cf2f3b7f5c9a38e004e0dfb86	\\xcad6e5610ebdb10fb214f2d76266264609fbdea4b8abd54d3a5733979fa3e859
+8	2026-04-17 00:00:00+00	2026-12-25 10:56:32.277381+00	1	1	2	1	0	1	0	late-entries	s1	\\xa309d92d91b5c7c638a6d04f37d0e017af201ea774d1b280562497824fbee6e6	\\x2cf89f100609f3fdaa82536c4dccd832ecf1f49efa0415e7ede61c5a2915eaa6	\\xcad6e5610ebdb10fb214f2d76266264609fbdea4b8abd54d3a5733979fa3e859
+9	2026-04-17 00:00:00+00	2026-12-25 10:56:32.277381+00	1	4	6	3	0	2	0	lost-record	s1	\\x25d4bdfec4112e513d6f26f65d6bd80cd1e6d38cd5551aceceb58ebde9876f5f	\\x530fb53f9aace55dbfc2c35ee24f75a4201be7e2f56712d8d345644332f8f6f9	\\xcad6e5610ebdb10fb214f2d76266264609fbdea4b8abd54d3a5733979fa3e859
+10	2026-04-17 00:00:00+00	2026-12-25 10:56:32.277381+00	1	5	6	0	0	5	0	odd-content	s1	\\xcace0b2f595ef7018d1acd699fccb9a8a5ef51202feee6cd3ec22e5933ebc9b9	\\x12ad04c24c6d5017ecd3cac41a96c907e0e3934b9d23cf8891fb9059535402b8	\\xcad6e5610ebdb10fb214f2d76266264609fbdea4b8abd54d3a5733979fa3e859
+11	2026-04-17 00:00:00+00	2026-12-25 10:56:32.277381+00	1	5	7	0	0	0	0	prose-withheld	s1	\\x103bf290456bf4769e103610356963d6790ab6e05c6cb5eeae357f51192f078a	\\xe027869fc47b016d185170a8fe0779ca6783ea11111aa53044f29911cb4a7e22	\\xcad6e5610ebdb10fb214f2d76266264609fbdea4b8abd54d3a5733979fa3e859
+12	2026-04-17 00:00:00+00	2026-12-25 10:56:32.277381+00	1	5	10	1	0	2	2	reachability	s1	\\x735069b4ab48b018e1d322c5829780c66e8c797c96bb623480a98ef88f395bc8	\\x298c506ef34dc3ea3954390f799dbeaaaf8bf2902391d8742ff280c1f05c56a7	\\xcad6e5610ebdb10fb214f2d76266264609fbdea4b8abd54d3a5733979fa3e859
+13	2026-04-17 00:00:00+00	2026-12-25 10:56:32.277381+00	1	1	3	0	0	1	0	session-errors	s1	\\xa309d92d91b5c7c638a6d04f37d0e017af201ea774d1b280562497824fbee6e6	\\xfa712e5ecad9664025aa08ce7bda0ba76157b99e5f0cd9f4667d5241c54f8b60	\\xcad6e5610ebdb10fb214f2d76266264609fbdea4b8abd54d3a5733979fa3e859
+15	2026-12-25 10:56:33.315+00	2026-12-25 10:56:33.777307+00	1	3	4	0	0	3	0	default	after-gap	\\x06592dfad635bcb0025e06a4a450ef1bb32008280fbb1c74085cac04051a76e5	\\xd459dcd86c6c52b1ce2b162be22dad8b8424d4e3f3f25fb9fe6846985a90a8d0	\\xcad6e5610ebdb10fb214f2d76266264609fbdea4b8abd54d3a5733979fa3e859
+16	2026-12-25 10:56:34.82+00	2026-12-25 10:56:35.479932+00	1	3	4	1	2	3	0	default	unpublished	\\x8182633def1ac1418c00291841141fdb02571cd01f7a7103387ed6be50bb9ac0	\\x3d46ae271565cddfed704c1de4663f034c3882610a7e409c82e2cfdf95db2966	\\xcad6e5610ebdb10fb214f2d76266264609fbdea4b8abd54d3a5733979fa3e859
 \.
 
 COPY kept_audit.session (id, last_event_at, pruned_at, entry_count, record_count, start_position, kafka_partition, state, split, tenant, session_id, fold, advisory_counts) FROM stdin;
@@ -1077,60 +1095,60 @@ COPY kept_audit.session (id, last_event_at, pruned_at, entry_count, record_count
 11	2026-04-17 00:00:00+00	\N	7	5	1	0	2	f	prose-withheld	s1	\\xe654894614272ecc5865484e3408a0db	\\x
 12	2026-04-17 00:00:00+00	\N	10	5	1	0	2	f	reachability	s1	\\x9f3076801b23f3ea930a25c7b37cbd21	\\x000000000000000000000000000000000000000000000000000000000000000000000001
 13	2026-04-17 00:00:00+00	\N	3	1	1	0	2	f	session-errors	s1	\\xb5470965cec20e1315b89edac7bb7622	\\x
-14	2026-12-25 09:52:27.76+00	\N	3	1	0	0	1	t	default	waiting	\\x674234d457bd3999e3bccb60c1428da9	\\x
-15	2026-12-25 09:52:30.946+00	\N	4	3	0	1	2	f	default	after-gap	\\xa3209d7aedebdedd838b9a6470dde88d	\\x
-4	2026-04-17 00:00:00+00	2026-12-25 09:52:34.026851+00	4	3	0	0	2	f	old	pruned	\\x1f2ba5e97ca1bc28969b248e67ea7adb	\\x000000010000000000000000000000000000000000000000000000000000000000000000
-16	2026-12-25 09:52:34.611+00	\N	4	3	0	0	2	f	default	unpublished	\\xf70a0c58a58fecac9c0f956d9bff2c7c	\\x000000010000000000000000000000000000000000000000000000000000000000000000
+14	2026-12-25 10:56:32.518+00	\N	3	1	0	0	1	t	default	waiting	\\x674234d457bd3999e3bccb60c1428da9	\\x
+15	2026-12-25 10:56:33.315+00	\N	4	3	0	1	2	f	default	after-gap	\\xa3209d7aedebdedd838b9a6470dde88d	\\x
+4	2026-04-17 00:00:00+00	2026-12-25 10:56:34.714597+00	4	3	0	0	2	f	old	pruned	\\x1f2ba5e97ca1bc28969b248e67ea7adb	\\x000000010000000000000000000000000000000000000000000000000000000000000000
+16	2026-12-25 10:56:34.82+00	\N	4	3	0	0	2	f	default	unpublished	\\xf70a0c58a58fecac9c0f956d9bff2c7c	\\x000000010000000000000000000000000000000000000000000000000000000000000000
 \.
 
 COPY kept_audit.source_gap (topic, partition, stored_offset, resumed_at, reason, accepted_at) FROM stdin;
-kept_audit.events	1	2	0	the topic was recreated or truncated, and no longer holds what was read from it	2026-12-25 09:52:32.040833+00
-kept_audit.events	0	76	0	the topic was recreated or truncated, and no longer holds what was read from it	2026-12-25 09:52:32.040833+00
+kept_audit.events	1	2	0	the topic was recreated or truncated, and no longer holds what was read from it	2026-12-25 10:56:33.666436+00
+kept_audit.events	0	76	0	the topic was recreated or truncated, and no longer holds what was read from it	2026-12-25 10:56:33.666436+00
 \.
 
 COPY kept_audit.source_offset (topic, partition, first_offset, next_offset, cluster_id, anchor_offset, anchor) FROM stdin;
-kept_audit.events	1	0	4	726ryn1HQMgXLOiqRriJYQ	3	\\x4100ff76f80737c0e8e8abba0637be756a3886ef7629a5e642502a1a6c2b93ff
-kept_audit.events	0	0	5	726ryn1HQMgXLOiqRriJYQ	4	\\x1096f583d5b43234ec99c25012ec66d2729d151a336451c1b31f90f3accb8ddc
+kept_audit.events	0	0	5	q5I5HUsi2_IOyx4MtGC_iQ	4	\\x3e9e5bd689284289228b3e8e1b700e7c22474ec955ea9f80d5702604ef49caf7
+kept_audit.events	1	0	4	q5I5HUsi2_IOyx4MtGC_iQ	3	\\x9e7405407b4647d96f7fee7d6fe7f1c39cf87b63c59d40048fcca6d00daba1c3
 \.
 
 COPY kept_audit_replayed.advisory (id, session, number, "position", length, limit_reached, tenant, session_id, "check", severity, graph, agent_id, layer, records, entries, recommendation, decision_hash, stored_at) FROM stdin;
-1	2	1	1	1	f	default	flawed	hash_mismatch	HIGH	\N	agent-1	default	{r1}	{r1}	Record r1 gives its hash as 1111111111111111111111111111111111111111111111111111111111111111, but its fields hash to b2ba1316887707a746f96a08a5ce148e64c7a78399d4e5906b1917d1c56258bd.	\\xf056ebbdbbc0c550c1f2a3e8d345ec0a5c80446b86bee9465d1ccd1587cbee65	2026-12-25 09:52:33.364464+00
-2	2	2	2	1	f	default	flawed	id_conflict	HIGH	\N	agent-1	default	{r1}	{r1}	The id r1 came again with different fields; an id should be used once, and the entry at position 1 keeps it.	\\x71aa7afbaaa0becb3a33a6eff56535f23321e4036ef5e7dd3abb1bd6712a6c6b	2026-12-25 09:52:33.364464+00
-3	2	3	3	1	f	default	flawed	dangling_reference	LOW	\N	\N	default	{absent}	{r1}	1 cited id had not come when the session was sealed; every ref should name a record, rule or claim of the session.	\\xcf3b50a9015e9196a725db718065d665f092700ca6224b8e8c565d915dec3ed4	2026-12-25 09:52:33.364464+00
-4	2	4	3	1	f	default	flawed	unreachable_required	MED	\N	\N	default	{r1}	{r1}	1 required id is missing or outside action reach; an action should rest on each.	\\x587be7ac6024bc0002816e0a915d49597cbcd63091698091d19ba39666824898	2026-12-25 09:52:33.364464+00
-5	4	1	3	2	f	default	proved	circular_logic	HIGH	citation	agent-1	default	{claim:a,claim:b}	{r3,r2}	Cycle of length 2 detected in citation graph: claim:a → claim:b → claim:a	\\x64c4b41803cfae1c0a985e14077a0b32d63abae5d83771290736006461363804	2026-12-25 09:52:33.364464+00
-6	5	1	3	2	f	old	pruned	circular_logic	HIGH	citation	agent-1	default	{claim:a,claim:b}	{r3,r2}	Cycle of length 2 detected in citation graph: claim:a → claim:b → claim:a	\\x6f45ff330be153c202b1b9068b919182dbdb6a098ee7d59cd6a9d2c7b0390fd2	2026-12-25 09:52:33.364464+00
-7	6	1	3	2	f	default	redacted	circular_logic	HIGH	citation	agent-1	default	{claim:a,claim:b}	{r3,r2}	Cycle of length 2 detected in citation graph: claim:a → claim:b → claim:a	\\x7ed68cef994dc90cc526422eeaf860267526b57765917a0788dd1013f27a37ad	2026-12-25 09:52:33.364464+00
-8	7	1	1	1	f	forged-chain	s1	hash_mismatch	HIGH	\N	agent-1	default	{a}	{a}	Record a gives its hash as aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa, but its fields hash to eb6ef4bbf0500c176aaa551ea2628cbb950b27533903eaeb837e7bc78def5af2.	\\x440ae77456bbaa3ff4bfcc9bf3705ec38d35a012a68b0511ec68a31ac265d29c	2026-12-25 09:52:33.364464+00
-9	7	2	2	1	f	forged-chain	s1	hash_mismatch	HIGH	\N	agent-1	default	{b}	{b}	Record b gives its hash as bbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbb, but its fields hash to 15688caa4c491633255a309fbb06402ed342584b253d8b9794197ac069c92260.	\\xae5df65fc082aa6a3d1d71618cc658dcd747359962b6a87500f230022187b946	2026-12-25 09:52:33.364464+00
-10	7	3	3	3	f	forged-chain	s1	circular_logic	HIGH	chain	agent-1	default	{a,b,c}	{a,b,c}	Cycle of length 3 detected in citation graph: a → b → c → a	\\xa2bd5c655c195a9ad599dc52015488470c3d359a9a0ea428dd58893992c2272b	2026-12-25 09:52:33.364464+00
-11	7	4	3	1	f	forged-chain	s1	hash_mismatch	HIGH	\N	agent-1	default	{c}	{c}	Record c gives its hash as cccccccccccccccccccccccccccccccccccccccccccccccccccccccccccccccc, but its fields hash to 244e7c37d88f42e85301964de1c8a72411975fe0b5c9e47a4b701929b5f23103.	\\xaefbd90c4d10ad2d01a8603ce7fac57d1765bfe319a7b1cd35b1c22cf54ac23f	2026-12-25 09:52:33.364464+00
-12	8	1	6	2	f	fork	s1	chain_fork	MED	\N	agent-1	default	{r2,x1}	{r2,x1}	Records r2 and x1 of task t1 have the same prev_hash; only one should follow it.	\\xb42577ac74c1ab2232c26d3cd14a4e8579a6456c1e05d6914ef2db90906930c6	2026-12-25 09:52:33.364464+00
-13	9	1	2	1	f	late-entries	s1	dangling_reference	LOW	\N	\N	default	{b}	{a}	1 cited id had not come when the session was sealed; every ref should name a record, rule or claim of the session.	\\x4157e33c5ae3e8b5ba591331c8ce9a23a4e70b299e9175d6c82f92f6cd5e8dc6	2026-12-25 09:52:33.364464+00
-14	9	2	3	2	f	late-entries	s1	circular_logic	HIGH	citation	agent-1	default	{a,b}	{a,b}	Cycle of length 2 detected in citation graph: a → b → a	\\xa70226a29ee5d8dbf1400e5443fbc3c4c9bd38b3e3f539ec432b4fb57fec51d0	2026-12-25 09:52:33.364464+00
-15	9	3	3	1	f	late-entries	s1	late_entry	MED	\N	agent-1	default	{b}	{b}	b came after the session was sealed at position 2; the seal covers neither it nor any later entry.	\\x8ed6a54c5d624a91999fad3a1d43feed1862644bcda38996da6e1dab29da363f	2026-12-25 09:52:33.364464+00
-16	10	1	6	1	f	lost-record	s1	chain_gap	MED	\N	\N	default	{r4}	{r4}	1 record has a prev_hash that no record in the session has, where a task's chain should be unbroken: records may be lost.	\\x20dd83f7a6f04c9875cca48b5d2b5d8d0bfc148d5e7713941c92d4f09b5e7438	2026-12-25 09:52:33.364464+00
-17	10	2	6	1	f	lost-record	s1	dangling_reference	LOW	\N	\N	default	{r3}	{r4}	1 cited id had not come when the session was sealed; every ref should name a record, rule or claim of the session.	\\x510226a21e3956ea0c41fdb8faee8c5515331302a97475fc08f9aab619bc3ad2	2026-12-25 09:52:33.364464+00
-18	10	3	6	0	f	lost-record	s1	count_mismatch	MED	\N	\N	\N	{}	{}	The session was sealed with 4 records, but a finalize expected 5.	\\x03cd8ada2626714a3a28492126e1be55ccad5686c4e92001f6df08e232d38f8e	2026-12-25 09:52:33.364464+00
-19	13	1	10	2	f	reachability	s1	unreachable_required	MED	\N	\N	default	{absent,aside}	{aside}	2 required ids are missing or outside action reach; an action should rest on each.	\\x51ae6d729f0da25586aa047910110f0cee9fc09aa7c454a70dbc2ca1e2337a44	2026-12-25 09:52:33.364464+00
+1	2	1	1	1	f	default	flawed	hash_mismatch	HIGH	\N	agent-1	default	{r1}	{r1}	Record r1 gives its hash as 1111111111111111111111111111111111111111111111111111111111111111, but its fields hash to b2ba1316887707a746f96a08a5ce148e64c7a78399d4e5906b1917d1c56258bd.	\\xf056ebbdbbc0c550c1f2a3e8d345ec0a5c80446b86bee9465d1ccd1587cbee65	2026-12-25 10:56:34.56832+00
+2	2	2	2	1	f	default	flawed	id_conflict	HIGH	\N	agent-1	default	{r1}	{r1}	The id r1 came again with different fields; an id should be used once, and the entry at position 1 keeps it.	\\x71aa7afbaaa0becb3a33a6eff56535f23321e4036ef5e7dd3abb1bd6712a6c6b	2026-12-25 10:56:34.56832+00
+3	2	3	3	1	f	default	flawed	dangling_reference	LOW	\N	\N	default	{absent}	{r1}	1 cited id had not come when the session was sealed; every ref should name a record, rule or claim of the session.	\\xcf3b50a9015e9196a725db718065d665f092700ca6224b8e8c565d915dec3ed4	2026-12-25 10:56:34.56832+00
+4	2	4	3	1	f	default	flawed	unreachable_required	MED	\N	\N	default	{r1}	{r1}	1 required id is missing or outside action reach; an action should rest on each.	\\x587be7ac6024bc0002816e0a915d49597cbcd63091698091d19ba39666824898	2026-12-25 10:56:34.56832+00
+5	4	1	3	2	f	default	proved	circular_logic	HIGH	citation	agent-1	default	{claim:a,claim:b}	{r3,r2}	Cycle of length 2 detected in citation graph: claim:a → claim:b → claim:a	\\x64c4b41803cfae1c0a985e14077a0b32d63abae5d83771290736006461363804	2026-12-25 10:56:34.56832+00
+6	5	1	3	2	f	old	pruned	circular_logic	HIGH	citation	agent-1	default	{claim:a,claim:b}	{r3,r2}	Cycle of length 2 detected in citation graph: claim:a → claim:b → claim:a	\\x6f45ff330be153c202b1b9068b919182dbdb6a098ee7d59cd6a9d2c7b0390fd2	2026-12-25 10:56:34.56832+00
+7	6	1	3	2	f	default	redacted	circular_logic	HIGH	citation	agent-1	default	{claim:a,claim:b}	{r3,r2}	Cycle of length 2 detected in citation graph: claim:a → claim:b → claim:a	\\x7ed68cef994dc90cc526422eeaf860267526b57765917a0788dd1013f27a37ad	2026-12-25 10:56:34.56832+00
+8	7	1	1	1	f	forged-chain	s1	hash_mismatch	HIGH	\N	agent-1	default	{a}	{a}	Record a gives its hash as aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa, but its fields hash to eb6ef4bbf0500c176aaa551ea2628cbb950b27533903eaeb837e7bc78def5af2.	\\x440ae77456bbaa3ff4bfcc9bf3705ec38d35a012a68b0511ec68a31ac265d29c	2026-12-25 10:56:34.56832+00
+9	7	2	2	1	f	forged-chain	s1	hash_mismatch	HIGH	\N	agent-1	default	{b}	{b}	Record b gives its hash as bbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbb, but its fields hash to 15688caa4c491633255a309fbb06402ed342584b253d8b9794197ac069c92260.	\\xae5df65fc082aa6a3d1d71618cc658dcd747359962b6a87500f230022187b946	2026-12-25 10:56:34.56832+00
+10	7	3	3	3	f	forged-chain	s1	circular_logic	HIGH	chain	agent-1	default	{a,b,c}	{a,b,c}	Cycle of length 3 detected in citation graph: a → b → c → a	\\xa2bd5c655c195a9ad599dc52015488470c3d359a9a0ea428dd58893992c2272b	2026-12-25 10:56:34.56832+00
+11	7	4	3	1	f	forged-chain	s1	hash_mismatch	HIGH	\N	agent-1	default	{c}	{c}	Record c gives its hash as cccccccccccccccccccccccccccccccccccccccccccccccccccccccccccccccc, but its fields hash to 244e7c37d88f42e85301964de1c8a72411975fe0b5c9e47a4b701929b5f23103.	\\xaefbd90c4d10ad2d01a8603ce7fac57d1765bfe319a7b1cd35b1c22cf54ac23f	2026-12-25 10:56:34.56832+00
+12	8	1	6	2	f	fork	s1	chain_fork	MED	\N	agent-1	default	{r2,x1}	{r2,x1}	Records r2 and x1 of task t1 have the same prev_hash; only one should follow it.	\\xb42577ac74c1ab2232c26d3cd14a4e8579a6456c1e05d6914ef2db90906930c6	2026-12-25 10:56:34.56832+00
+13	9	1	2	1	f	late-entries	s1	dangling_reference	LOW	\N	\N	default	{b}	{a}	1 cited id had not come when the session was sealed; every ref should name a record, rule or claim of the session.	\\x4157e33c5ae3e8b5ba591331c8ce9a23a4e70b299e9175d6c82f92f6cd5e8dc6	2026-12-25 10:56:34.56832+00
+14	9	2	3	2	f	late-entries	s1	circular_logic	HIGH	citation	agent-1	default	{a,b}	{a,b}	Cycle of length 2 detected in citation graph: a → b → a	\\xa70226a29ee5d8dbf1400e5443fbc3c4c9bd38b3e3f539ec432b4fb57fec51d0	2026-12-25 10:56:34.56832+00
+15	9	3	3	1	f	late-entries	s1	late_entry	MED	\N	agent-1	default	{b}	{b}	b came after the session was sealed at position 2; the seal covers neither it nor any later entry.	\\x8ed6a54c5d624a91999fad3a1d43feed1862644bcda38996da6e1dab29da363f	2026-12-25 10:56:34.56832+00
+16	10	1	6	1	f	lost-record	s1	chain_gap	MED	\N	\N	default	{r4}	{r4}	1 record has a prev_hash that no record in the session has, where a task's chain should be unbroken: records may be lost.	\\x20dd83f7a6f04c9875cca48b5d2b5d8d0bfc148d5e7713941c92d4f09b5e7438	2026-12-25 10:56:34.56832+00
+17	10	2	6	1	f	lost-record	s1	dangling_reference	LOW	\N	\N	default	{r3}	{r4}	1 cited id had not come when the session was sealed; every ref should name a record, rule or claim of the session.	\\x510226a21e3956ea0c41fdb8faee8c5515331302a97475fc08f9aab619bc3ad2	2026-12-25 10:56:34.56832+00
+18	10	3	6	0	f	lost-record	s1	count_mismatch	MED	\N	\N	\N	{}	{}	The session was sealed with 4 records, but a finalize expected 5.	\\x03cd8ada2626714a3a28492126e1be55ccad5686c4e92001f6df08e232d38f8e	2026-12-25 10:56:34.56832+00
+19	13	1	10	2	f	reachability	s1	unreachable_required	MED	\N	\N	default	{absent,aside}	{aside}	2 required ids are missing or outside action reach; an action should rest on each.	\\x51ae6d729f0da25586aa047910110f0cee9fc09aa7c454a70dbc2ca1e2337a44	2026-12-25 10:56:34.56832+00
 \.
 
 COPY kept_audit_replayed.audit (only_row, policy, origin, created_at) FROM stdin;
-t	{"action_depth":null,"action_types":["act","decision"],"chain_is_citation":false,"cycles_per_edge":2,"max_advisories":100,"unreachable_by_design":["reflection"]}	loopseal/kept_audit_replayed/0bca53265076c44a5d367cf6ec1f7ba0	2026-12-25 09:52:32.864915+00
+t	{"action_depth":null,"action_types":["act","decision"],"chain_is_citation":false,"cycles_per_edge":2,"max_advisories":100,"unreachable_by_design":["reflection"]}	loopseal/kept_audit_replayed/4b9852807febf752f1b6aa85c02b30bd	2026-12-25 10:56:34.48693+00
 \.
 
 COPY kept_audit_replayed.checkpoint (id, size, stored_at, note) FROM stdin;
-1	13	2026-12-25 09:52:33.432649+00	loopseal/kept_audit_replayed/0bca53265076c44a5d367cf6ec1f7ba0\n13\nSSQyj0cErKtoPRN+yXZ2xR0mOKPGeiOhLBIt958mPQ4=\n
+1	13	2026-12-25 10:56:34.579891+00	loopseal/kept_audit_replayed/4b9852807febf752f1b6aa85c02b30bd\n13\n6Kj7nxw7wiOXm4VbthPkwC7T6oamsMs2Jg/AAOGk6KM=\n
 \.
 
 COPY kept_audit_replayed.divergence (origin, size, root, noticed_at) FROM stdin;
 \.
 
 COPY kept_audit_replayed.entry (session, kafka_offset, kafka_time, "position", kafka_partition, kind, late, conflict, expected_records, id, type, task_id, agent_id, "timestamp", layer, claim, refs, leaf, digest, hash, prev_hash, attributes_digest, content, attributes, content_exact, attributes_exact) FROM stdin;
-1	0	2026-12-25 09:52:30.946+00	1	1	0	f	f	\N	r0	analysis	t1	agent-1	2026-04-17T00:00:00Z	default	\N	\N	\\x7a4cb358609cc7f2dee7d9f7ea3283d760aef7183dfced5724ae70701654721d	\\x3eeeb1053ff9f75ade6c526e52701e80aedc8292be9245890dac0615f3adb7a6	\N	\N	\N	\N	\N	\N	\N
-1	1	2026-12-25 09:52:30.946+00	2	1	0	f	f	\N	r1	analysis	t1	agent-1	2026-04-17T00:00:00Z	default	\N	{r0}	\\xa27ac409f354e19d4061c14d586d205b8f9e43f1a7c0d17784582b3afc530941	\\xb2ba1316887707a746f96a08a5ce148e64c7a78399d4e5906b1917d1c56258bd	\N	\N	\N	\N	\N	\N	\N
-1	2	2026-12-25 09:52:30.946+00	3	1	0	f	f	\N	r2	analysis	t1	agent-1	2026-04-17T00:00:00Z	default	\N	{r1}	\\x8261e485665cdb125b15309d713ee4a5948954faa06bcacb627940fc808a4888	\\xfbeb0644d813a65910098a65641d7fd46972ffba07c735d8caefeed20522986e	\N	\N	\N	\N	\N	\N	\N
-1	3	2026-12-25 09:52:30.946+00	4	1	3	f	f	3	\N	\N	\N	\N	\N	\N	\N	\N	\\xca06624592854b269bc07e607e9473783f23e65966359b45d9b9ee53d17bcd20	\N	\N	\N	\N	\N	\N	\N	\N
+1	0	2026-12-25 10:56:33.315+00	1	1	0	f	f	\N	r0	analysis	t1	agent-1	2026-04-17T00:00:00Z	default	\N	\N	\\x7a4cb358609cc7f2dee7d9f7ea3283d760aef7183dfced5724ae70701654721d	\\x3eeeb1053ff9f75ade6c526e52701e80aedc8292be9245890dac0615f3adb7a6	\N	\N	\N	\N	\N	\N	\N
+1	1	2026-12-25 10:56:33.315+00	2	1	0	f	f	\N	r1	analysis	t1	agent-1	2026-04-17T00:00:00Z	default	\N	{r0}	\\xa27ac409f354e19d4061c14d586d205b8f9e43f1a7c0d17784582b3afc530941	\\xb2ba1316887707a746f96a08a5ce148e64c7a78399d4e5906b1917d1c56258bd	\N	\N	\N	\N	\N	\N	\N
+1	2	2026-12-25 10:56:33.315+00	3	1	0	f	f	\N	r2	analysis	t1	agent-1	2026-04-17T00:00:00Z	default	\N	{r1}	\\x8261e485665cdb125b15309d713ee4a5948954faa06bcacb627940fc808a4888	\\xfbeb0644d813a65910098a65641d7fd46972ffba07c735d8caefeed20522986e	\N	\N	\N	\N	\N	\N	\N
+1	3	2026-12-25 10:56:33.315+00	4	1	3	f	f	3	\N	\N	\N	\N	\N	\N	\N	\N	\\xca06624592854b269bc07e607e9473783f23e65966359b45d9b9ee53d17bcd20	\N	\N	\N	\N	\N	\N	\N	\N
 2	65	2026-04-17 00:00:00+00	1	0	0	f	f	\N	r1	analysis	t1	agent-1	2026-04-17T00:00:00Z	default	\N	{absent}	\\x92eb39dc0a8bce6b966a4b2cc8d2f95445970b09830ea22bb4a1b1f00f18df3c	\\xb2ba1316887707a746f96a08a5ce148e64c7a78399d4e5906b1917d1c56258bd	\\x1111111111111111111111111111111111111111111111111111111111111111	\N	\N	\N	\N	\N	\N
 2	66	2026-04-17 00:00:00+00	2	0	0	f	t	\N	r1	analysis	t1	agent-1	2026-04-17T00:00:00Z	default	\N	\N	\\x85553b75646299ea1caa9d5dd1f4dd38970ff6793f1f4cabaded2ac17d345b21	\\x64e76bfddc23ba80cecfd7a3331ad48cbce38defd668105ce242a54f140b02bd	\N	\N	\N	\N	\N	\N	\N
 2	67	2026-04-17 00:00:00+00	3	0	3	f	f	\N	\N	\N	\N	\N	\N	\N	\N	{r1}	\\x8985971598be10110145a111adf741403917f810584938a7cd1757f30b0de7f0	\N	\N	\N	\N	\N	\N	\N	\N
@@ -1200,18 +1218,18 @@ COPY kept_audit_replayed.entry (session, kafka_offset, kafka_time, "position", k
 14	50	2026-04-17 00:00:00+00	3	0	3	f	f	\N	\N	\N	\N	\N	\N	\N	\N	\N	\\x4ad38670d11a483d35f97e93efc4578d4f954ec9acb35a31a526c02bf6c97f1d	\N	\N	\N	\N	\N	\N	\N	\N
 15	72	2026-04-17 00:00:00+00	1	0	0	f	f	\N	r1	analysis	t1	agent-1	2026-04-17T00:00:00Z	default	\N	\N	\\x4a6a5378dc40816fe5df2012ab4d1f1b16d2273454dcf0ef9cd7757037527586	\\xb2ba1316887707a746f96a08a5ce148e64c7a78399d4e5906b1917d1c56258bd	\N	\N	\N	\N	\N	\N	\N
 15	73	2026-04-17 00:00:00+00	2	0	3	f	f	2	\N	\N	\N	\N	\N	\N	\N	\N	\\xe1d2689f9c8946bb32529ea25dd7951124c9ebe4560def4a230d4d5d40af3fdc	\N	\N	\N	\N	\N	\N	\N	\N
-15	1	2026-12-25 09:52:27.76+00	3	1	1	f	f	\N	rule:elsewhere	\N	\N	\N	\N	default	\N	\N	\\xe2453df9ae03605c53b4007cf023e484d4e6a06ecc12d574b79733f673ddfdc6	\N	\N	\N	\N	\N	\N	\N	\N
+15	1	2026-12-25 10:56:32.518+00	3	1	1	f	f	\N	rule:elsewhere	\N	\N	\N	\N	default	\N	\N	\\xe2453df9ae03605c53b4007cf023e484d4e6a06ecc12d574b79733f673ddfdc6	\N	\N	\N	\N	\N	\N	\N	\N
 \.
 
 COPY kept_audit_replayed.ledger (ledger_index, session, hashes) FROM stdin;
-0	1	\\xe8bc819e3700b07d786cad1f9f01fdd2eb02508024317d936605d185841d57e1
-1	2	\\xd63ef31c07310086a6912abc1102edf73369e5bb0b819667e59ab563e3ada3d0b7ec79f5feb1844357517e8b57f4e872efa89ba43d37cb7284599dede21dae0a
+0	1	\\x6a6f4271504ada20fee9668793f9f91d9df59e27d87577a554bee316f6f191dc
+1	2	\\xd63ef31c07310086a6912abc1102edf73369e5bb0b819667e59ab563e3ada3d06abeaa8743307f12a79d598b9249a1f6c8c202a4f98628e81151e2bc4700d745
 2	4	\\x27abefef26c01d16fe882eb21ec696420eac1c72bace986afeaf00f2f218f8e0
-3	5	\\x93851b03a94174cccb02b5b514bdd094fe0e63cbbc20681f5202118c3fae0e656610ca1afee79b5c4eaa2b97874f80b8cf948eec0d29c7eaae1ffb0363d097b5b8fb17e4b4c30e155605b6d6314007ee1fa4e968a107b0b909c3a512f55e123a
+3	5	\\x93851b03a94174cccb02b5b514bdd094fe0e63cbbc20681f5202118c3fae0e656610ca1afee79b5c4eaa2b97874f80b8cf948eec0d29c7eaae1ffb0363d097b5aedd2478682f6384d77ec7d4045062ddec896b7794169f953a9d80708922b8c1
 4	6	\\x173cf05a4ea4bef42a0121792259f5d67102729801e81ed777cb188a5c475187
 5	7	\\x5706ce10166bb66aceccd0bf736a572af596ce487eebf7fab7888883f55becb48ae8977f53b9eaf673645a029e1e32e5e8013f5a2e007fbea880a051ae7bf69e
 6	8	\\x7e1650ae67fc332839358217cbb6df72f12b542265971b18cb2b82aeec82d68a
-7	9	\\xb2db29ddbf455289219ab39ffe4892126d4cd9e09442054acb6eca03cc182e27831558dadb1312f27bcaf9972f0294627f0a6dc826360ee5fce2b3776c4e8ce197105f98e2cb4e94686c4dc2d8b39917c00171e72828d505643507504d71aedaf48f15c8f782b2919d878fa615223e42b851cadd3a5a6955304a9301076dc2d4
+7	9	\\xb2db29ddbf455289219ab39ffe4892126d4cd9e09442054acb6eca03cc182e27831558dadb1312f27bcaf9972f0294627f0a6dc826360ee5fce2b3776c4e8ce197105f98e2cb4e94686c4dc2d8b39917c00171e72828d505643507504d71aeda840bfdeff575f0ebd812d13dfd6f2fd0aeb2afe0328f560b576376336eb9a2b3
 8	10	\\xc6fdb99c9b0841b9a013fe9eee07d67a39f0a14248293a3de85470522353f834
 9	11	\\x1a42a9c6e68fffd775cdcc4494247cb5f2ed82948dba4b5a4e7a5f1fbf7b9bc9b062214643186eaafd66b8d74bc48a45f8744737d3e9c4e769084932b035abc9
 10	12	\\xb41d030936ea3e9af0bc3ed671fd25555366c839fb7cf1ad6cc940e37f858d54
@@ -1223,9 +1241,9 @@ COPY kept_audit_replayed.ledger_queue (id, sessions) FROM stdin;
 \.
 
 COPY kept_audit_replayed.loopseal_migration (version, name, applied_at) FROM stdin;
-1	001_sessions	2026-12-25 09:52:32.864915+00
-2	002_checkpoints	2026-12-25 09:52:32.864915+00
-3	003_erasure	2026-12-25 09:52:32.864915+00
+1	001_sessions	2026-12-25 10:56:34.48693+00
+2	002_checkpoints	2026-12-25 10:56:34.48693+00
+3	003_erasure	2026-12-25 10:56:34.48693+00
 \.
 
 COPY kept_audit_replayed.outbox (id, stored_at, bytes, kind, ids) FROM stdin;
@@ -1244,27 +1262,27 @@ COPY kept_audit_replayed.rejection (id, kafka_offset, kafka_time, stored_at, kaf
 \.
 
 COPY kept_audit_replayed.replay (only_row, against, from_db, compacted, last_session, last_position, started_at) FROM stdin;
-t	kept_audit	t	f	15	4	2026-12-25 09:52:33.335255+00
+t	kept_audit	t	f	15	4	2026-12-25 10:56:34.563198+00
 \.
 
 COPY kept_audit_replayed.seal (session, finalized_at, stored_at, v, record_count, log_size, advisory_count, cyclic_nodes, dead, profile_delivered, tenant, session_id, root, log_root, policy) FROM stdin;
-1	2026-12-25 09:52:30.946+00	2026-12-25 09:52:33.364464+00	1	3	4	0	0	3	0	default	after-gap	\\x06592dfad635bcb0025e06a4a450ef1bb32008280fbb1c74085cac04051a76e5	\\xd459dcd86c6c52b1ce2b162be22dad8b8424d4e3f3f25fb9fe6846985a90a8d0	\\xcad6e5610ebdb10fb214f2d76266264609fbdea4b8abd54d3a5733979fa3e859
-2	2026-04-17 00:00:00+00	2026-12-25 09:52:33.364464+00	1	1	3	4	0	1	0	default	flawed	\\x1111111111111111111111111111111111111111111111111111111111111111	\\xe0e09f94b0a1295c39f8e8469cfbff940ea04f2ea850d6044f499ac0c0897ce6	\\xcad6e5610ebdb10fb214f2d76266264609fbdea4b8abd54d3a5733979fa3e859
-4	2026-04-17 00:00:00+00	2026-12-25 09:52:33.364464+00	1	3	4	1	2	3	0	default	proved	\\x8182633def1ac1418c00291841141fdb02571cd01f7a7103387ed6be50bb9ac0	\\x55f6aee5816a6a79e4bca3a5a2e908c84f8c9f28d01b9d3823a7592abf465324	\\xcad6e5610ebdb10fb214f2d76266264609fbdea4b8abd54d3a5733979fa3e859
-5	2026-04-17 00:00:00+00	2026-12-25 09:52:33.364464+00	1	3	4	1	2	3	0	old	pruned	\\x8182633def1ac1418c00291841141fdb02571cd01f7a7103387ed6be50bb9ac0	\\x73e32781fda298aa85196e104dc7170ec67f930fb5ee3d0c00e21b459e70be07	\\xcad6e5610ebdb10fb214f2d76266264609fbdea4b8abd54d3a5733979fa3e859
-6	2026-04-17 00:00:00+00	2026-12-25 09:52:33.364464+00	1	3	4	1	2	3	0	default	redacted	\\x8182633def1ac1418c00291841141fdb02571cd01f7a7103387ed6be50bb9ac0	\\xde97125f42627710dd47eb58f77f68da0134c9a8e17fac32d204106c0aef0a4e	\\xcad6e5610ebdb10fb214f2d76266264609fbdea4b8abd54d3a5733979fa3e859
-7	2026-04-17 00:00:00+00	2026-12-25 09:52:33.364464+00	1	3	4	4	3	3	0	forged-chain	s1	\\x773d3451fc1a58582ef05fbd2e2319bb5db3a4928b317aa980a1b91dd542ff94	\\xfd14bc5e244aba785a2b3ccb1c4845832398dd117bc42dc94fb7e87f0f04860b	\\xcad6e5610ebdb10fb214f2d76266264609fbdea4b8abd54d3a5733979fa3e859
-8	2026-04-17 00:00:00+00	2026-12-25 09:52:33.364464+00	1	7	8	1	0	2	0	fork	s1	\\xa53a913ccd2908b0aae25b3eb89cc88f47a111f13e609ac66502af99cc03bbd3	\\x656315f2c2a40fd03cd5f5184857201e549dc23cf2f3b7f5c9a38e004e0dfb86	\\xcad6e5610ebdb10fb214f2d76266264609fbdea4b8abd54d3a5733979fa3e859
-9	2026-04-17 00:00:00+00	2026-12-25 09:52:33.364464+00	1	1	2	1	0	1	0	late-entries	s1	\\xa309d92d91b5c7c638a6d04f37d0e017af201ea774d1b280562497824fbee6e6	\\x2cf89f100609f3fdaa82536c4dccd832ecf1f49efa0415e7ede61c5a2915eaa6	\\xcad6e5610ebdb10fb214f2d76266264609fbdea4b8abd54d3a5733979fa3e859
-10	2026-04-17 00:00:00+00	2026-12-25 09:52:33.364464+00	1	4	6	3	0	2	0	lost-record	s1	\\x25d4bdfec4112e513d6f26f65d6bd80cd1e6d38cd5551aceceb58ebde9876f5f	\\x530fb53f9aace55dbfc2c35ee24f75a4201be7e2f56712d8d345644332f8f6f9	\\xcad6e5610ebdb10fb214f2d76266264609fbdea4b8abd54d3a5733979fa3e859
-11	2026-04-17 00:00:00+00	2026-12-25 09:52:33.364464+00	1	5	6	0	0	5	0	odd-content	s1	\\xcace0b2f595ef7018d1acd699fccb9a8a5ef51202feee6cd3ec22e5933ebc9b9	\\x12ad04c24c6d5017ecd3cac41a96c907e0e3934b9d23cf8891fb9059535402b8	\\xcad6e5610ebdb10fb214f2d76266264609fbdea4b8abd54d3a5733979fa3e859
-12	2026-04-17 00:00:00+00	2026-12-25 09:52:33.364464+00	1	5	7	0	0	0	0	prose-withheld	s1	\\x103bf290456bf4769e103610356963d6790ab6e05c6cb5eeae357f51192f078a	\\xe027869fc47b016d185170a8fe0779ca6783ea11111aa53044f29911cb4a7e22	\\xcad6e5610ebdb10fb214f2d76266264609fbdea4b8abd54d3a5733979fa3e859
-13	2026-04-17 00:00:00+00	2026-12-25 09:52:33.364464+00	1	5	10	1	0	2	2	reachability	s1	\\x735069b4ab48b018e1d322c5829780c66e8c797c96bb623480a98ef88f395bc8	\\x298c506ef34dc3ea3954390f799dbeaaaf8bf2902391d8742ff280c1f05c56a7	\\xcad6e5610ebdb10fb214f2d76266264609fbdea4b8abd54d3a5733979fa3e859
-14	2026-04-17 00:00:00+00	2026-12-25 09:52:33.364464+00	1	1	3	0	0	1	0	session-errors	s1	\\xa309d92d91b5c7c638a6d04f37d0e017af201ea774d1b280562497824fbee6e6	\\xfa712e5ecad9664025aa08ce7bda0ba76157b99e5f0cd9f4667d5241c54f8b60	\\xcad6e5610ebdb10fb214f2d76266264609fbdea4b8abd54d3a5733979fa3e859
+1	2026-12-25 10:56:33.315+00	2026-12-25 10:56:34.56832+00	1	3	4	0	0	3	0	default	after-gap	\\x06592dfad635bcb0025e06a4a450ef1bb32008280fbb1c74085cac04051a76e5	\\xd459dcd86c6c52b1ce2b162be22dad8b8424d4e3f3f25fb9fe6846985a90a8d0	\\xcad6e5610ebdb10fb214f2d76266264609fbdea4b8abd54d3a5733979fa3e859
+2	2026-04-17 00:00:00+00	2026-12-25 10:56:34.56832+00	1	1	3	4	0	1	0	default	flawed	\\x1111111111111111111111111111111111111111111111111111111111111111	\\xe0e09f94b0a1295c39f8e8469cfbff940ea04f2ea850d6044f499ac0c0897ce6	\\xcad6e5610ebdb10fb214f2d76266264609fbdea4b8abd54d3a5733979fa3e859
+4	2026-04-17 00:00:00+00	2026-12-25 10:56:34.56832+00	1	3	4	1	2	3	0	default	proved	\\x8182633def1ac1418c00291841141fdb02571cd01f7a7103387ed6be50bb9ac0	\\x55f6aee5816a6a79e4bca3a5a2e908c84f8c9f28d01b9d3823a7592abf465324	\\xcad6e5610ebdb10fb214f2d76266264609fbdea4b8abd54d3a5733979fa3e859
+5	2026-04-17 00:00:00+00	2026-12-25 10:56:34.56832+00	1	3	4	1	2	3	0	old	pruned	\\x8182633def1ac1418c00291841141fdb02571cd01f7a7103387ed6be50bb9ac0	\\x73e32781fda298aa85196e104dc7170ec67f930fb5ee3d0c00e21b459e70be07	\\xcad6e5610ebdb10fb214f2d76266264609fbdea4b8abd54d3a5733979fa3e859
+6	2026-04-17 00:00:00+00	2026-12-25 10:56:34.56832+00	1	3	4	1	2	3	0	default	redacted	\\x8182633def1ac1418c00291841141fdb02571cd01f7a7103387ed6be50bb9ac0	\\xde97125f42627710dd47eb58f77f68da0134c9a8e17fac32d204106c0aef0a4e	\\xcad6e5610ebdb10fb214f2d76266264609fbdea4b8abd54d3a5733979fa3e859
+7	2026-04-17 00:00:00+00	2026-12-25 10:56:34.56832+00	1	3	4	4	3	3	0	forged-chain	s1	\\x773d3451fc1a58582ef05fbd2e2319bb5db3a4928b317aa980a1b91dd542ff94	\\xfd14bc5e244aba785a2b3ccb1c4845832398dd117bc42dc94fb7e87f0f04860b	\\xcad6e5610ebdb10fb214f2d76266264609fbdea4b8abd54d3a5733979fa3e859
+8	2026-04-17 00:00:00+00	2026-12-25 10:56:34.56832+00	1	7	8	1	0	2	0	fork	s1	\\xa53a913ccd2908b0aae25b3eb89cc88f47a111f13e609ac66502af99cc03bbd3	\\x656315f2c2a40fd03cd5f5184857201e549dc23cf2f3b7f5c9a38e004e0dfb86	\\xcad6e5610ebdb10fb214f2d76266264609fbdea4b8abd54d3a5733979fa3e859
+9	2026-04-17 00:00:00+00	2026-12-25 10:56:34.56832+00	1	1	2	1	0	1	0	late-entries	s1	\\xa309d92d91b5c7c638a6d04f37d0e017af201ea774d1b280562497824fbee6e6	\\x2cf89f100609f3fdaa82536c4dccd832ecf1f49efa0415e7ede61c5a2915eaa6	\\xcad6e5610ebdb10fb214f2d76266264609fbdea4b8abd54d3a5733979fa3e859
+10	2026-04-17 00:00:00+00	2026-12-25 10:56:34.56832+00	1	4	6	3	0	2	0	lost-record	s1	\\x25d4bdfec4112e513d6f26f65d6bd80cd1e6d38cd5551aceceb58ebde9876f5f	\\x530fb53f9aace55dbfc2c35ee24f75a4201be7e2f56712d8d345644332f8f6f9	\\xcad6e5610ebdb10fb214f2d76266264609fbdea4b8abd54d3a5733979fa3e859
+11	2026-04-17 00:00:00+00	2026-12-25 10:56:34.56832+00	1	5	6	0	0	5	0	odd-content	s1	\\xcace0b2f595ef7018d1acd699fccb9a8a5ef51202feee6cd3ec22e5933ebc9b9	\\x12ad04c24c6d5017ecd3cac41a96c907e0e3934b9d23cf8891fb9059535402b8	\\xcad6e5610ebdb10fb214f2d76266264609fbdea4b8abd54d3a5733979fa3e859
+12	2026-04-17 00:00:00+00	2026-12-25 10:56:34.56832+00	1	5	7	0	0	0	0	prose-withheld	s1	\\x103bf290456bf4769e103610356963d6790ab6e05c6cb5eeae357f51192f078a	\\xe027869fc47b016d185170a8fe0779ca6783ea11111aa53044f29911cb4a7e22	\\xcad6e5610ebdb10fb214f2d76266264609fbdea4b8abd54d3a5733979fa3e859
+13	2026-04-17 00:00:00+00	2026-12-25 10:56:34.56832+00	1	5	10	1	0	2	2	reachability	s1	\\x735069b4ab48b018e1d322c5829780c66e8c797c96bb623480a98ef88f395bc8	\\x298c506ef34dc3ea3954390f799dbeaaaf8bf2902391d8742ff280c1f05c56a7	\\xcad6e5610ebdb10fb214f2d76266264609fbdea4b8abd54d3a5733979fa3e859
+14	2026-04-17 00:00:00+00	2026-12-25 10:56:34.56832+00	1	1	3	0	0	1	0	session-errors	s1	\\xa309d92d91b5c7c638a6d04f37d0e017af201ea774d1b280562497824fbee6e6	\\xfa712e5ecad9664025aa08ce7bda0ba76157b99e5f0cd9f4667d5241c54f8b60	\\xcad6e5610ebdb10fb214f2d76266264609fbdea4b8abd54d3a5733979fa3e859
 \.
 
 COPY kept_audit_replayed.session (id, last_event_at, pruned_at, entry_count, record_count, start_position, kafka_partition, state, split, tenant, session_id, fold, advisory_counts) FROM stdin;
-1	2026-12-25 09:52:30.946+00	\N	4	3	0	1	2	f	default	after-gap	\\xa3209d7aedebdedd838b9a6470dde88d	\\x
+1	2026-12-25 10:56:33.315+00	\N	4	3	0	1	2	f	default	after-gap	\\xa3209d7aedebdedd838b9a6470dde88d	\\x
 2	2026-04-17 00:00:00+00	\N	3	1	0	0	2	f	default	flawed	\\x40dfa37d4a67284a4e6a24ad0b82084d	\\x000000000000000100000001000000000000000000000000000000010000000000000001
 3	2026-04-17 00:00:00+00	\N	4	2	1	0	0	f	default	open	\\x63833f239c29510469ac0e4808324639	\\x
 4	2026-04-17 00:00:00+00	\N	4	3	0	0	2	f	default	proved	\\x5cd1c1d92a7c4eebc74d2e9f4a3d74aa	\\x000000010000000000000000000000000000000000000000000000000000000000000000
@@ -1278,15 +1296,15 @@ COPY kept_audit_replayed.session (id, last_event_at, pruned_at, entry_count, rec
 12	2026-04-17 00:00:00+00	\N	7	5	1	0	2	f	prose-withheld	s1	\\xe654894614272ecc5865484e3408a0db	\\x
 13	2026-04-17 00:00:00+00	\N	10	5	1	0	2	f	reachability	s1	\\x9f3076801b23f3ea930a25c7b37cbd21	\\x000000000000000000000000000000000000000000000000000000000000000000000001
 14	2026-04-17 00:00:00+00	\N	3	1	1	0	2	f	session-errors	s1	\\xb5470965cec20e1315b89edac7bb7622	\\x
-15	2026-12-25 09:52:27.76+00	\N	3	1	0	0	1	t	default	waiting	\\x674234d457bd3999e3bccb60c1428da9	\\x
+15	2026-12-25 10:56:32.518+00	\N	3	1	0	0	1	t	default	waiting	\\x674234d457bd3999e3bccb60c1428da9	\\x
 \.
 
 COPY kept_audit_replayed.source_gap (topic, partition, stored_offset, resumed_at, reason, accepted_at) FROM stdin;
 \.
 
 COPY kept_audit_replayed.source_offset (topic, partition, first_offset, next_offset, cluster_id, anchor_offset, anchor) FROM stdin;
-kept_audit.events	0	0	0	726ryn1HQMgXLOiqRriJYQ	-1	\\x0000000000000000000000000000000000000000000000000000000000000000
-kept_audit.events	1	0	4	726ryn1HQMgXLOiqRriJYQ	3	\\x4100ff76f80737c0e8e8abba0637be756a3886ef7629a5e642502a1a6c2b93ff
+kept_audit.events	0	0	0	q5I5HUsi2_IOyx4MtGC_iQ	-1	\\x0000000000000000000000000000000000000000000000000000000000000000
+kept_audit.events	1	0	4	q5I5HUsi2_IOyx4MtGC_iQ	3	\\x9e7405407b4647d96f7fee7d6fe7f1c39cf87b63c59d40048fcca6d00daba1c3
 \.
 
 SELECT pg_catalog.setval('kept_audit.advisory_id_seq', 33, true);
