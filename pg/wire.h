@@ -39,7 +39,8 @@ static inline void wire_null(struct buf *out)
 static inline void wire_bytes(struct buf *out, struct slice bytes)
 {
     wire_raw32(out, bytes.ptr ? (int64_t)bytes.len : -1);
-    buf_add(out, bytes);
+    if (bytes.ptr)
+        buf_add(out, bytes);
 }
 
 /* NULL is NULL. */

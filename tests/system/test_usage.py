@@ -24,7 +24,9 @@ def test_version():
 def test_each_command_has_help_that_names_each_flag_once(command):
     text = loopseal(command, "--help").stdout
     assert text.startswith(f"Usage: loopseal {command} ")
-    flags = [flag for pair in re.findall(r"^ {2,6}(?:(-\w), )?(--[\w-]+)", text, re.M) for flag in pair if flag]
+    flags = [
+        flag for pair in re.findall(r"^ {2,6}(?:(-\w), )?(--[\w-]+)", text, re.M) for flag in pair if flag
+    ]
     assert len(flags) == len(set(flags))
     assert loopseal("help", command).stdout == text
 

@@ -118,7 +118,9 @@ def test_the_views_show_every_state_and_field(audit):
 def test_prose_that_postgresql_cannot_hold_is_readable_and_kept_exactly(audit, odd):
     text = f"a{odd}b \\u0000 \\ud83d"
     readable = text.replace(odd, "\ufffd")
-    audit.produce([session_start("s1", intent=text), record("s1", "r1", content=text, attributes={"k": text})])
+    audit.produce(
+        [session_start("s1", intent=text), record("s1", "r1", content=text, attributes={"k": text})]
+    )
     audit.run_to_end()
     (row,) = audit.query("SELECT * FROM thought_records JOIN audit_sessions USING (tenant, session_id)")
     assert (row["content"], row["intent"], row["attributes"]) == (readable, readable, {"k": readable})
@@ -127,7 +129,11 @@ def test_prose_that_postgresql_cannot_hold_is_readable_and_kept_exactly(audit, o
 
 
 def test_a_session_goes_on_across_workers_from_its_stored_entries(audit):
-    events = [session_start("s1", profile=["r1"]), *circular_session("s1"), record("s1", "late", refs=["late"])]
+    events = [
+        session_start("s1", profile=["r1"]),
+        *circular_session("s1"),
+        record("s1", "late", refs=["late"]),
+    ]
     for event in events:
         audit.produce([event, event])
         audit.run_to_end()
