@@ -76,7 +76,8 @@ def test_a_recreated_topic_stops_the_next_worker_until_the_gap_is_accepted(audit
 def test_a_topic_that_is_recreated_under_a_running_worker_stops_it(audit, length, frozen):
     audit.produce(records("old", 10))
     worker = audit.start_worker()
-    audit.wait_for_rows("thought_records", 10)
+    # A replacement is only promised to be seen by a worker that has nothing read ahead.
+    worker.wait_until(lambda: group_offsets(audit) == {0: 10}, "the worker to be idle")
     if frozen:
         worker.freeze()
     audit.kafka.delete_topics(audit.topic)

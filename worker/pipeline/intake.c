@@ -305,7 +305,7 @@ bool intake_poll(struct intake *in, int timeout_ms, bool *idle, struct error *er
         on_reassignment(in);
     int64_t now = system_ms();
     for (size_t i = 0; now - in->returned_ms > timeout_ms + LANE_STALL_MS && i < in->lanes.count; i++)
-        in->lanes.items[i].suspect |= in->lanes.items[i].at_end;
+        in->lanes.items[i].suspect |= lane_is_drained(&in->lanes.items[i]);
     in->returned_ms = now;
     *idle = !m;
     if (!m)

@@ -61,6 +61,12 @@ int64_t lane_start(struct lane *l, int64_t now_ms);
 enum verdict lane_judge(struct lane *l, int64_t offset, const struct hash *fingerprint, bool compacted,
                         int64_t now_ms);
 
+/* True if it has taken all that the broker had. Kafka says so only a fetch later. */
+static inline bool lane_is_drained(const struct lane *l)
+{
+    return l->at_end || l->next >= l->end;
+}
+
 static inline bool lane_wants_fingerprint(const struct lane *l, int64_t offset)
 {
     return l->verifying && offset == l->anchor.offset;
