@@ -8,7 +8,7 @@
 
 enum {
     /* A batch is full at this size. Larger ones spread the cost of each session's row over more entries. */
-    BATCH_BYTES = 32 << 20,
+    BATCH_BYTES = 24 << 20,
 };
 
 enum item_kind {

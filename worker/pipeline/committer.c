@@ -99,11 +99,8 @@ static bool commit_window(struct committer *c, struct job *job, size_t *from, st
     else if (ok && size == c->window && c->window < WINDOW_MAX)
         c->window *= 2;
 
-    struct metrics *metrics = c->shared->metrics;
-    metrics_set(metrics, METRIC_CACHE_BYTES, (double)store_cached_bytes(c->store));
-    metrics_set(metrics, METRIC_CACHE_SESSIONS, (double)store_cached_sessions(c->store));
     if (ok && !job->stale) {
-        metrics_commit(metrics, &tally, took);
+        metrics_commit(c->shared->metrics, &tally, took);
         wake_publisher(c, &tally);
         job_copy_marks(&job->marks, &c->after);
         *from = to;
@@ -134,6 +131,7 @@ static bool do_job(struct committer *c, struct job *job, struct error *err)
     size_t from = 0;
     unsigned failures = 0;
     job->stale = false;
+    store_resize(c->store, job->cache_bytes);
     for (bool surveyed = !job->survey; !job->stale && (from < job->batch.items.count || !surveyed);) {
         bool ok = from < job->batch.items.count ? commit_window(c, job, &from, err)
                                                 : (surveyed = survey(c, job, err));
@@ -146,6 +144,8 @@ static bool do_job(struct committer *c, struct job *job, struct error *err)
         if (!ok && !wait_to_retry(c, failures))
             job->stale = true;
     }
+    job->cached_bytes = store_cached_bytes(c->store);
+    job->cached_sessions = store_cached_sessions(c->store);
     return true;
 }
 

@@ -16,9 +16,13 @@ struct job {
     struct marks marks; /* Of all its partitions, before the batch; the committer moves them as it commits. */
     bool survey;        /* Read all the stored marks afterwards. */
 
+    /* From the crew, in each committer's part. */
+    size_t cache_bytes;
+
     /* From the committer. */
     bool stale; /* The stored marks were others, and the rest of the batch was not applied. */
     struct marks stored;
+    size_t cached_bytes, cached_sessions;
 };
 
 /* Moves the marks over the items from `from` up to `to`. They must include the partition of each. */

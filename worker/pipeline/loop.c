@@ -27,7 +27,7 @@ static bool is_full(const struct job *job)
 static bool collect(struct loop *l, int64_t deadline_ms, struct error *err)
 {
     bool done = false;
-    if (l->away && !committer_collect(l->committer, deadline_ms, &done, err))
+    if (l->away && !crew_collect(l->crew, deadline_ms, &done, err))
         return false;
     if (!done)
         return true;
@@ -55,7 +55,7 @@ static void submit_if_due(struct loop *l, int64_t now)
         return;
     l->surveyed_ms = job->survey ? now : l->surveyed_ms;
     l->away = intake_hand_over(in, job == &l->jobs[0] ? &l->jobs[1] : &l->jobs[0]);
-    committer_submit(l->committer, l->away);
+    crew_submit(l->crew, l->away);
 }
 
 static bool poll_some(struct loop *l, struct error *err)

@@ -3,14 +3,14 @@
 #define WORKER_PIPELINE_LOOP_H
 
 #include "worker/ledger/keeper.h"
-#include "worker/pipeline/committer.h"
+#include "worker/pipeline/crew.h"
 #include "worker/pipeline/lifecycle.h"
 #include "worker/pipeline/lookout.h"
 
 struct loop {
     const struct shared *shared;
     struct lifecycle *lifecycle;
-    struct committer *committer;
+    struct crew *crew;
     struct keeper *keeper;
     struct intake intake;
     struct lookout lookout;

@@ -18,6 +18,10 @@ enum {
 
 const struct option pipeline_options[] = {
     {.name = "cache-mb", .value = "N", .fallback = "256", .help = "the memory for cached sessions, in MiB"},
+    {.name = "db-connections",
+     .value = "N",
+     .fallback = "2",
+     .help = "how many PostgreSQL connections share the partitions and the cache"},
     {.name = "accept-gap",
      .help =
          "go on from the oldest message, and record the gap, if the topic was recreated or retention has passed the stored offset"},
@@ -92,11 +96,13 @@ static bool read_settings(struct pipeline *p, struct error *err)
     p->checkpoints_topic = s->plan->publish ? args_text(s->args, "checkpoints-topic") : NULL;
     s->accept_gap = args_switch(s->args, "accept-gap");
     s->seed = system_seed();
-    int64_t cache_mb = 0;
+    int64_t cache_mb = 0, connections = 1;
     if (!args_int(s->args, "cache-mb", 1, (int64_t)(SIZE_MAX >> 21 < 1 << 22 ? SIZE_MAX >> 21 : 1 << 22),
                   &cache_mb, err) ||
+        !args_int(s->args, "db-connections", 1, 64, &connections, err) ||
         !args_duration(s->args, "transaction-timeout", &s->patience_ms, err) || !check_topics(p, err))
         return false;
+    s->connections = (size_t)connections;
     s->cache_bytes = (size_t)cache_mb << 20;
     return (s->patience_ms >= 1000 && s->patience_ms <= 3600000) ||
            error_set(err, ERROR_FATAL, "--transaction-timeout must be from 1s to 1h");
@@ -144,7 +150,7 @@ static bool start(struct pipeline *p, struct error *err)
         db_free(db);
         return false;
     }
-    l->committer = committer_start(s, db, p->publisher);
+    l->crew = crew_start(s, db, p->publisher);
     log_info("loopseal %s is reading %s into the audit %s%s", LOOPSEAL_VERSION,
              text_quote(slice_of(s->plan->topic)).text, text_quote(slice_of(s->audit)).text,
              migrations == 0                 ? ""
@@ -185,7 +191,7 @@ static void release(struct pipeline *p)
     struct loop *l = &p->loop;
     /* First, so that the group hands the partitions on even if PostgreSQL does not answer. */
     intake_close(&l->intake);
-    committer_stop(l->committer);
+    crew_stop(l->crew);
     publisher_stop(p->publisher);
     keeper_stop(l->keeper);
     monitor_stop(p->monitor);

@@ -14,7 +14,7 @@ struct shared {
     const char *audit;
     const char *output_topics[OUTPUT_KINDS];
     uint64_t seed;
-    size_t cache_bytes;
+    size_t cache_bytes, connections;
     int64_t patience_ms;
     bool accept_gap;
 };

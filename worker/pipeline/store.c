@@ -29,7 +29,7 @@ struct work {
 
 /* An item to reject, and why. */
 struct refusal {
-    size_t item;
+    const struct item *item;
     enum reject reject;
     struct slice why;
 };
@@ -75,6 +75,13 @@ void store_free(struct store *s)
     free(s);
 }
 
+void store_resize(struct store *s, size_t cache_bytes)
+{
+    if (cache_bytes < s->options.cache_bytes)
+        cache_trim(&s->cache, cache_bytes);
+    s->options.cache_bytes = cache_bytes;
+}
+
 size_t store_cached_bytes(const struct store *s)
 {
     return s->cache.bytes;
@@ -101,7 +108,7 @@ static int by_row_id(const void *a, const void *b)
 
 static int by_item(const void *a, const void *b)
 {
-    size_t x = ((const struct refusal *)a)->item, y = ((const struct refusal *)b)->item;
+    size_t x = ((const struct refusal *)a)->item->index, y = ((const struct refusal *)b)->item->index;
     return (x > y) - (x < y);
 }
 
@@ -241,7 +248,7 @@ static void order_items(struct store *s, const struct batch *b, size_t from, siz
         if (tag->kind == ITEM_EVENT)
             s->by_group[tag->group]->count++;
         else if (tag->kind == ITEM_REJECTED)
-            VEC_PUSH(s->refusals, (struct refusal){i, tag->item->reject, tag->item->why});
+            VEC_PUSH(s->refusals, (struct refusal){tag->item, tag->item->reject, tag->item->why});
     }
     uint32_t total = 0;
     for (size_t i = 0; i < s->work_count; i++) {
@@ -299,7 +306,7 @@ static void apply_item(struct store *s, struct work *w, const struct item *item)
                                            "were pruned, so it takes no more events; use a new session");
     if (!accepted)
         VEC_PUSH(s->refusals,
-                 (struct refusal){item->index, why.reject, arena_copy(&s->arena, slice_of(why.message))});
+                 (struct refusal){item, why.reject, arena_copy(&s->arena, slice_of(why.message))});
     else if (w->slot && outcome.position)
         record_entry(s, w, item, &outcome);
     else
@@ -352,13 +359,13 @@ static bool apply_events(struct store *s, struct error *err)
     return db_copy_send(s->db, &s->rows, err) && db_copy_finish(s->db, err);
 }
 
-static void write_rejections(struct store *s, const struct batch *b)
+static void write_rejections(struct store *s)
 {
     if (s->refusals.count > 1)
         qsort(s->refusals.items, s->refusals.count, sizeof *s->refusals.items, by_item);
     for (size_t i = 0; i < s->refusals.count; i++) {
         const struct refusal *r = &s->refusals.items[i];
-        const struct item *item = b->items.items[r->item].item;
+        const struct item *item = r->item;
         writes_rejection(&s->writes, &(struct rejection){
                                          .topic = slice_of(s->options.topic),
                                          .origin = item->origin,
@@ -387,7 +394,7 @@ bool store_apply(struct store *s, const struct batch *b, size_t from, size_t *to
     order_items(s, b, from, *to);
     if (!catch_up(s, err) || !apply_events(s, err))
         return false;
-    write_rejections(s, b);
+    write_rejections(s);
     *tally = s->tally;
     return writes_store(&s->writes, s->db, s->options.publish, err);
 }

@@ -36,6 +36,8 @@ MUST_CHECK bool store_apply(struct store *s, const struct batch *b, size_t from,
 /* Must follow each store_apply, once the transaction has ended. */
 void store_settle(struct store *s, bool committed);
 
+/* Changes options.cache_bytes, between transactions. */
+void store_resize(struct store *s, size_t cache_bytes);
 size_t store_cached_bytes(const struct store *s);
 size_t store_cached_sessions(const struct store *s);
 

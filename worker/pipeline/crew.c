@@ -1,0 +1,147 @@
+#include "worker/pipeline/crew.h"
+
+#include <assert.h>
+
+struct hand {
+    struct committer *committer;
+    struct job part; /* Its list of items and its marks are its own. The items and groups are the job's. */
+    bool busy;
+};
+
+struct crew {
+    const struct shared *shared;
+    struct job *job;
+    bool surveying;
+    size_t size;
+    struct hand hands[];
+};
+
+struct crew *crew_start(const struct shared *shared, struct db *db, struct publisher *publisher)
+{
+    struct crew *c = mem_new(1, sizeof *c + shared->connections * sizeof *c->hands);
+    c->shared = shared;
+    c->size = shared->connections;
+    for (size_t i = 0; i < c->size; i++) {
+        struct error err;
+        db = i == 0 ? db : shared_db(shared, "worker", &err);
+        assert(db); /* The same settings made the first. */
+        c->hands[i].committer = committer_start(shared, db, publisher);
+    }
+    return c;
+}
+
+void crew_stop(struct crew *c)
+{
+    for (size_t i = 0; c && i < c->size; i++) {
+        struct job *part = &c->hands[i].part;
+        committer_stop(c->hands[i].committer);
+        memset(&part->batch.groups, 0, sizeof part->batch.groups);
+        job_free(part);
+    }
+    free(c);
+}
+
+static void set_to_work(struct hand *h)
+{
+    h->busy = true;
+    committer_submit(h->committer, &h->part);
+}
+
+/* Only once every part has committed, or it would read marks that are about to move. */
+static void start_survey(struct crew *c)
+{
+    struct hand *h = &c->hands[0];
+    h->part.batch.items.count = 0;
+    h->part.survey = c->surveying = true;
+    set_to_work(h);
+}
+
+/* Fixed, so that a session's cache outlasts a rebalance. Multiples of the golden ratio spread any run of
+ * partitions evenly, and also every second or third one, which is what a group deals out. */
+static struct job *part_of(struct crew *c, int32_t partition)
+{
+    uint32_t fraction = (uint32_t)partition * UINT32_C(0x9e3779b9);
+    return &c->hands[(uint64_t)fraction * c->size >> 32].part;
+}
+
+void crew_submit(struct crew *c, struct job *job)
+{
+    c->job = job;
+    c->surveying = job->stale = false;
+    for (size_t i = 0; i < c->size; i++) {
+        struct job *part = &c->hands[i].part;
+        part->batch.groups = job->batch.groups;
+        part->batch.items.count = part->marks.count = 0;
+        part->cluster_id = job->cluster_id;
+        part->survey = part->stale = false;
+    }
+    for (size_t i = 0; i < job->marks.count; i++) {
+        struct job *part = part_of(c, job->marks.items[i].partition);
+        VEC_PUSH(part->marks, job->marks.items[i]);
+    }
+    for (size_t i = 0; i < job->batch.items.count; i++) {
+        struct job *part = part_of(c, job->batch.items.items[i].partition);
+        VEC_PUSH(part->batch.items, job->batch.items.items[i]);
+    }
+    bool idle = true;
+    for (size_t i = 0; i < c->size && job->marks.count > 0; i++) {
+        /* One whose share of the cache has shrunk has work too. */
+        struct job *part = &c->hands[i].part;
+        size_t share = c->shared->cache_bytes / job->marks.count * part->marks.count;
+        bool has_work = part->batch.items.count > 0 || share < part->cache_bytes;
+        part->cache_bytes = share;
+        if (has_work)
+            set_to_work(&c->hands[i]);
+        idle &= !has_work;
+    }
+    if (job->survey && idle)
+        start_survey(c);
+}
+
+static bool wait_for_all(struct crew *c, int64_t deadline_ms, bool *done, struct error *err)
+{
+    *done = true;
+    for (size_t i = 0; i < c->size; i++) {
+        struct hand *h = &c->hands[i];
+        bool back = !h->busy;
+        if (h->busy && !committer_collect(h->committer, deadline_ms, &back, err))
+            return false;
+        h->busy = !back;
+        *done &= back;
+    }
+    for (size_t i = 0; *done && i < c->size; i++)
+        c->job->stale |= c->hands[i].part.stale;
+    return true;
+}
+
+static void gather(struct crew *c)
+{
+    struct job *job = c->job;
+    for (size_t i = 0; i < job->marks.count; i++) {
+        int32_t partition = job->marks.items[i].partition;
+        job->marks.items[i] = offsets_find(&part_of(c, partition)->marks, partition);
+    }
+    job_copy_marks(&job->stored, &c->hands[0].part.stored);
+    size_t bytes = 0, sessions = 0;
+    for (size_t i = 0; i < c->size; i++) {
+        bytes += c->hands[i].part.cached_bytes;
+        sessions += c->hands[i].part.cached_sessions;
+    }
+    metrics_set(c->shared->metrics, METRIC_CACHE_BYTES, (double)bytes);
+    metrics_set(c->shared->metrics, METRIC_CACHE_SESSIONS, (double)sessions);
+}
+
+bool crew_collect(struct crew *c, int64_t deadline_ms, bool *done, struct error *err)
+{
+    for (;;) {
+        if (!wait_for_all(c, deadline_ms, done, err))
+            return false;
+        if (!*done)
+            return true;
+        if (!c->job->survey || c->job->stale || c->surveying)
+            break;
+        start_survey(c);
+    }
+    gather(c);
+    return true;
+}

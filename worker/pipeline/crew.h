@@ -1,0 +1,21 @@
+/* worker/pipeline/crew.h: commits a job over several connections at once, so that one can copy while another
+ * waits for the disk.
+ *
+ * The job's partitions are dealt out among committers, each with a connection and a cache of its own. They
+ * stand to each other as separate workers do, so the same locks and comparisons keep them right. */
+#ifndef WORKER_PIPELINE_CREW_H
+#define WORKER_PIPELINE_CREW_H
+
+#include "worker/pipeline/committer.h"
+
+struct crew;
+
+/* Takes the connection, and opens the others when they are first needed. `publisher` may be NULL. */
+struct crew *crew_start(const struct shared *shared, struct db *db, struct publisher *publisher);
+void crew_stop(struct crew *c); /* Accepts NULL. */
+
+/* As committer_submit and committer_collect. A job is stale if any part of it is. */
+void crew_submit(struct crew *c, struct job *job);
+MUST_CHECK bool crew_collect(struct crew *c, int64_t deadline_ms, bool *done, struct error *err);
+
+#endif
