@@ -57,7 +57,7 @@ def test_a_session_larger_than_the_cache_stays_resident(audit):
     for part in range(0, size, 4000):
         traffic.send_events([*chain[part : part + 4000], record(f"small{part}", "r0")])
         traffic.wait_until_stored(worker)
-    assert metric(worker, "loopseal_cache_bytes") > MIB
+    worker.wait_until(lambda: metric(worker, "loopseal_cache_bytes") > MIB, "the cache to outgrow its limit")
     assert metric(worker, "loopseal_cache_loaded_entries_total") == 0
 
     # The next worker has to load all of it.

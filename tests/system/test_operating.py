@@ -10,7 +10,7 @@ import pytest
 import yaml
 from prometheus_client.parser import text_string_to_metric_families
 
-from harness.monitoring import metric, samples, wait_until_ready, wait_until_unready
+from harness.monitoring import metric, samples, wait_for_metric, wait_until_ready, wait_until_unready
 from harness.paths import REPOSITORY
 from harness.tools import run
 from harness.traffic import Traffic
@@ -42,12 +42,13 @@ def test_metrics_agree_with_the_views(busy):
     redelivered = len(traffic.lines) - stored - rejected
     assert min(stored, rejected, redelivered) > 0
     outcomes = {"stored": stored, "rejected": rejected, "redelivered": redelivered}
+    wait_for_metric(worker, "loopseal_events_total", len(traffic.lines))
     assert samples(worker, "loopseal_events_total") == outcomes
     checks = collections.Counter(row["check"] for row in audit.query("SELECT * FROM advisories"))
     assert collections.Counter(samples(worker, "loopseal_advisories_total")) == checks
     seals = audit.count("merkle_roots")
     assert metric(worker, "loopseal_seals_total") == seals > 0
-    worker.wait_until(lambda: metric(worker, "loopseal_ledger_size") == seals)
+    wait_for_metric(worker, "loopseal_ledger_size", seals)
     worker.wait_until(lambda: samples(worker, "loopseal_lag_messages") == {"0": 0, "1": 0, "2": 0})
     assert samples(worker, "loopseal_commit_seconds_bucket")["+Inf"] > 0
     for name in ("commit_seconds_sum", "cache_bytes", "cache_sessions", "ready"):

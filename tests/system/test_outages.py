@@ -9,7 +9,7 @@ import pytest
 from psycopg.conninfo import conninfo_to_dict
 
 from harness.events import finalize, record
-from harness.monitoring import metric, samples, wait_until_ready, wait_until_shared, wait_until_unready
+from harness.monitoring import metric, samples, wait_for_metric, wait_until_ready, wait_until_shared, wait_until_unready
 from harness.postgres import Postgres
 from harness.relay import at_commit, inside_copy
 from harness.tools import psql, run
@@ -39,13 +39,13 @@ def test_postgres_is_down_for_longer_than_the_poll_interval(make_audit, own_post
     traffic.send(200)
     wait_until_unready(worker, "database: cannot connect to PostgreSQL")
     time.sleep(6)  # The length of the outage.
-    worker.wait_until(lambda: metric(worker, "loopseal_lag_messages") == 300, "the lag to show")
+    wait_for_metric(worker, "loopseal_lag_messages", 300)
     audit.postgres.start()
 
     traffic.assert_audited(worker)
     wait_until_ready(worker)
     assert metric(worker, "loopseal_rebalances_total") == 1
-    assert "database: working again" in worker.log
+    worker.wait_for_log("database: working again")
 
 
 def test_a_database_that_stops_answering_shows_in_readiness(audit, make_relay):

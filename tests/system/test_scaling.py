@@ -5,7 +5,7 @@ from confluent_kafka.admin import NewPartitions
 
 from harness import program
 from harness.events import finalize, record
-from harness.monitoring import metric, partitions_of, wait_until_ready, wait_until_shared
+from harness.monitoring import metric, wait_for_metric, wait_until_ready, wait_until_shared
 from harness.relay import at_commit, inside_copy
 from harness.traffic import IMPATIENT, Traffic, wait_with
 from harness.waiting import PATIENCE
@@ -51,12 +51,12 @@ def test_a_partition_goes_to_another_worker_and_back(audit):
     send(1, lambda name: [record(name, "a", refs=["b"])])
     workers.append(audit.start_worker(*IMPATIENT, listen=True))
     send(2, lambda name: [record(name, "b", refs=["c"])])
-    assert metric(workers[1], "loopseal_events_total") == 1
+    wait_for_metric(workers[1], "loopseal_events_total", 1)
     workers[1].stop()
     send(1, lambda name: [record(name, "c", refs=["a"]), finalize(name)])
     traffic.assert_audited(workers[0])
     assert audit.count("advisories WHERE \"check\" = 'circular_logic'") == 2
-    assert metric(workers[0], "loopseal_cache_loaded_entries_total") == 1
+    wait_for_metric(workers[0], "loopseal_cache_loaded_entries_total", 1)
 
 
 @pytest.mark.parametrize("place", [inside_copy(), at_commit()], ids=["inside COPY", "before COMMIT"])
@@ -75,7 +75,7 @@ def test_a_worker_is_frozen_inside_a_transaction_and_thawed(audit, make_relay, p
     frozen.freeze()
     traffic.send(200)
     traffic.wait_until_stored(other)
-    assert partitions_of(other) == {0, 1}
+    wait_until_shared([other], 2)
 
     frozen.thaw()
     trap.release()

@@ -1,4 +1,7 @@
-"""What a worker that was started with listen=True says of itself."""
+"""What a worker that was started with listen=True says of itself.
+
+It says so only some time after the database shows it, so a test waits for a metric to move.
+"""
 
 import re
 
@@ -18,6 +21,10 @@ def samples(worker, name):
 def metric(worker, name):
     """The sum over its labels."""
     return sum(samples(worker, name).values())
+
+
+def wait_for_metric(worker, name, value):
+    worker.wait_until(lambda: metric(worker, name) == value, f"{name} to be {value}")
 
 
 def partitions_of(worker):
