@@ -1,9 +1,11 @@
-/* core/block.h: finds bytes of a kind among 16 at a time, with SSE2 where there is some. Each function reads
- * BLOCK_SIZE bytes, and returns a mask with bit i set for byte i. */
+/* core/block.h: finds bytes of a kind among 16 at a time, with SSE2 where there is some. A function that
+ * takes a pointer reads BLOCK_SIZE bytes, and returns a mask with bit i set for byte i. */
 #ifndef CORE_BLOCK_H
 #define CORE_BLOCK_H
 
-#include <stdbool.h>
+#include <stdint.h>
+
+#include "core/slice.h"
 
 #if defined(__SSE2__)
 #include <emmintrin.h>
@@ -28,7 +30,7 @@ static inline unsigned block_special_portable(const char *at)
 }
 
 /* The bytes that are not plain. */
-static inline unsigned block_special(const char *at)
+ALWAYS_INLINE unsigned block_special(const char *at)
 {
 #if defined(__SSE2__)
     /* Adding 1 moves 0x7f and all above it below the signed bound. */
@@ -40,6 +42,32 @@ static inline unsigned block_special(const char *at)
 #else
     return block_special_portable(at);
 #endif
+}
+
+/* The same for 8 bytes in a word, but it says only whether there is one: that byte sets a high bit. */
+ALWAYS_INLINE bool word_has_special(uint64_t word)
+{
+    const uint64_t each = UINT64_MAX / 0xff;
+    return (word | (word + each) | (word - each * 0x20) | ((word ^ each * '"') - each) |
+            ((word ^ each * '\\') - each)) &
+           each * 0x80;
+}
+
+/* Whether every byte is plain. For short texts, which it reads to the end, in pieces that overlap. */
+ALWAYS_INLINE bool block_all_plain(struct slice s)
+{
+    if (s.len >= BLOCK_SIZE) {
+        unsigned special = block_special(s.ptr + s.len - BLOCK_SIZE);
+        for (size_t at = 0; at < s.len - BLOCK_SIZE; at += BLOCK_SIZE)
+            special |= block_special(s.ptr + at);
+        return !special;
+    }
+    if (s.len >= 8)
+        return !word_has_special(slice_load64(s.ptr)) && !word_has_special(slice_load64(s.ptr + s.len - 8));
+    if (s.len >= 4)
+        return !word_has_special((uint64_t)slice_load32(s.ptr) << 32 | slice_load32(s.ptr + s.len - 4));
+    return s.len == 0 ||
+           (byte_is_plain(s.ptr[0]) && byte_is_plain(s.ptr[s.len / 2]) && byte_is_plain(s.ptr[s.len - 1]));
 }
 
 /* The bytes that are not ASCII. */

@@ -10,6 +10,11 @@ void buf_free(struct buf *b)
     *b = (struct buf){0};
 }
 
+void buf_grow(struct buf *b, size_t more)
+{
+    b->data = mem_grow(b->data, &b->capacity, b->len + more + 64, 1);
+}
+
 const char *buf_string(struct buf *b)
 {
     *buf_reserve(b, 1) = '\0';

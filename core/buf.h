@@ -16,15 +16,17 @@ void buf_free(struct buf *b);
 /* Declares a buffer that is released at the end of its block. */
 #define SCOPED_BUF(name) __attribute__((cleanup(buf_free))) struct buf name = {0}
 
+__attribute__((cold)) void buf_grow(struct buf *b, size_t more);
+
 /* Returns room for `more` bytes at the end. The caller adds what it wrote to len. */
-static inline char *buf_reserve(struct buf *b, size_t more)
+ALWAYS_INLINE char *buf_reserve(struct buf *b, size_t more)
 {
-    if (!b->data || more > b->capacity - b->len)
-        b->data = mem_grow(b->data, &b->capacity, b->len + more + 64, 1);
+    if (more >= b->capacity - b->len)
+        buf_grow(b, more);
     return b->data + b->len;
 }
 
-static inline void buf_bytes(struct buf *b, const void *bytes, size_t len)
+ALWAYS_INLINE void buf_bytes(struct buf *b, const void *bytes, size_t len)
 {
     if (len == 0)
         return;
@@ -42,7 +44,7 @@ static inline void buf_text(struct buf *b, const char *text)
     buf_bytes(b, text, strlen(text));
 }
 
-static inline void buf_char(struct buf *b, char c)
+ALWAYS_INLINE void buf_char(struct buf *b, char c)
 {
     buf_bytes(b, &c, 1);
 }

@@ -91,7 +91,7 @@ void canon_list(struct buf *out, const char *key, struct slices list)
 {
     canon_open(out, key, '[');
     for (size_t i = 0; i < list.count; i++)
-        canon_text(out, NULL, list.items[i]);
+        canon_label(out, NULL, list.items[i]);
     buf_char(out, ']');
 }
 

@@ -8,27 +8,37 @@
 
 #include <stdint.h>
 
+#include "core/block.h"
 #include "core/buf.h"
 #include "core/hash.h"
 
-/* Keys are literals on the hot path, and their lengths and copies cost nothing once these are inlined. */
-#define CANON_INLINE static inline __attribute__((always_inline))
-
-/* Starts a member. The key needs no escaping. A NULL key starts an item of an array, or a lone value. */
-CANON_INLINE void canon_key(struct buf *out, const char *key)
+/* Writes the comma and the key, and returns where the value goes, with room for `size` bytes. */
+ALWAYS_INLINE char *canon_begin(struct buf *out, const char *key, size_t size)
 {
+    static const bool opens[256] = {['{'] = true, ['['] = true, [':'] = true, ['\n'] = true, ['\0'] = true};
     struct slice name = slice_of(key);
-    char *to = buf_reserve(out, name.len + 4);
-    int last = out->len ? to[-1] : '\0';
+    char *to = buf_reserve(out, name.len + 4 + size);
+    bool first = out->len == 0 || opens[(unsigned char)to[-1]];
     *to = ',';
-    to += last != '{' && last != '[' && last != ':' && last != '\n' && last != '\0';
+    to += !first;
     if (key) {
         *to++ = '"';
         to = (char *)memcpy(to, name.ptr, name.len) + name.len;
         *to++ = '"';
         *to++ = ':';
     }
+    return to;
+}
+
+ALWAYS_INLINE void canon_end(struct buf *out, const char *to)
+{
     out->len = (size_t)(to - out->data);
+}
+
+/* Starts a member. The key needs no escaping. A NULL key starts an item of an array, or a lone value. */
+ALWAYS_INLINE void canon_key(struct buf *out, const char *key)
+{
+    canon_end(out, canon_begin(out, key, 0));
 }
 
 static inline void canon_comma(struct buf *out)
@@ -47,7 +57,7 @@ static inline void canon_open(struct buf *out, const char *key, char bracket)
 void canon_quote(struct buf *out, struct slice text);
 
 /* An absent text is null. */
-CANON_INLINE void canon_text(struct buf *out, const char *key, struct slice text)
+ALWAYS_INLINE void canon_text(struct buf *out, const char *key, struct slice text)
 {
     canon_key(out, key);
     if (text.ptr)
@@ -56,12 +66,25 @@ CANON_INLINE void canon_text(struct buf *out, const char *key, struct slice text
         buf_text(out, "null");
 }
 
-CANON_INLINE void canon_hash(struct buf *out, const char *key, const struct hash *h)
+/* The same, faster for a text that is short and needs no escape, and slower for any other. */
+ALWAYS_INLINE void canon_label(struct buf *out, const char *key, struct slice text)
 {
-    canon_key(out, key);
-    buf_char(out, '"');
-    hash_add_hex(out, h);
-    buf_char(out, '"');
+    if (!text.ptr || !block_all_plain(text)) {
+        canon_text(out, key, text);
+        return;
+    }
+    char *to = canon_begin(out, key, text.len + 2);
+    *to = '"';
+    *slice_put(to + 1, text) = '"';
+    canon_end(out, to + text.len + 2);
+}
+
+ALWAYS_INLINE void canon_hash(struct buf *out, const char *key, const struct hash *h)
+{
+    char *to = canon_begin(out, key, HASH_HEX_SIZE + 2);
+    to[0] = to[HASH_HEX_SIZE + 1] = '"';
+    hash_put_hex(to + 1, h);
+    canon_end(out, to + HASH_HEX_SIZE + 2);
 }
 
 void canon_list(struct buf *out, const char *key, struct slices list);

@@ -8,18 +8,32 @@ const char *event_kind_name(enum event_kind kind)
     return names[kind];
 }
 
+/* What a record's digest is the hash of. */
+static void write_digested(struct buf *out, const struct event *e)
+{
+    out->len = 0;
+    buf_char(out, '{');
+    canon_text(out, "content", e->content);
+    canon_label(out, "id", e->id);
+    canon_hash(out, "prev_hash", &e->prev_hash);
+    canon_label(out, "task_id", e->task_id);
+    canon_label(out, "timestamp", e->timestamp);
+    canon_label(out, "type", e->type);
+    buf_char(out, '}');
+}
+
 static struct hash record_digest(const struct event *e, struct buf *scratch)
 {
-    scratch->len = 0;
-    buf_char(scratch, '{');
-    canon_text(scratch, "content", e->content);
-    canon_text(scratch, "id", e->id);
-    canon_hash(scratch, "prev_hash", &e->prev_hash);
-    canon_text(scratch, "task_id", e->task_id);
-    canon_text(scratch, "timestamp", e->timestamp);
-    canon_text(scratch, "type", e->type);
-    buf_char(scratch, '}');
+    write_digested(scratch, e);
     return hash_of(scratch->data, scratch->len);
+}
+
+static void digest_attributes(struct event *e)
+{
+    if (e->attributes.ptr) {
+        e->attributes_digest = hash_of(e->attributes.ptr, e->attributes.len);
+        e->has_attributes_digest = true;
+    }
 }
 
 static struct hash intent_digest(const struct event *e, struct buf *scratch)
@@ -35,16 +49,13 @@ void event_digest_prose(struct event *e, struct buf *scratch)
         e->digest = e->kind == EVENT_RECORD ? record_digest(e, scratch) : intent_digest(e, scratch);
         e->has_digest = true;
     }
-    if (e->attributes.ptr) {
-        e->attributes_digest = hash_of(e->attributes.ptr, e->attributes.len);
-        e->has_attributes_digest = true;
-    }
+    digest_attributes(e);
 }
 
-CANON_INLINE void text_if_any(struct buf *out, const char *key, struct slice text)
+ALWAYS_INLINE void text_if_any(struct buf *out, const char *key, struct slice text)
 {
     if (text.len)
-        canon_text(out, key, text);
+        canon_label(out, key, text);
 }
 
 static inline void refs_if(struct buf *out, const char *key, const struct event *e, bool wanted)
@@ -55,7 +66,7 @@ static inline void refs_if(struct buf *out, const char *key, const struct event 
 
 /* The fields of all four kinds, with their keys in byte order. A message differs from a leaf in giving
  * prose, where there is some, in place of its digest, and a rule's name in place of its id. */
-CANON_INLINE void add_fields(struct buf *out, const struct event *e, bool as_message)
+ALWAYS_INLINE void add_fields(struct buf *out, const struct event *e, bool as_message)
 {
     bool record = e->kind == EVENT_RECORD, rule = e->kind == EVENT_RULE, start = e->kind == EVENT_START;
     canon_open(out, NULL, '{');
@@ -69,7 +80,7 @@ CANON_INLINE void add_fields(struct buf *out, const struct event *e, bool as_mes
         canon_text(out, "content", e->content);
     else if (record)
         canon_hash(out, "digest", &e->digest);
-    canon_text(out, "event", slice_of(event_kind_name(e->kind)));
+    canon_label(out, "event", slice_of(event_kind_name(e->kind)));
     if (e->expected_records)
         canon_int(out, "expected_records", e->expected_records);
     if (record)
@@ -88,9 +99,9 @@ CANON_INLINE void add_fields(struct buf *out, const struct event *e, bool as_mes
     refs_if(out, "profile", e, start);
     refs_if(out, "refs", e, record || rule);
     refs_if(out, "required", e, e->kind == EVENT_FINALIZE);
-    canon_text(out, "session_id", e->session_id);
+    canon_label(out, "session_id", e->session_id);
     text_if_any(out, "task_id", e->task_id);
-    canon_text(out, "tenant", e->tenant);
+    canon_label(out, "tenant", e->tenant);
     text_if_any(out, "timestamp", e->timestamp);
     text_if_any(out, "type", e->type);
     buf_char(out, '}');
@@ -107,6 +118,30 @@ struct hash event_leaf(const struct event *e, struct buf *scratch)
     buf_char(scratch, '\0');
     event_leaf_json(scratch, e);
     return hash_of(scratch->data, scratch->len);
+}
+
+/* A leaf covers the digest. But a record that gives its hash has nearly always given the digest, so both are
+ * taken at once on that guess, and the leaf again if it was wrong. */
+void event_finish(struct event *e, bool has_hash, struct buf *scratch)
+{
+    if (e->kind != EVENT_RECORD || !has_hash || !e->content.ptr) {
+        event_digest_prose(e, scratch);
+        if (e->kind == EVENT_RECORD && !has_hash)
+            e->hash = e->digest;
+        e->leaf = event_leaf(e, scratch);
+        return;
+    }
+    digest_attributes(e);
+    e->digest = e->hash;
+    e->has_digest = true;
+    write_digested(scratch, e);
+    size_t split = scratch->len;
+    buf_char(scratch, '\0');
+    event_leaf_json(scratch, e);
+    struct hash both[2];
+    hash_two((struct slice){scratch->data, split}, slice_from(buf_slice(scratch), split), both);
+    e->digest = both[0];
+    e->leaf = hash_equal(&e->digest, &e->hash) ? both[1] : event_leaf(e, scratch);
 }
 
 void event_json(struct buf *out, const struct event *e)

@@ -69,6 +69,10 @@ void event_leaf_json(struct buf *out, const struct event *e);
 /* H(0x00 || that object). Does not read e->leaf. Overwrites `scratch`. */
 struct hash event_leaf(const struct event *e, struct buf *scratch);
 
+/* Sets the digests and the leaf, as those two would. A record without `has_hash` gets its digest for a hash.
+ */
+void event_finish(struct event *e, bool has_hash, struct buf *scratch);
+
 /* Appends the event as a producer would send it: one JSON object that reads back with the same leaf. Absent
  * prose is given by its digest. */
 void event_json(struct buf *out, const struct event *e);

@@ -44,7 +44,7 @@ static void store_digits(char *out, __m128i nibbles)
     _mm_storeu_si128((__m128i *)out, _mm_add_epi8(_mm_add_epi8(nibbles, _mm_set1_epi8('0')), letters));
 }
 
-static void write_hex(char *out, const struct hash *h)
+void hash_put_hex(char out[static HASH_HEX_SIZE], const struct hash *h)
 {
     for (size_t i = 0; i < HASH_SIZE; i += 16) {
         __m128i bytes = _mm_loadu_si128((const __m128i *)(h->bytes + i));
@@ -55,7 +55,7 @@ static void write_hex(char *out, const struct hash *h)
     }
 }
 #else
-static void write_hex(char *out, const struct hash *h)
+void hash_put_hex(char out[static HASH_HEX_SIZE], const struct hash *h)
 {
     for (size_t i = 0; i < HASH_SIZE; i++) {
         out[2 * i] = "0123456789abcdef"[h->bytes[i] >> 4];
@@ -66,14 +66,14 @@ static void write_hex(char *out, const struct hash *h)
 
 void hash_add_hex(struct buf *out, const struct hash *h)
 {
-    write_hex(buf_reserve(out, HASH_HEX_SIZE), h);
+    hash_put_hex(buf_reserve(out, HASH_HEX_SIZE), h);
     out->len += HASH_HEX_SIZE;
 }
 
 struct hash_hex hash_hex(const struct hash *h)
 {
     struct hash_hex hex;
-    write_hex(hex.text, h);
+    hash_put_hex(hex.text, h);
     hex.text[HASH_HEX_SIZE] = '\0';
     return hex;
 }

@@ -18,6 +18,9 @@ struct hash {
 
 /* Thread-safe, and allocates nothing. */
 struct hash hash_of(const void *bytes, size_t len);
+/* The hashes of two messages, on some processors in little more than the time of one. `out` may overlap them.
+ */
+void hash_two(struct slice a, struct slice b, struct hash out[static 2]);
 
 static inline bool hash_equal(const struct hash *a, const struct hash *b)
 {
@@ -31,7 +34,8 @@ static inline bool hash_is_zero(const struct hash *h)
 
 /* Reads exactly 64 hex digits, in either case. */
 MUST_CHECK bool hash_parse(struct slice hex, struct hash *out);
-/* Appends 64 lower-case hex digits. */
+/* These write 64 lower-case hex digits. */
+void hash_put_hex(char out[static HASH_HEX_SIZE], const struct hash *h);
 void hash_add_hex(struct buf *out, const struct hash *h);
 
 /* The same as a string: hash_hex(h).text lives until the end of the full expression. */

@@ -17,6 +17,15 @@ __attribute__((malloc, returns_nonnull)) char *mem_string(struct slice text);
 /* Makes room for `needed` items, growing *capacity geometrically. */
 __attribute__((returns_nonnull)) void *mem_grow(void *items, size_t *capacity, size_t needed, size_t size);
 
+/* Asks for the first part of some memory ahead of its use. Any address will do. Inlined by force, as its
+ * callers must be if they do nothing else: GCC drops a call to a function that only prefetches. */
+ALWAYS_INLINE void mem_prefetch(uintptr_t start, size_t size)
+{
+    const size_t line = 64, most = 2048;
+    for (size_t at = 0; at < size && at < most; at += line)
+        __builtin_prefetch((const void *)(start + at)); /* NOLINT(performance-no-int-to-ptr) */
+}
+
 /* Has `last_words` called before the abort. Set it before any thread starts. */
 void mem_on_exhaustion(void (*last_words)(void));
 

@@ -4,7 +4,11 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 #include <string.h>
+
+/* For small functions of the hot path, which has so many calls to them that compilers stop inlining. */
+#define ALWAYS_INLINE __attribute__((always_inline)) static inline
 
 struct slice {
     const char *ptr;
@@ -31,6 +35,40 @@ static inline struct slice slice_of(const char *text)
 static inline struct slice slice_from(struct slice s, size_t start)
 {
     return start ? (struct slice){s.ptr + start, s.len - start} : s;
+}
+
+/* Words in the machine's byte order, from any address. */
+static inline uint64_t slice_load64(const char *at)
+{
+    uint64_t word;
+    memcpy(&word, at, sizeof word);
+    return word;
+}
+
+static inline uint32_t slice_load32(const char *at)
+{
+    uint32_t word;
+    memcpy(&word, at, sizeof word);
+    return word;
+}
+
+/* As memcpy, and returns the end of the copy. A short text takes a few moves that overlap, and no call. Each
+ * caller copies one field, whose length varies little, so inlining makes the branches predictable. */
+ALWAYS_INLINE char *slice_put(char *to, struct slice s)
+{
+#define PUT_ENDS(size) (memcpy(to, s.ptr, size), memcpy(to + s.len - (size), s.ptr + s.len - (size), size))
+    if (s.len > 64 || (s.len && s.len < 4))
+        memcpy(to, s.ptr, s.len);
+    else if (s.len >= 32)
+        PUT_ENDS(32);
+    else if (s.len >= 16)
+        PUT_ENDS(16);
+    else if (s.len >= 8)
+        PUT_ENDS(8);
+    else if (s.len >= 4)
+        PUT_ENDS(4);
+#undef PUT_ENDS
+    return to + s.len;
 }
 
 static inline bool slice_equal(struct slice a, struct slice b)

@@ -90,7 +90,7 @@ static bool has_type(struct slices types, struct slice type)
     return types.count && bsearch(&type, types.items, types.count, sizeof type, slice_order);
 }
 
-/* Tasks and layers seldom change from one record to the next, so `likely` saves most look-ups. */
+/* A record mostly has the task and layer of the one before, and cites it, so `likely` saves many look-ups. */
 static uint32_t intern_label(struct session *s, struct slice text, uint32_t likely)
 {
     if (likely != NAME_NONE && slice_equal(names_text(&s->names, likely), text))
@@ -123,7 +123,8 @@ static void describe(struct session *s, const struct event *e, struct slot *slot
     }
     DENSE_RESERVE(s->refs, s->refs.count + e->refs.count);
     for (size_t i = 0; i < e->refs.count; i++)
-        s->refs.items[s->refs.count++] = names_intern(&s->names, s->engine->seed, e->refs.items[i]);
+        s->refs.items[s->refs.count++] =
+            intern_label(s, e->refs.items[i], latest && i == 0 ? latest->id : NAME_NONE);
     graph_grow(&s->graph, s->names.list.count);
 }
 

@@ -18,7 +18,7 @@ static inline void wire_raw16(struct buf *out, int value)
     buf_bytes(out, &(uint16_t){htobe16((uint16_t)value)}, 2);
 }
 
-static inline void wire_raw32(struct buf *out, int64_t value)
+ALWAYS_INLINE void wire_raw32(struct buf *out, int64_t value)
 {
     buf_bytes(out, &(uint32_t){htobe32((uint32_t)value)}, 4);
 }
@@ -30,46 +30,45 @@ static inline int32_t wire_read32(const char *at)
     return (int32_t)be32toh(value);
 }
 
-static inline void wire_null(struct buf *out)
+ALWAYS_INLINE void wire_null(struct buf *out)
 {
     wire_raw32(out, -1);
 }
 
 /* Text or bytea. An absent slice is NULL. */
-static inline void wire_bytes(struct buf *out, struct slice bytes)
+ALWAYS_INLINE void wire_bytes(struct buf *out, struct slice bytes)
 {
-    wire_raw32(out, bytes.ptr ? (int64_t)bytes.len : -1);
-    if (bytes.ptr)
-        buf_add(out, bytes);
+    size_t len = bytes.ptr ? bytes.len : 0;
+    char *to = buf_reserve(out, 4 + len);
+    out->len += 4 + len;
+    memcpy(to, &(uint32_t){htobe32(bytes.ptr ? (uint32_t)len : UINT32_MAX)}, 4);
+    slice_put(to + 4, (struct slice){bytes.ptr, len});
 }
 
 /* NULL is NULL. */
-static inline void wire_hash(struct buf *out, const struct hash *h)
+ALWAYS_INLINE void wire_hash(struct buf *out, const struct hash *h)
 {
     wire_bytes(out, (struct slice){(const char *)h, h ? HASH_SIZE : 0});
 }
 
-static inline void wire_bool(struct buf *out, bool value)
+ALWAYS_INLINE void wire_bool(struct buf *out, bool value)
 {
     wire_bytes(out, (struct slice){&(char){(char)value}, 1});
 }
 
-static inline void wire_smallint(struct buf *out, int value)
+ALWAYS_INLINE void wire_smallint(struct buf *out, int value)
 {
-    wire_raw32(out, 2);
-    wire_raw16(out, value);
+    wire_bytes(out, (struct slice){(const char *)&(uint16_t){htobe16((uint16_t)value)}, 2});
 }
 
-static inline void wire_integer(struct buf *out, int64_t value)
+ALWAYS_INLINE void wire_integer(struct buf *out, int64_t value)
 {
-    wire_raw32(out, 4);
-    wire_raw32(out, value);
+    wire_bytes(out, (struct slice){(const char *)&(uint32_t){htobe32((uint32_t)value)}, 4});
 }
 
-static inline void wire_bigint(struct buf *out, int64_t value)
+ALWAYS_INLINE void wire_bigint(struct buf *out, int64_t value)
 {
-    wire_raw32(out, 8);
-    buf_bytes(out, &(uint64_t){htobe64((uint64_t)value)}, 8);
+    wire_bytes(out, (struct slice){(const char *)&(uint64_t){htobe64((uint64_t)value)}, 8});
 }
 
 static inline void wire_instant(struct buf *out, int64_t instant)

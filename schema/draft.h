@@ -68,14 +68,23 @@ static inline bool draft_ignores(const struct draft *d, enum field field)
     return field == FIELD_UNKNOWN || d->twice >> field & 1;
 }
 
+static inline struct value *draft_give(struct draft *d, enum field field)
+{
+    d->twice |= d->given & 1U << field;
+    d->given |= 1U << field;
+    return &d->values[field];
+}
+
+/* Only content can be empty and still be given. */
+static inline bool text_counts(enum field field, struct slice text)
+{
+    return text.len > 0 || field == FIELD_CONTENT;
+}
+
 static inline void draft_set(struct draft *d, enum field field, const struct value *v)
 {
-    if (v->shape < SHAPE_TEXT || (v->shape == SHAPE_TEXT && v->text.len == 0 && field != FIELD_CONTENT))
-        return;
-    if (draft_has(d, field))
-        d->twice |= 1U << field;
-    d->given |= 1U << field;
-    d->values[field] = *v;
+    if (v->shape > SHAPE_TEXT || (v->shape == SHAPE_TEXT && text_counts(field, v->text)))
+        *draft_give(d, field) = *v;
 }
 
 static inline struct value value_text(struct slice text)
@@ -85,8 +94,14 @@ static inline struct value value_text(struct slice text)
 
 static inline void draft_set_text(struct draft *d, enum field field, struct slice text)
 {
-    struct value v = value_text(text);
-    draft_set(d, field, &v);
+    if (!text.ptr || !text_counts(field, text))
+        return;
+    /* Member by member: copying a struct that was just built stalls the processor. */
+    struct value *v = draft_give(d, field);
+    v->shape = SHAPE_TEXT;
+    v->stray = SHAPE_NULL;
+    v->plain = false;
+    v->text = text;
 }
 
 /* A list or map is gathered item by item into a value that starts as SHAPE_LIST or SHAPE_MAP, one at a time.

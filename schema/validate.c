@@ -15,21 +15,25 @@ static const char *shape_name(enum shape shape)
 }
 
 /* A label is any text but prose. It will follow a prefix of `reserved` bytes. The message has no subject. */
-static bool check_label(struct slice text, bool plain, size_t reserved, struct error *err)
+static bool check_any_label(struct slice text, size_t reserved, struct error *err)
 {
     if (text.len == 0)
         return INVALID(err, "is %s", text.ptr ? "empty" : "null");
     if (text.len > EVENT_MAX_TEXT - reserved)
         return error_reject(err, REJECT_TOO_LARGE, "has %zu bytes; the limit is %zu", text.len,
                             EVENT_MAX_TEXT - reserved);
-    if (plain || text_plain_prefix(text) == text.len)
-        return true;
     for (size_t at = 0; at < text.len; at++) {
         unsigned char c = (unsigned char)text.ptr[at];
         if (c < 0x20 || c == 0x7f)
             return INVALID(err, "has the control character U+%04X at byte %zu", c, at);
     }
     return text_is_utf8(text) || INVALID(err, "is not valid UTF-8");
+}
+
+ALWAYS_INLINE bool check_label(struct slice text, bool plain, size_t reserved, struct error *err)
+{
+    return (text.len > 0 && text.len <= EVENT_MAX_TEXT - reserved && (plain || block_all_plain(text))) ||
+           check_any_label(text, reserved, err);
 }
 
 static bool check_prose(const struct draft *d, struct slice text, struct error *err)
@@ -57,7 +61,7 @@ static inline bool check_shape(const struct draft *d, enum field field, enum sha
 }
 
 /* Each take_ function leaves *out alone if the field is absent. */
-static inline bool take_prefixed(const struct draft *d, enum field field, size_t reserved, struct slice *out,
+ALWAYS_INLINE bool take_prefixed(const struct draft *d, enum field field, size_t reserved, struct slice *out,
                                  struct error *err)
 {
     if (!draft_has(d, field))
@@ -71,7 +75,7 @@ static inline bool take_prefixed(const struct draft *d, enum field field, size_t
     return true;
 }
 
-static bool take_label(const struct draft *d, enum field field, struct slice *out, struct error *err)
+ALWAYS_INLINE bool take_label(const struct draft *d, enum field field, struct slice *out, struct error *err)
 {
     return take_prefixed(d, field, 0, out, err);
 }
@@ -81,7 +85,8 @@ static bool require(const struct draft *d, enum field field, struct error *err)
     return draft_has(d, field) || INVALID(err, "%s is missing or empty", field_name(field));
 }
 
-static bool take_required(const struct draft *d, enum field field, struct slice *out, struct error *err)
+ALWAYS_INLINE bool take_required(const struct draft *d, enum field field, struct slice *out,
+                                 struct error *err)
 {
     return require(d, field, err) && take_label(d, field, out, err);
 }
@@ -332,9 +337,6 @@ bool draft_finish(struct draft *d, struct slice session, struct event *e, struct
         *e = (struct event){.tenant = tenant, .session_id = session};
         return false;
     }
-    event_digest_prose(e, &d->scratch);
-    if (e->kind == EVENT_RECORD && !draft_has(d, FIELD_HASH))
-        e->hash = e->digest;
-    e->leaf = event_leaf(e, &d->scratch);
+    event_finish(e, draft_has(d, FIELD_HASH), &d->scratch);
     return true;
 }

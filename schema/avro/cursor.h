@@ -41,9 +41,20 @@ __attribute__((cold)) bool cursor_bad_length(struct cursor *c, int64_t len);
 
 static inline MUST_CHECK bool cursor_long(struct cursor *c, int64_t *value)
 {
-    if (c->at == c->end || (unsigned char)*c->at >= 0x80)
-        return cursor_varint(c, value);
-    int64_t zigzag = (unsigned char)*c->at++;
+    const unsigned char *at = (const unsigned char *)c->at;
+    int64_t zigzag;
+    if (cursor_left(c) >= 1 && at[0] < 0x80) {
+        zigzag = at[0];
+        c->at += 1;
+    } else if (cursor_left(c) >= 2 && at[1] < 0x80) {
+        zigzag = (at[0] & 0x7f) | at[1] << 7;
+        c->at += 2;
+    } else {
+        int64_t longer = 0; /* Apart, so that *value can stay in a register. */
+        bool ok = cursor_varint(c, &longer);
+        *value = longer;
+        return ok;
+    }
     *value = zigzag >> 1 ^ -(zigzag & 1);
     return true;
 }

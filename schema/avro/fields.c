@@ -110,10 +110,15 @@ static inline bool take_field(struct draft *d, struct cursor *c, const struct pl
         return false;
     if (type->kind == PLAN_NULL)
         return true;
-    struct value v = {.shape = SHAPE_TEXT};
-    bool ok = type->kind == PLAN_STRING ? cursor_bytes(c, &v.text)
-              : plan_is_nested(type)    ? take_nested(d, c, type, &v)
-                                        : take_flat(d, c, type, &v);
+    if (type->kind == PLAN_STRING) {
+        struct slice text;
+        if (!cursor_bytes(c, &text))
+            return false;
+        draft_set_text(d, member->field, text);
+        return true;
+    }
+    struct value v;
+    bool ok = plan_is_nested(type) ? take_nested(d, c, type, &v) : take_flat(d, c, type, &v);
     if (ok)
         draft_set(d, member->field, &v);
     return ok;

@@ -9,7 +9,14 @@ import pytest
 from psycopg.conninfo import conninfo_to_dict
 
 from harness.events import finalize, record
-from harness.monitoring import metric, samples, wait_for_metric, wait_until_ready, wait_until_shared, wait_until_unready
+from harness.monitoring import (
+    metric,
+    samples,
+    wait_for_metric,
+    wait_until_ready,
+    wait_until_shared,
+    wait_until_unready,
+)
 from harness.postgres import Postgres
 from harness.relay import at_commit, inside_copy
 from harness.tools import psql, run

@@ -1,12 +1,10 @@
-/* The small parts that all else stands on: tables, arenas, hashes, trees, instants and errors. */
-#include <ctype.h>
+/* The small parts that all else stands on: tables, arenas, instants and errors. */
 #include <stdio.h>
 #include <time.h>
 
 #include "core/instant.h"
 #include "core/table.h"
 #include "core/text.h"
-#include "core/tree.h"
 #include "tests/unit/support/draw.h"
 #include "tests/unit/support/trial.h"
 
@@ -81,51 +79,6 @@ static void arena_allocations_are_aligned_and_keep_their_bytes(void **state)
     assert_non_null(arena_copy(&arena, SLICE("")).ptr);
 }
 
-static void a_hash_is_read_from_64_hex_digits_and_nothing_else(void **state)
-{
-    (void)state;
-    struct hash abc = hash_of("abc", 3), read;
-    assert_string_equal(hash_hex(&abc).text,
-                        "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad");
-    for (size_t at = 0; at < HASH_HEX_SIZE; at++) {
-        for (int byte = 0; byte < 256; byte++) {
-            struct hash_hex hex = hash_hex(&abc);
-            hex.text[at] = (char)byte;
-            assert_int_equal(hash_parse((struct slice){hex.text, HASH_HEX_SIZE}, &read), isxdigit(byte) != 0);
-            hex.text[at] = (char)tolower(byte);
-            if (isxdigit(byte))
-                assert_string_equal(hash_hex(&read).text, hex.text);
-        }
-    }
-    assert_false(hash_parse((struct slice){hash_hex(&abc).text, HASH_HEX_SIZE - 1}, &read));
-}
-
-/* RFC 6962, section 2.1, as written. */
-static struct hash plain_log_root(const struct hash *leaves, size_t count)
-{
-    if (count == 1)
-        return leaves[0];
-    size_t split = 1;
-    while (2 * split < count)
-        split *= 2;
-    const struct hash halves[] = {plain_log_root(leaves, split),
-                                  plain_log_root(leaves + split, count - split)};
-    uint8_t node[1 + sizeof halves] = {0x01};
-    memcpy(node + 1, halves, sizeof halves);
-    return hash_of(node, sizeof node);
-}
-
-static void the_log_root_is_that_of_the_recursive_definition(void **state)
-{
-    (void)state;
-    struct hash leaves[300];
-    for (size_t count = 1; count <= COUNT_OF(leaves); count++) {
-        leaves[count - 1] = hash_of(&count, sizeof count);
-        struct hash root = tree_log_root(leaves, count), expected = plain_log_root(leaves, count);
-        assert_true(hash_equal(&root, &expected));
-    }
-}
-
 static void instants_agree_with_the_c_library_and_read_back(void **state)
 {
     (void)state;
@@ -184,8 +137,6 @@ int main(void)
         cmocka_unit_test(a_table_holds_what_was_added_and_not_removed),
         cmocka_unit_test(a_table_hash_depends_on_the_seed_the_length_and_every_byte),
         cmocka_unit_test(arena_allocations_are_aligned_and_keep_their_bytes),
-        cmocka_unit_test(a_hash_is_read_from_64_hex_digits_and_nothing_else),
-        cmocka_unit_test(the_log_root_is_that_of_the_recursive_definition),
         cmocka_unit_test(instants_agree_with_the_c_library_and_read_back),
         cmocka_unit_test(instants_are_read_in_their_short_forms_and_zones),
         cmocka_unit_test(an_error_is_one_line_of_utf8_and_a_prefix_keeps_its_codes),

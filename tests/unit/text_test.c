@@ -20,9 +20,28 @@ static void the_vector_scan_stops_where_the_portable_one_does(void **state)
                 bool plain = byte >= 0x20 && byte <= 0x7e && byte != '"' && byte != '\\';
                 assert_int_equal(text_plain_prefix_portable((struct slice){text, len}), plain ? len : at);
                 assert_int_equal(text_plain_prefix((struct slice){text, len}), plain ? len : at);
+                assert_int_equal(block_all_plain((struct slice){text, len}), plain);
                 if (len == BLOCK_SIZE)
                     assert_int_equal(block_special(text), block_special_portable(text));
             }
+        }
+        free(text);
+    }
+}
+
+static void a_label_of_any_length_is_written_as_a_text_is(void **state)
+{
+    (void)state;
+    for (size_t len = 0; len <= 70; len++) {
+        char *text = mem_new(len, 1);
+        for (size_t quote_at = 0; quote_at <= len; quote_at++) {
+            for (size_t at = 0; at < len; at++)
+                text[at] = (char)(at == quote_at ? '"' : '#' + at % 53);
+            SCOPED_BUF(label);
+            SCOPED_BUF(expected);
+            canon_label(&label, "key", (struct slice){text, len});
+            canon_text(&expected, "key", (struct slice){text, len});
+            assert_string_equal(buf_string(&label), buf_string(&expected));
         }
         free(text);
     }
@@ -181,6 +200,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_vector_scan_stops_where_the_portable_one_does),
+        cmocka_unit_test(a_label_of_any_length_is_written_as_a_text_is),
         cmocka_unit_test(every_character_decodes_to_what_was_encoded),
         cmocka_unit_test(utf8_is_what_jansson_accepts_and_its_quoted_form_reads_back),
         cmocka_unit_test(a_text_is_quoted_as_its_characters_are_one_by_one),

@@ -200,6 +200,10 @@ static bool take(struct intake *in, struct lane *l, const rd_kafka_message_t *m,
 {
     struct batch *b = &in->job->batch;
     struct item *item = batch_item(b);
+    /* The next message most likely follows this one in the fetched buffer, and will follow it in the arena.
+     */
+    mem_prefetch((uintptr_t)m->payload + m->len, m->len);
+    mem_prefetch((uintptr_t)(item + 1) + m->len, sizeof *item + m->len);
     item->origin = (struct origin){l->partition, m->offset, instant_of(m)};
     item->key = arena_copy(&b->arena, key_of(m));
     item->value = arena_copy(&b->arena, value_of(m));

@@ -8,8 +8,6 @@
 
 enum {
     SEND_BYTES = 64 * 1024, /* The server copies one piece while the next is being made. */
-    CACHE_LINE = 64,
-    PREFETCH_BYTES = 1024,
     AHEAD = 2,
     WORTH_A_HINT = 4, /* Events of one session. */
     MAX_HINT = 1024,  /* Past this, growing step by step costs little, and redeliveries would waste much. */
@@ -313,22 +311,15 @@ static void apply_item(struct store *s, struct work *w, const struct item *item)
         s->tally.redelivered++;
 }
 
-/* Both are inlined by force: GCC drops a call to a function that only prefetches. */
-__attribute__((always_inline)) static inline void prefetch(const void *start, size_t size)
-{
-    for (size_t at = 0; at < size && at < PREFETCH_BYTES; at += CACHE_LINE)
-        __builtin_prefetch((const char *)start + at);
-}
-
 /* The items were written a batch ago, in another order, so each is asked for before it is needed: first the
  * item, then the message that it points to. */
-__attribute__((always_inline)) static inline void look_ahead(const struct store *s, size_t at)
+ALWAYS_INLINE void look_ahead(const struct store *s, size_t at)
 {
     if (at + 2 * (size_t)AHEAD < s->order_count)
-        prefetch(s->order[at + 2 * (size_t)AHEAD], sizeof(struct item));
+        mem_prefetch((uintptr_t)s->order[at + 2 * (size_t)AHEAD], sizeof(struct item));
     if (at + AHEAD < s->order_count) {
         const struct item *item = s->order[at + AHEAD];
-        prefetch(item->value.ptr, item->value.len);
+        mem_prefetch((uintptr_t)item->value.ptr, item->value.len);
         __builtin_prefetch(item->event.refs.items);
     }
 }
