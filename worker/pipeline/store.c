@@ -19,7 +19,7 @@ enum {
 struct work {
     struct session_lock lock;
     const struct group *name;
-    uint32_t slot;         /* In the cache; 0 for a pruned session. */
+    uint32_t slot;         /* In the cache; 0 for a pruned session, and once it is sealed. */
     uint32_t first_item;   /* Its earliest in the batch. */
     uint32_t start, count; /* Its items, among store.order. */
     bool just_sealed;
@@ -110,6 +110,13 @@ static int by_item(const void *a, const void *b)
     return (x > y) - (x < y);
 }
 
+/* With the batch's copy of the name, which outlasts the cached session. */
+static void name_row(struct work *w)
+{
+    w->lock.row.summary.tenant = w->name->tenant;
+    w->lock.row.summary.session_id = w->name->session_id;
+}
+
 /* Leaves s->works in order of first item. */
 static bool lock_sessions(struct store *s, const struct batch *b, size_t from, size_t to, struct error *err)
 {
@@ -123,8 +130,7 @@ static bool lock_sessions(struct store *s, const struct batch *b, size_t from, s
             continue;
         struct work *w = arena_alloc(&s->arena, 1, sizeof *w);
         *w = (struct work){.name = &b->groups.items[tag->group], .first_item = (uint32_t)i};
-        w->lock.row.summary.tenant = w->name->tenant;
-        w->lock.row.summary.session_id = w->name->session_id;
+        name_row(w);
         locks[s->work_count] = &w->lock;
         s->works[s->work_count++] = s->by_group[tag->group] = w;
     }
@@ -344,7 +350,14 @@ static bool apply_events(struct store *s, struct error *err)
         }
         if (w->slot && !is_current(s, w)) {
             w->lock.row.summary = *cached(s, w);
+            name_row(w);
             writes_session(&s->writes, &w->lock);
+        }
+        /* Few sessions are heard from after their seal, and those are loaded again. Now is the time to let
+         * go, while the processor still holds the memory and the next session can use it. */
+        if (w->just_sealed) {
+            cache_drop(&s->cache, w->slot);
+            w->slot = 0;
         }
     }
     return db_copy_send(s->db, &s->rows, err) && db_copy_finish(s->db, err);
@@ -396,8 +409,7 @@ void store_settle(struct store *s, bool committed)
     size_t largest_bytes = 0;
     for (size_t i = 0; i < s->work_count; i++) {
         const struct work *w = s->works[i];
-        /* Few sessions are heard from after their seal, and those are loaded again. */
-        if (!w->slot || !committed || w->just_sealed || cached(s, w)->entry_count == 0) {
+        if (!w->slot || !committed || cached(s, w)->entry_count == 0) {
             cache_drop(&s->cache, w->slot);
             continue;
         }
