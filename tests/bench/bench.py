@@ -78,11 +78,16 @@ def streaming(rig, parts):
     yield Row("bytes on disk for a record, indexes too", [run.disk for run in runs["loopseal"]])
 
 
+def percentiles(rounds, percent):
+    return [sorted(delays)[len(delays) * percent // 100] for delays in rounds]
+
+
 def latency(rig):
-    rounds = [contenders.latency(rig) for _ in range(rig.options.rounds)]
+    advisories, commits = zip(*(contenders.latency(rig) for _ in range(rig.options.rounds)), strict=True)
     name = f"closing record to advisory, at {contenders.LATENCY_RATE:,} a second"
-    yield Row(f"{name}: p50 ms", [delays[len(delays) // 2] for delays in rounds])
-    yield Row(f"{name}: p99 ms", [delays[len(delays) * 99 // 100] for delays in rounds], at_most=100)
+    yield Row(f"{name}: p50 ms", percentiles(advisories, 50))
+    yield Row(f"{name}: p99 ms", percentiles(advisories, 99), at_most=100)
+    yield Row("a bare commit meanwhile: p99 ms", percentiles(commits, 99))
 
 
 OTHER_PARTS = {

@@ -2,6 +2,8 @@
 
 import math
 import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from psycopg.conninfo import conninfo_to_dict
@@ -16,6 +18,7 @@ EVENT_SCHEMA = REPOSITORY / "schema" / "thought_event.avsc"
 # Left to itself the JVM would take a quarter of the machine. Its peak memory mostly follows this setting.
 JAVA_OPTIONS = ["-Xmx512m", "-XX:+UseParallelGC", "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn"]
 LATENCY_RATE = 10_000
+BARE_COMMIT_RATE = 25
 
 
 def with_findings(run, audit):
@@ -68,7 +71,7 @@ def loopseal_on_a_full_database(rig, load, passes):
         for number in range(passes + rig.options.rounds):
             newest = audit.value("SELECT coalesce(max(id), 0) FROM session")
             if number >= passes:
-                rig.settle()
+                rig.settle(load)
             runs.append(work_through(rig, audit, load))
             say(f"with {number * load.records:,} records stored: {runs[-1].rate:,.0f} a second")
             audit.query("UPDATE session SET session_id = gen_random_uuid() WHERE id > %s", [newest])
@@ -85,7 +88,7 @@ def bare_copy(rig, load):
 
 def bare_consumer(rig, load):
     topic = rig.topic(load)
-    rig.settle()
+    rig.settle(load)
     return time_printed_progress([TOOL, "consume", rig.kafka.brokers, topic, load.totals["messages"]], load)
 
 
@@ -120,13 +123,28 @@ def python(rig, load):
     return peer(rig, load, sys.executable, [HERE / "python_peer.py"], lambda audit: audit.database)
 
 
+def time_bare_commits(audit, seconds):
+    """The milliseconds that one-row transactions take, each from when it was due, so a stall counts in full."""
+    delays = []
+    with audit.postgres.connect(audit.name) as connection:
+        connection.execute("CREATE TABLE bare_commit (number integer)")
+        start = time.monotonic()
+        for number in range(seconds * BARE_COMMIT_RATE):
+            due = start + number / BARE_COMMIT_RATE
+            time.sleep(max(0, due - time.monotonic()))
+            connection.execute("INSERT INTO bare_commit VALUES (%s)", [number])
+            delays.append((time.monotonic() - due) * 1000)
+    return delays
+
+
 def latency(rig):
-    """The milliseconds from each record that closes a cycle to its advisory, for one round."""
-    with rig.audit() as audit:
+    """For one round: the milliseconds from each closing record to its advisory, and of bare commits meanwhile."""
+    with rig.audit() as audit, ThreadPoolExecutor() as pool:
         audit.cli("migrate")
         warm_up = Load(LATENCY_RATE)
         rig.produce(audit.topic, warm_up)
         watch_offsets(audit, start_worker(rig, audit), warm_up.totals["messages"])
+        commits = pool.submit(time_bare_commits, audit, rig.options.latency_seconds)
         records = LATENCY_RATE * rig.options.latency_seconds
         printed = tool("latency", audit.brokers, audit.topic, audit.advisories_topic, records, LATENCY_RATE)
-        return sorted(map(float, printed.split()))
+        return list(map(float, printed.split())), commits.result()

@@ -92,10 +92,12 @@ class Rig(contextlib.ExitStack):
                 self.produce(name, load)
         return self.topics[load]
 
-    def settle(self):
-        """Writes out what the last contender left, so that the next does not pay for it."""
+    def settle(self, load=None):
+        """Gives each contender the same start: nothing left to write out, and its topic in the broker's memory."""
         self.postgres.query("CHECKPOINT")
         os.sync()
+        if load:
+            tool("consume", self.kafka.brokers, self.topic(load), load.totals["messages"])
 
     @contextlib.contextmanager
     def audit(self, load=None):
@@ -103,7 +105,7 @@ class Rig(contextlib.ExitStack):
         name = f"bench_{uuid.uuid4().hex[:12]}"
         audit = Audit(self.kafka, self.postgres, self.folder, name, load and self.topic(load))
         try:
-            self.settle()
+            self.settle(load)
             yield audit
         finally:
             for worker in audit.workers:

@@ -25,6 +25,8 @@ static rd_kafka_t *open_client(rd_kafka_type_t type, const char *brokers, const 
     char why[512];
     rd_kafka_conf_t *conf = rd_kafka_conf_new();
     bool ok = rd_kafka_conf_set(conf, "bootstrap.servers", brokers, why, sizeof why) == RD_KAFKA_CONF_OK;
+    /* As Java's client does. Otherwise the probe would time its own small requests being held back. */
+    ok = ok && rd_kafka_conf_set(conf, "socket.nagle.disable", "true", why, sizeof why) == RD_KAFKA_CONF_OK;
     for (; ok && *settings; settings += 2)
         ok = rd_kafka_conf_set(conf, settings[0], settings[1], why, sizeof why) == RD_KAFKA_CONF_OK;
     if (type == RD_KAFKA_PRODUCER)
