@@ -37,6 +37,12 @@ struct tag {
     uint32_t group : 30; /* An event's session, among the batch's groups. */
 };
 
+/* Some of a batch's items, in order of arrival. */
+struct tags {
+    struct tag *items;
+    size_t count, capacity;
+};
+
 /* The events of one session. */
 struct group {
     struct slice tenant, session_id;
@@ -48,8 +54,8 @@ struct group {
 struct batch {
     uint64_t seed;
     struct arena arena;
-    void *home;            /* Lent to the arena. */
-    VEC(struct tag) items; /* In order of arrival. */
+    void *home; /* Lent to the arena. */
+    struct tags items;
     VEC(struct group) groups;
     struct arena names; /* Of the groups, side by side, since each event is compared with one. */
     struct table by_name;

@@ -21,20 +21,21 @@ struct committer {
     unsigned checked; /* The connection on which the audit was last found as it should be. */
     struct marks after;
 
-    struct guard guard; /* Over the rest. */
-    struct job *job;    /* NULL once it is done. */
+    struct guard guard;      /* Over the rest. */
+    struct portion *portion; /* NULL once it is done. */
     bool stopping, failed;
     struct error failure;
 };
 
-static bool record_gaps(struct committer *c, const struct job *job, size_t from, size_t to, struct error *err)
+static bool record_gaps(struct committer *c, const struct portion *p, const struct tag *tags, size_t count,
+                        struct error *err)
 {
-    for (size_t i = from; i < to; i++) {
-        if (job->batch.items.items[i].kind != ITEM_GAP)
+    for (size_t i = 0; i < count; i++) {
+        if (tags[i].kind != ITEM_GAP)
             continue;
-        const struct item *item = job->batch.items.items[i].item;
-        job_copy_marks(&c->after, &job->marks);
-        job_advance(job, from, i, &c->after);
+        const struct item *item = tags[i].item;
+        job_copy_marks(&c->after, &p->marks);
+        job_advance(p->job, tags, i, &c->after);
         struct mark stored = offsets_find(&c->after, item->origin.partition);
         if (!offsets_record_gap(c->db, c->shared->plan->topic, &stored, item->origin.offset, item->why, err))
             return false;
@@ -43,21 +44,22 @@ static bool record_gaps(struct committer *c, const struct job *job, size_t from,
 }
 
 /* The offsets are locked and compared first, and moved in the transaction that stores their effects. So
- * whoever commits a range first has applied it, and anyone else finds the job stale. */
-static bool write_window(struct committer *c, struct job *job, size_t from, size_t *to, struct tally *tally,
-                         struct error *err)
+ * whoever commits a range first has applied it, and anyone else finds the portion stale. */
+static bool write_window(struct committer *c, struct portion *p, const struct tag *tags, size_t *count,
+                         struct tally *tally, struct error *err)
 {
     const char *topic = c->shared->plan->topic;
-    if (!offsets_read(c->db, topic, &job->marks, &job->stored, err))
+    if (!offsets_read(c->db, topic, &p->marks, &p->stored, err))
         return false;
-    job->stale = !offsets_agree(&job->marks, &job->stored);
-    if (job->stale)
+    p->stale = !offsets_agree(&p->marks, &p->stored);
+    if (p->stale)
         return true;
-    if (!store_apply(c->store, &job->batch, from, to, tally, err) || !record_gaps(c, job, from, *to, err))
+    if (!store_apply(c->store, &p->job->batch, tags, count, tally, err) ||
+        !record_gaps(c, p, tags, *count, err))
         return false;
-    job_copy_marks(&c->after, &job->marks);
-    job_advance(job, from, *to, &c->after);
-    return offsets_write(c->db, topic, &job->marks, &c->after, err);
+    job_copy_marks(&c->after, &p->marks);
+    job_advance(p->job, tags, *count, &c->after);
+    return offsets_write(c->db, topic, &p->marks, &c->after, err);
 }
 
 /* A new connection may lead to a database that was restored, migrated or replaced. */
@@ -84,34 +86,35 @@ static void wake_publisher(struct committer *c, const struct tally *tally)
 }
 
 /* Commits some of the items from *from on, and moves *from past them. */
-static bool commit_window(struct committer *c, struct job *job, size_t *from, struct error *err)
+static bool commit_window(struct committer *c, struct portion *p, size_t *from, struct error *err)
 {
-    size_t left = job->batch.items.count - *from;
-    size_t size = left < c->window ? left : c->window, to = *from + size;
+    size_t left = p->tags.count - *from;
+    size_t size = left < c->window ? left : c->window, count = size;
     struct tally tally = {0};
     int64_t start = system_us();
-    bool ok = db_end(c->db, begin(c, err) && write_window(c, job, *from, &to, &tally, err), err);
+    bool ok =
+        db_end(c->db, begin(c, err) && write_window(c, p, p->tags.items + *from, &count, &tally, err), err);
     int64_t took = system_us() - start;
     store_settle(c->store, ok);
 
-    if (took > SLOW_US || to - *from < size)
-        c->window = took > SLOW_US ? (to - *from + 1) / 2 : 2 * (to - *from);
+    if (took > SLOW_US || count < size)
+        c->window = took > SLOW_US ? (count + 1) / 2 : 2 * count;
     else if (ok && size == c->window && c->window < WINDOW_MAX)
         c->window *= 2;
 
-    if (ok && !job->stale) {
+    if (ok && !p->stale) {
         metrics_commit(c->shared->metrics, &tally, took);
         wake_publisher(c, &tally);
-        job_copy_marks(&job->marks, &c->after);
-        *from = to;
+        job_copy_marks(&p->marks, &c->after);
+        *from += count;
     }
     return ok;
 }
 
-static bool survey(struct committer *c, struct job *job, struct error *err)
+static bool survey(struct committer *c, struct portion *p, struct error *err)
 {
-    return db_end(c->db,
-                  begin(c, err) && offsets_read(c->db, c->shared->plan->topic, NULL, &job->stored, err), err);
+    return db_end(c->db, begin(c, err) && offsets_read(c->db, c->shared->plan->topic, NULL, &p->stored, err),
+                  err);
 }
 
 /* False if the thread is to stop. */
@@ -126,15 +129,14 @@ static bool wait_to_retry(struct committer *c, unsigned failures)
     return go_on;
 }
 
-static bool do_job(struct committer *c, struct job *job, struct error *err)
+static bool do_portion(struct committer *c, struct portion *p, struct error *err)
 {
     size_t from = 0;
     unsigned failures = 0;
-    job->stale = false;
-    store_resize(c->store, job->cache_bytes);
-    for (bool surveyed = !job->survey; !job->stale && (from < job->batch.items.count || !surveyed);) {
-        bool ok = from < job->batch.items.count ? commit_window(c, job, &from, err)
-                                                : (surveyed = survey(c, job, err));
+    p->stale = false;
+    store_resize(c->store, p->cache_bytes);
+    for (bool surveyed = !p->survey; !p->stale && (from < p->tags.count || !surveyed);) {
+        bool ok = from < p->tags.count ? commit_window(c, p, &from, err) : (surveyed = survey(c, p, err));
         if (!ok && err->code != ERROR_RETRY)
             return false;
         failures = ok ? 0 : failures + 1;
@@ -142,10 +144,10 @@ static bool do_job(struct committer *c, struct job *job, struct error *err)
         if (failures != 1)
             health_report(c->shared->health, PART_DATABASE, ok ? NULL : err);
         if (!ok && !wait_to_retry(c, failures))
-            job->stale = true;
+            p->stale = true;
     }
-    job->cached_bytes = store_cached_bytes(c->store);
-    job->cached_sessions = store_cached_sessions(c->store);
+    p->cached_bytes = store_cached_bytes(c->store);
+    p->cached_sessions = store_cached_sessions(c->store);
     return true;
 }
 
@@ -154,16 +156,16 @@ static void *work(void *context)
     struct committer *c = context;
     guard_lock(&c->guard);
     while (!c->stopping && !c->failed) {
-        struct job *job = c->job;
-        if (!job) {
+        struct portion *p = c->portion;
+        if (!p) {
             guard_wait(&c->guard, INT64_MAX);
             continue;
         }
         guard_unlock(&c->guard);
         struct error err = {0};
-        bool ok = do_job(c, job, &err);
+        bool ok = do_portion(c, p, &err);
         guard_lock(&c->guard);
-        c->job = NULL;
+        c->portion = NULL;
         c->failed = !ok;
         c->failure = err;
         guard_announce(&c->guard);
@@ -185,7 +187,6 @@ struct committer *committer_start(const struct shared *shared, struct db *db, st
                                  .policy = shared->plan->policy,
                                  .topic = shared->plan->topic,
                                  .seed = shared->seed,
-                                 .cache_bytes = shared->cache_bytes,
                                  .keep_prose = shared->plan->keep_prose,
                                  .publish = shared->plan->publish,
                              });
@@ -209,19 +210,19 @@ void committer_stop(struct committer *c)
     free(c);
 }
 
-void committer_submit(struct committer *c, struct job *job)
+void committer_submit(struct committer *c, struct portion *p)
 {
     guard_lock(&c->guard);
-    c->job = job;
+    c->portion = p;
     guard_announce(&c->guard);
 }
 
 bool committer_collect(struct committer *c, int64_t deadline_ms, bool *done, struct error *err)
 {
     guard_lock(&c->guard);
-    while (c->job && guard_wait(&c->guard, deadline_ms))
+    while (c->portion && guard_wait(&c->guard, deadline_ms))
         continue;
-    *done = !c->job;
+    *done = !c->portion;
     bool ok = !c->failed;
     if (!ok)
         *err = c->failure;

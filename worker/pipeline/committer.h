@@ -1,9 +1,24 @@
-/* worker/pipeline/committer.h: the thread that commits one job at a time, retrying through outages. */
+/* worker/pipeline/committer.h: the thread that commits one portion at a time, retrying through outages. */
 #ifndef WORKER_PIPELINE_COMMITTER_H
 #define WORKER_PIPELINE_COMMITTER_H
 
 #include "worker/pipeline/job.h"
 #include "worker/pipeline/publisher.h"
+
+/* The part of a job that is in some of its partitions. One thread has it at a time. */
+struct portion {
+    /* For the committer. */
+    const struct job *job;
+    struct tags tags;
+    struct marks marks; /* Moved as it commits. */
+    bool survey;        /* Read all the stored marks afterwards. */
+    size_t cache_bytes;
+
+    /* From the committer. */
+    bool stale; /* The stored marks were others, and the rest was not applied. */
+    struct marks stored;
+    size_t cached_bytes, cached_sessions;
+};
 
 struct committer;
 
@@ -12,9 +27,9 @@ struct committer *committer_start(const struct shared *shared, struct db *db, st
 /* Lets the transaction under way end, and retries nothing. Accepts NULL. */
 void committer_stop(struct committer *c);
 
-/* Requires that the last job was collected. */
-void committer_submit(struct committer *c, struct job *job);
-/* Waits for the job until the deadline; *done says whether the caller has it back. False if the committer
+/* Requires that the last portion was collected. */
+void committer_submit(struct committer *c, struct portion *p);
+/* Waits for the portion until the deadline; *done says whether the caller has it back. False if the committer
  * has met an error that trying again cannot mend. */
 MUST_CHECK bool committer_collect(struct committer *c, int64_t deadline_ms, bool *done, struct error *err);
 

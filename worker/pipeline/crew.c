@@ -4,7 +4,7 @@
 
 struct hand {
     struct committer *committer;
-    struct job part; /* Its list of items and its marks are its own. The items and groups are the job's. */
+    struct portion portion;
     bool busy;
 };
 
@@ -33,10 +33,11 @@ struct crew *crew_start(const struct shared *shared, struct db *db, struct publi
 void crew_stop(struct crew *c)
 {
     for (size_t i = 0; c && i < c->size; i++) {
-        struct job *part = &c->hands[i].part;
+        struct portion *portion = &c->hands[i].portion;
         committer_stop(c->hands[i].committer);
-        memset(&part->batch.groups, 0, sizeof part->batch.groups);
-        job_free(part);
+        free(portion->tags.items);
+        free(portion->marks.items);
+        free(portion->stored.items);
     }
     free(c);
 }
@@ -44,24 +45,24 @@ void crew_stop(struct crew *c)
 static void set_to_work(struct hand *h)
 {
     h->busy = true;
-    committer_submit(h->committer, &h->part);
+    committer_submit(h->committer, &h->portion);
 }
 
-/* Only once every part has committed, or it would read marks that are about to move. */
+/* Only once every portion has committed, or it would read marks that are about to move. */
 static void start_survey(struct crew *c)
 {
     struct hand *h = &c->hands[0];
-    h->part.batch.items.count = 0;
-    h->part.survey = c->surveying = true;
+    h->portion.tags.count = 0;
+    h->portion.survey = c->surveying = true;
     set_to_work(h);
 }
 
 /* Fixed, so that a session's cache outlasts a rebalance. Multiples of the golden ratio spread any run of
  * partitions evenly, and also every second or third one, which is what a group deals out. */
-static struct job *part_of(struct crew *c, int32_t partition)
+static struct portion *portion_of(struct crew *c, int32_t partition)
 {
     uint32_t fraction = (uint32_t)partition * UINT32_C(0x9e3779b9);
-    return &c->hands[(uint64_t)fraction * c->size >> 32].part;
+    return &c->hands[(uint64_t)fraction * c->size >> 32].portion;
 }
 
 void crew_submit(struct crew *c, struct job *job)
@@ -69,27 +70,26 @@ void crew_submit(struct crew *c, struct job *job)
     c->job = job;
     c->surveying = job->stale = false;
     for (size_t i = 0; i < c->size; i++) {
-        struct job *part = &c->hands[i].part;
-        part->batch.groups = job->batch.groups;
-        part->batch.items.count = part->marks.count = 0;
-        part->cluster_id = job->cluster_id;
-        part->survey = part->stale = false;
+        struct portion *portion = &c->hands[i].portion;
+        portion->job = job;
+        portion->tags.count = portion->marks.count = 0;
+        portion->survey = portion->stale = false;
     }
     for (size_t i = 0; i < job->marks.count; i++) {
-        struct job *part = part_of(c, job->marks.items[i].partition);
-        VEC_PUSH(part->marks, job->marks.items[i]);
+        struct portion *portion = portion_of(c, job->marks.items[i].partition);
+        VEC_PUSH(portion->marks, job->marks.items[i]);
     }
     for (size_t i = 0; i < job->batch.items.count; i++) {
-        struct job *part = part_of(c, job->batch.items.items[i].partition);
-        VEC_PUSH(part->batch.items, job->batch.items.items[i]);
+        struct portion *portion = portion_of(c, job->batch.items.items[i].partition);
+        VEC_PUSH(portion->tags, job->batch.items.items[i]);
     }
     bool idle = true;
     for (size_t i = 0; i < c->size && job->marks.count > 0; i++) {
         /* One whose share of the cache has shrunk has work too. */
-        struct job *part = &c->hands[i].part;
-        size_t share = c->shared->cache_bytes / job->marks.count * part->marks.count;
-        bool has_work = part->batch.items.count > 0 || share < part->cache_bytes;
-        part->cache_bytes = share;
+        struct portion *portion = &c->hands[i].portion;
+        size_t share = c->shared->cache_bytes / job->marks.count * portion->marks.count;
+        bool has_work = portion->tags.count > 0 || share < portion->cache_bytes;
+        portion->cache_bytes = share;
         if (has_work)
             set_to_work(&c->hands[i]);
         idle &= !has_work;
@@ -110,7 +110,7 @@ static bool wait_for_all(struct crew *c, int64_t deadline_ms, bool *done, struct
         *done &= back;
     }
     for (size_t i = 0; *done && i < c->size; i++)
-        c->job->stale |= c->hands[i].part.stale;
+        c->job->stale |= c->hands[i].portion.stale;
     return true;
 }
 
@@ -119,13 +119,13 @@ static void gather(struct crew *c)
     struct job *job = c->job;
     for (size_t i = 0; i < job->marks.count; i++) {
         int32_t partition = job->marks.items[i].partition;
-        job->marks.items[i] = offsets_find(&part_of(c, partition)->marks, partition);
+        job->marks.items[i] = offsets_find(&portion_of(c, partition)->marks, partition);
     }
-    job_copy_marks(&job->stored, &c->hands[0].part.stored);
+    job_copy_marks(&job->stored, &c->hands[0].portion.stored);
     size_t bytes = 0, sessions = 0;
     for (size_t i = 0; i < c->size; i++) {
-        bytes += c->hands[i].part.cached_bytes;
-        sessions += c->hands[i].part.cached_sessions;
+        bytes += c->hands[i].portion.cached_bytes;
+        sessions += c->hands[i].portion.cached_sessions;
     }
     metrics_set(c->shared->metrics, METRIC_CACHE_BYTES, (double)bytes);
     metrics_set(c->shared->metrics, METRIC_CACHE_SESSIONS, (double)sessions);

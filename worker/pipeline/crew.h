@@ -14,7 +14,7 @@ struct crew;
 struct crew *crew_start(const struct shared *shared, struct db *db, struct publisher *publisher);
 void crew_stop(struct crew *c); /* Accepts NULL. */
 
-/* As committer_submit and committer_collect. A job is stale if any part of it is. */
+/* As committer_submit and committer_collect. A job is stale if any portion of it is. */
 void crew_submit(struct crew *c, struct job *job);
 MUST_CHECK bool crew_collect(struct crew *c, int64_t deadline_ms, bool *done, struct error *err);
 

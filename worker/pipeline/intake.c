@@ -368,7 +368,7 @@ struct job *intake_hand_over(struct intake *in, struct job *next)
     job->epoch = in->epoch;
     job->cluster_id = in->cluster_id;
     job_copy_marks(&job->marks, &in->marks);
-    job_advance(job, 0, job->batch.items.count, &in->marks);
+    job_advance(job, job->batch.items.items, job->batch.items.count, &in->marks);
     for (size_t i = 0; i < in->lanes.count; i++) {
         struct lane *l = &in->lanes.items[i];
         l->jumped = false;

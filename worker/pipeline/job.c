@@ -28,14 +28,14 @@ static void move(struct mark *m, const struct item *first, const struct item *la
                                     job_fingerprint(anchor->origin.instant, anchor->key, anchor->value)};
 }
 
-void job_advance(const struct job *job, size_t from, size_t to, struct marks *marks)
+void job_advance(const struct job *job, const struct tag *tags, size_t count, struct marks *marks)
 {
     struct {
         const struct item *first, *last, *anchor;
     } *ends = mem_new(marks->count, sizeof *ends);
     size_t at = 0;
-    for (size_t i = from; i < to; i++) {
-        const struct tag *tag = &job->batch.items.items[i];
+    for (size_t i = 0; i < count; i++) {
+        const struct tag *tag = &tags[i];
         /* Messages come in long runs from one partition, so this seldom searches. */
         for (size_t tried = 0; marks->items[at].partition != tag->partition; tried++) {
             assert(tried < marks->count);

@@ -1,5 +1,5 @@
-/* worker/pipeline/job.h: a batch and the offsets that it moves, as they pass from the intake to the committer
- * and back. One thread has a job at a time. */
+/* worker/pipeline/job.h: a batch and the offsets that it moves, as they pass from the intake to the crew and
+ * back. One thread has a job at a time. */
 #ifndef WORKER_PIPELINE_JOB_H
 #define WORKER_PIPELINE_JOB_H
 
@@ -13,20 +13,17 @@ struct job {
     /* From the intake. */
     unsigned epoch;
     const char *cluster_id;
-    struct marks marks; /* Of all its partitions, before the batch; the committer moves them as it commits. */
-    bool survey;        /* Read all the stored marks afterwards. */
+    struct marks
+        marks;   /* Of all its partitions, before the batch; the crew moves them as far as it commits. */
+    bool survey; /* Read all the stored marks afterwards. */
 
-    /* From the crew, in each committer's part. */
-    size_t cache_bytes;
-
-    /* From the committer. */
-    bool stale; /* The stored marks were others, and the rest of the batch was not applied. */
+    /* From the crew. */
+    bool stale; /* The stored marks were others, and some of the batch was not applied. */
     struct marks stored;
-    size_t cached_bytes, cached_sessions;
 };
 
-/* Moves the marks over the items from `from` up to `to`. They must include the partition of each. */
-void job_advance(const struct job *job, size_t from, size_t to, struct marks *marks);
+/* Moves the marks over `count` of the job's items. They must include the partition of each. */
+void job_advance(const struct job *job, const struct tag *tags, size_t count, struct marks *marks);
 void job_copy_marks(struct marks *to, const struct marks *from);
 void job_free(struct job *job);
 

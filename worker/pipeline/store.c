@@ -20,7 +20,7 @@ struct work {
     struct session_lock lock;
     const struct group *name;
     uint32_t slot;         /* In the cache; 0 for a pruned session, and once it is sealed. */
-    uint32_t first_item;   /* Its earliest in the batch. */
+    uint32_t first_item;   /* Its earliest in the transaction. */
     uint32_t start, count; /* Its items, among store.order. */
     bool just_sealed;
 };
@@ -118,14 +118,15 @@ static void name_row(struct work *w)
 }
 
 /* Leaves s->works in order of first item. */
-static bool lock_sessions(struct store *s, const struct batch *b, size_t from, size_t to, struct error *err)
+static bool lock_sessions(struct store *s, const struct batch *b, const struct tag *tags, size_t count,
+                          struct error *err)
 {
     size_t groups = b->groups.count;
     struct session_lock **locks = arena_alloc(&s->arena, groups, sizeof(void *));
     s->works = arena_alloc(&s->arena, groups, sizeof(void *));
     s->by_group = memset(arena_alloc(&s->arena, groups, sizeof(void *)), 0, groups * sizeof(void *));
-    for (size_t i = from; i < to; i++) {
-        const struct tag *tag = &b->items.items[i];
+    for (size_t i = 0; i < count; i++) {
+        const struct tag *tag = &tags[i];
         if (tag->kind != ITEM_EVENT || s->by_group[tag->group])
             continue;
         struct work *w = arena_alloc(&s->arena, 1, sizeof *w);
@@ -157,7 +158,7 @@ static void start_afresh(struct store *s, struct work *w)
 
 /* Gives each work a session that is current or shorter than its row, and ends the transaction before the
  * first one that would make it load too much. */
-static void find_sessions(struct store *s, size_t *to)
+static void find_sessions(struct store *s, size_t *count)
 {
     size_t budget = s->options.cache_bytes / 2 / CACHED_ENTRY_BYTES, lacking = 0;
     budget = budget < MAX_LOAD ? budget : MAX_LOAD;
@@ -170,7 +171,7 @@ static void find_sessions(struct store *s, size_t *to)
         bool usable = w->slot && (cached(s, w)->entry_count < stored || is_current(s, w));
         size_t missing = stored - (usable ? cached(s, w)->entry_count : 0);
         if (lacking > 0 && missing > 0 && lacking + missing > budget) {
-            *to = w->first_item;
+            *count = w->first_item;
             s->work_count = i;
             return;
         }
@@ -245,10 +246,10 @@ static bool catch_up(struct store *s, struct error *err)
 }
 
 /* A counting sort, which also sets aside what was rejected while decoding. */
-static void order_items(struct store *s, const struct batch *b, size_t from, size_t to)
+static void order_items(struct store *s, const struct tag *tags, size_t count)
 {
-    for (size_t i = from; i < to; i++) {
-        const struct tag *tag = &b->items.items[i];
+    for (size_t i = 0; i < count; i++) {
+        const struct tag *tag = &tags[i];
         if (tag->kind == ITEM_EVENT)
             s->by_group[tag->group]->count++;
         else if (tag->kind == ITEM_REJECTED)
@@ -262,8 +263,8 @@ static void order_items(struct store *s, const struct batch *b, size_t from, siz
     }
     s->order_count = total;
     s->order = arena_alloc(&s->arena, total, sizeof(void *));
-    for (size_t i = from; i < to; i++) {
-        const struct tag *tag = &b->items.items[i];
+    for (size_t i = 0; i < count; i++) {
+        const struct tag *tag = &tags[i];
         if (tag->kind == ITEM_EVENT) {
             struct work *w = s->by_group[tag->group];
             s->order[w->start + w->count++] = tag->item;
@@ -386,16 +387,16 @@ static void write_rejections(struct store *s)
     s->tally.rejected = s->refusals.count;
 }
 
-bool store_apply(struct store *s, const struct batch *b, size_t from, size_t *to, struct tally *tally,
-                 struct error *err)
+bool store_apply(struct store *s, const struct batch *b, const struct tag *tags, size_t *count,
+                 struct tally *tally, struct error *err)
 {
     s->tally = (struct tally){0};
-    if (!lock_sessions(s, b, from, *to, err))
+    if (!lock_sessions(s, b, tags, *count, err))
         return false;
-    find_sessions(s, to);
+    find_sessions(s, count);
     /* In the order of the entries' index, which then grows page by page. */
     qsort(s->works, s->work_count, sizeof(void *), by_row_id);
-    order_items(s, b, from, *to);
+    order_items(s, tags, *count);
     if (!catch_up(s, err) || !apply_events(s, err))
         return false;
     write_rejections(s);

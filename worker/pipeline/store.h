@@ -29,9 +29,9 @@ struct store;
 struct store *store_new(struct db *db, const struct store_options *options);
 void store_free(struct store *s); /* Accepts NULL. */
 
-/* Within the caller's transaction, applies and stores the items from `from` up to *to, exclusive. It lowers
- * *to, though never to `from`, if their sessions are more than one transaction should load. */
-MUST_CHECK bool store_apply(struct store *s, const struct batch *b, size_t from, size_t *to,
+/* Within the caller's transaction, applies and stores *count of the batch's items. It lowers *count, though
+ * never to 0, if their sessions are more than one transaction should load. */
+MUST_CHECK bool store_apply(struct store *s, const struct batch *b, const struct tag *tags, size_t *count,
                             struct tally *tally, struct error *err);
 /* Must follow each store_apply, once the transaction has ended. */
 void store_settle(struct store *s, bool committed);

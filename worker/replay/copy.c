@@ -76,7 +76,7 @@ static bool copy_batch(struct copier *c, struct error *err)
     c->limit = full ? (int64_t)count : c->limit * 2 < BATCH_ENTRIES ? c->limit * 2 : BATCH_ENTRIES;
 
     struct tally tally;
-    bool ok = store_apply(c->store, &c->batch, 0, &count, &tally, err) &&
+    bool ok = store_apply(c->store, &c->batch, c->batch.items.items, &count, &tally, err) &&
               replay_advance(c->db, c->places.items[count - 1], err);
     ok = db_end(c->db, ok, err);
     store_settle(c->store, ok);
