@@ -7,7 +7,7 @@ import pytest
 from confluent_kafka import TopicPartition
 
 from harness.events import circular_session, clean_session, finalize, record, rule, to_lines
-from harness.ledger import Backup, make_key
+from harness.ledger import Backup, make_key, published
 from harness.program import check
 from harness.waiting import wait_until
 
@@ -70,6 +70,19 @@ def test_a_replay_finds_no_difference_and_keeps_signs_and_publishes_nothing(old,
     assert old.count(f"{new}.checkpoints WHERE size = 3") > 0 == old.count(f"{new}.checkpoints WHERE signed")
     old.cli("verify", "-G", new)
     assert "no differences" in old.cli("diff", old.name, new).stdout
+
+
+def test_a_replay_signs_and_publishes_when_it_is_asked_to(old, make_audit, tmp_path):
+    new, key = make_audit(topic=old.topic), make_key(tmp_path)
+    for topic in (new.advisories_topic, new.seals_topic, new.checkpoints_topic, new.rejected_topic):
+        new.kafka.create_topic(topic)
+    before = live_offsets(old)
+    new.cli("replay", "--against", old.name, "--publish", "--signing-key", key.path)
+    assert new.outcome() == old.outcome()
+    new.assert_topics_match_views()
+    assert len(new.kafka.read(new.rejected_topic)) == 1
+    assert published(new)[-1].size == new.json("verify", "--key", key.verifier)[-1]["signed_size"] == 3
+    assert live_offsets(old) == before
 
 
 def test_a_new_policy_is_noted_once_with_just_the_advisories_gained(old):
