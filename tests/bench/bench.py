@@ -35,6 +35,9 @@ def run_rounds(rig, load, parts):
         "sessions": lambda: contenders.loopseal(rig, wide_load(load), "--cache-mb", WIDE_CACHE_MB),
     }
     runs = {name: [] for name in lineup if name in ("loopseal", *parts)}
+    # Or whoever came first would pay for the log's files and the server's memory, which the others reuse.
+    say("warming PostgreSQL up")
+    contenders.bare_copy(rig, load)
     for number in range(1, rig.options.rounds + 1):
         for name, done in runs.items():
             done.append(run := lineup[name]())

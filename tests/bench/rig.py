@@ -21,7 +21,12 @@ BUILT = BINARY.parent / "bench"
 TOOL = BUILT / "tool"
 PARTITIONS = 12
 # Sized as for a small production server. Nothing here bears on durability.
-POSTGRES_SETTINGS = {"shared_buffers": "1GB", "max_wal_size": "8GB", "checkpoint_timeout": "30min"}
+POSTGRES_SETTINGS = {
+    "shared_buffers": "1GB",
+    "min_wal_size": "8GB",
+    "max_wal_size": "8GB",
+    "checkpoint_timeout": "30min",
+}
 
 
 def say(text):
