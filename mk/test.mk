@@ -1,6 +1,6 @@
 # The tests. `make test` is all that a change must pass; the other targets are its parts and variants.
 #
-#   make unit UNIT="graph tree"             only those programs of tests/unit
+#   make unit UNIT="cycles hash"            only those programs of tests/unit
 #   make system PYTEST_FLAGS="-k ledger"    only some system tests
 
 UNIT ?= $(patsubst tests/unit/%_test.c,%,$(wildcard tests/unit/*_test.c))
