@@ -58,18 +58,33 @@ def test_kill_at_each_step_of_a_batch(audit, relay):
     # Few enough for one batch, which loads a session, opens another, and has every kind of output.
     traffic.send_events([finalize("old"), record("old", "bad", type=None), *circular_session("new")])
 
-    steps = []
-    for number in itertools.count():
+    def kill_at(number):
         trap = relay.trap(at_batch_step(number))
         worker = audit.spawn("run", "-d", relay.url, *STATIC)
-        steps.append(worker.wait_until(lambda trap=trap: trap.step, f"step {number}"))
+        step = worker.wait_until(lambda: trap.step, f"step {number}")
         worker.kill()
         trap.cut_before()
         assert (audit.outcome(), stored_offsets(audit)) == before
-        if is_commit(trap.step) and any(b"COPY rejection" in step for step in steps):
+        return step
+
+    unseen = {
+        b"COPY entry",
+        b"COPY advisory",
+        b"COPY seal",
+        b"COPY rejection",
+        b"outbox",
+        b"UPDATE source_offset",
+    }
+    # A worker that is held up can end its batch early, and so skip a step. Another pass then finds it.
+    for _ in range(4):
+        for number in itertools.count():
+            step = kill_at(number)
+            unseen = {text for text in unseen if text not in step}
+            if is_commit(step):
+                break
+        if not unseen:
             break
-    for table in (b"COPY entry", b"COPY advisory", b"COPY seal", b"outbox", b"UPDATE source_offset"):
-        assert any(table in step for step in steps)
+    assert not unseen
     audit.run_to_end(*STATIC)
     traffic.assert_audited()
 
