@@ -40,11 +40,8 @@ uint64_t table_hash(uint64_t seed, struct slice key)
     struct sip s = {seed ^ 0x736f6d6570736575U, ~seed ^ 0x646f72616e646f6dU, seed ^ 0x6c7967656e657261U,
                     ~seed ^ 0x7465646279746573U};
     size_t at = 0;
-    for (; key.len - at >= 8; at += 8) {
-        uint64_t word;
-        memcpy(&word, key.ptr + at, sizeof word);
-        sip_word(&s, word);
-    }
+    for (; key.len - at >= 8; at += 8)
+        sip_word(&s, slice_load64(key.ptr + at));
     uint64_t last = (uint64_t)key.len << 56;
     for (int shift = 0; at < key.len; at++, shift += 8)
         last |= (uint64_t)(unsigned char)key.ptr[at] << shift;

@@ -25,9 +25,7 @@ ALWAYS_INLINE void wire_raw32(struct buf *out, int64_t value)
 
 static inline int32_t wire_read32(const char *at)
 {
-    uint32_t value;
-    memcpy(&value, at, sizeof value);
-    return (int32_t)be32toh(value);
+    return (int32_t)be32toh(slice_load32(at));
 }
 
 ALWAYS_INLINE void wire_null(struct buf *out)

@@ -13,9 +13,8 @@ struct job {
     /* From the intake. */
     unsigned epoch;
     const char *cluster_id;
-    struct marks
-        marks;   /* Of all its partitions, before the batch; the crew moves them as far as it commits. */
-    bool survey; /* Read all the stored marks afterwards. */
+    struct marks marks; /* Of all its partitions, before the batch; the crew moves them as it commits. */
+    bool survey;        /* Read all the stored marks afterwards. */
 
     /* From the crew. */
     bool stale; /* The stored marks were others, and some of the batch was not applied. */
