@@ -3,6 +3,7 @@
 import contextlib
 import signal
 import socket
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -54,9 +55,11 @@ def test_each_token_has_its_own_rate(audit, tmp_path):
     eager, calm = make_token(file, "eager"), make_token(file, "calm")
     site = Site(audit, "--tokens", file, "--rate-limit", 2)
     assert [site.ask("/v1/", "wrong").status for _ in range(3)] == [401] * 3
-    assert [site.ask("/v1/", eager).status for _ in range(2)] == [200, 200]
-    # On a slow machine the token may have earned another request meanwhile.
-    assert any(site.ask("/v1/", eager).status == 429 for _ in range(10))
+    start = time.monotonic()
+    statuses = [site.ask("/v1/", eager).status for _ in range(10)]
+    earned = int((time.monotonic() - start) * 2)  # None, unless the machine is slow.
+    assert statuses[:2] == [200, 200] and set(statuses) == {200, 429}
+    assert statuses.count(200) <= 2 + earned
     assert site.ask("/v1/", calm).status == 200
 
 
