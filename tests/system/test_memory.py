@@ -18,8 +18,10 @@ def resident_bytes(worker):
 
 
 def test_200000_open_sessions_fit_a_small_cache_without_a_rebalance(audit):
-    sessions = 200_000
-    audit.create_topic(4)
+    sessions, partitions = 200_000, 4
+    audit.create_topic(partitions)
+    producer = audit.kafka.producer(transactional_id=audit.name, queue_buffering_max_messages=sessions)
+    producer.init_transactions()
     worker = audit.start_worker("--cache-mb", 32, "-X", "max.poll.interval.ms=10000", listen=True)
     wait_until_ready(worker)
 
@@ -28,11 +30,13 @@ def test_200000_open_sessions_fit_a_small_cache_without_a_rebalance(audit):
         plain, circular = (
             json.dumps(record(None, f"r{number}", refs=refs)) for refs in ([], [f"r{(number + 1) % 3}"])
         )
-        audit.produce_raw(
-            *({"key": f"s{n}", "value": plain if n % 100 else circular} for n in range(sessions))
-        )
-        ends = audit.kafka.end_offsets(audit.topic)
-        worker.wait_until(lambda: stored_offsets(audit) == ends, f"round {number}", timeout=400)
+        # In one transaction, so that each round is the same backlog and fills the same buffers.
+        producer.begin_transaction()
+        for n in range(sessions):
+            producer.produce(audit.topic, plain if n % 100 else circular, f"s{n}")
+        producer.commit_transaction()
+        end = (number + 1) * (sessions + partitions)  # Each partition gets a marker too.
+        worker.wait_until(lambda: sum(stored_offsets(audit).values()) == end, f"round {number}", timeout=400)
         assert metric(worker, "loopseal_cache_bytes") <= 32 * MIB
         return resident_bytes(worker)
 
