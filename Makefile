@@ -23,14 +23,14 @@ ALL_CFLAGS = -std=c11 -pthread -fPIE $(WARNINGS) $(MODE_FLAGS) $(CFLAGS)
 ALL_LDFLAGS = -pie -Wl,-z,relro,-z,now,--as-needed $(LDFLAGS)
 ALL_LDLIBS = $(shell $(PKG_CONFIG) --libs $(PACKAGES)) $(LDLIBS)
 
-SOURCES := $(sort $(wildcard core/*.c schema/*.c schema/*/*.c pg/*.c worker/*.c worker/*/*.c))
+SOURCES := $(sort $(shell find core schema pg worker -name "*.c"))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/obj/%.o)
 MAIN := $(BUILD)/obj/worker/main.o
 LIBRARY := $(BUILD)/libloopseal.a
 PROGRAM := $(BUILD)/loopseal
 
-# Each file in worker/cmd is a command, and each file in pg/migrations a step of the schema.
-COMMANDS := $(sort $(basename $(notdir $(wildcard worker/cmd/*.c))))
+# Each file in worker/cli/commands is a command, and each file in pg/migrations a step of the schema.
+COMMANDS := $(sort $(basename $(notdir $(wildcard worker/cli/commands/*.c))))
 MIGRATIONS := $(sort $(basename $(notdir $(wildcard pg/migrations/*.sql))))
 GENERATED := $(BUILD)/gen/commands.inc $(BUILD)/gen/migrations.inc
 
@@ -59,7 +59,7 @@ $(BUILD)/gen/migrations.inc: FORCE
 	@$(call write_list,MIGRATION,$(MIGRATIONS))
 
 # The compiler's dependency files do not see what EMBED takes in.
-$(BUILD)/obj/pg/migrate.o: $(wildcard pg/migrations/*.sql)
+$(BUILD)/obj/pg/admin/migrate.o: $(wildcard pg/migrations/*.sql)
 $(filter $(BUILD)/obj/schema/%,$(OBJECTS)): $(wildcard schema/*.avsc)
 
 clean:

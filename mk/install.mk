@@ -13,7 +13,7 @@ install: $(PROGRAM)
 	install -D -m 755 $(PROGRAM) "$(DESTDIR)$(PREFIX)/bin/loopseal"
 	install -D -m 644 -t "$(SHARE)/loopseal/schemas" schema/*.avsc
 	install -D -m 644 -t "$(SHARE)/loopseal/postgres" deploy/postgres/*.sql
-	install -D -m 644 -t "$(SHARE)/doc/loopseal" README.md LICENSE worker/web/page/vendor/*.txt
+	install -D -m 644 -t "$(SHARE)/doc/loopseal" README.md LICENSE worker/serve/page/vendor/*.txt
 	install -D -m 644 -t "$(SHARE)/doc/loopseal/docs" $(wildcard docs/*.*)
 	for manual in $(MANUALS); do \
 		$(PROGRAM) manual --as $${manual%%:*} >$(BUILD)/manual && \

@@ -1,5 +1,5 @@
 # `make lint` checks every file that git knows or would add, and `make format` rewrites them.
-# FILES="core/graph.c deploy/fetch.sh" limits either to those.
+# FILES="core/graph/graph.c deploy/fetch.sh" limits either to those.
 
 FILES ?= $(shell git ls-files --cached --others --exclude-standard)
 LINT_GOALS := lint-c-format lint-shell lint-python lint-typescript lint-c

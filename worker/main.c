@@ -3,10 +3,10 @@
 #include <librdkafka/rdkafka.h>
 #include <stdio.h>
 
-#include "core/text.h"
-#include "worker/cli/commands.h"
+#include "core/base/text.h"
+#include "worker/cli/help.h"
 #include "worker/cli/common.h"
-#include "worker/support/log.h"
+#include "worker/os/log.h"
 
 static void out_of_memory(void)
 {

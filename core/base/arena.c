@@ -1,8 +1,8 @@
-#include "core/arena.h"
+#include "core/base/arena.h"
 
 #include <stdint.h>
 
-#include "core/mem.h"
+#include "core/base/mem.h"
 
 enum {
     BLOCK_MIN = 512,

@@ -1,8 +1,8 @@
-/* core/arena.h: many small allocations that end together. Zero is an empty arena. Nothing in it moves. */
-#ifndef CORE_ARENA_H
-#define CORE_ARENA_H
+/* core/base/arena.h: many small allocations that end together. Zero is an empty arena. Nothing in it moves. */
+#ifndef CORE_BASE_ARENA_H
+#define CORE_BASE_ARENA_H
 
-#include "core/slice.h"
+#include "core/base/slice.h"
 
 struct arena {
     struct arena_block *used, *spare;

@@ -1,11 +1,11 @@
-/* core/buf.h: a growing run of bytes. Zero is an empty buffer; set len to 0 to use it again. */
-#ifndef CORE_BUF_H
-#define CORE_BUF_H
+/* core/base/buf.h: a growing run of bytes. Zero is an empty buffer; set len to 0 to use it again. */
+#ifndef CORE_BASE_BUF_H
+#define CORE_BASE_BUF_H
 
 #include <stdint.h>
 
-#include "core/mem.h"
-#include "core/slice.h"
+#include "core/base/mem.h"
+#include "core/base/slice.h"
 
 struct buf {
     char *data;

@@ -1,11 +1,11 @@
-/* core/block.h: finds bytes of a kind among 16 at a time, with SSE2 where there is some. A function that
+/* core/base/byte_scan.h: finds bytes of a kind among 16 at a time, with SSE2 where there is some. A function that
  * takes a pointer reads BLOCK_SIZE bytes, and returns a mask with bit i set for byte i. */
-#ifndef CORE_BLOCK_H
-#define CORE_BLOCK_H
+#ifndef CORE_BASE_BYTE_SCAN_H
+#define CORE_BASE_BYTE_SCAN_H
 
 #include <stdint.h>
 
-#include "core/slice.h"
+#include "core/base/slice.h"
 
 #if defined(__SSE2__)
 #include <emmintrin.h>

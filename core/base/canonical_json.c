@@ -1,10 +1,10 @@
-#include "core/canon.h"
+#include "core/base/canonical_json.h"
 
 #include <inttypes.h>
 
-#include "core/block.h"
-#include "core/instant.h"
-#include "core/text.h"
+#include "core/base/byte_scan.h"
+#include "core/base/instant.h"
+#include "core/base/text.h"
 
 enum {
     PIECE_SIZE = 4096, /* Room is made for this much at a time, as if each byte needed the longest escape. */

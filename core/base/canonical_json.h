@@ -1,16 +1,16 @@
-/* core/canon.h: writes the compact JSON that every hash is taken over, and that loopseal prints.
+/* core/base/canonical_json.h: writes the compact JSON that every hash is taken over, and that loopseal prints.
  *
  * Strings are escaped as ECMAScript's JSON.stringify does. The caller gives keys in the order it needs.
  * Commas place themselves: one goes before a key or value unless the buffer is empty or ends in one of
  * "{[:", a line break or a NUL (the prefix of a leaf). */
-#ifndef CORE_CANON_H
-#define CORE_CANON_H
+#ifndef CORE_BASE_CANONICAL_JSON_H
+#define CORE_BASE_CANONICAL_JSON_H
 
 #include <stdint.h>
 
-#include "core/block.h"
-#include "core/buf.h"
-#include "core/hash.h"
+#include "core/base/byte_scan.h"
+#include "core/base/buf.h"
+#include "core/base/hash.h"
 
 /* Writes the comma and the key, and returns where the value goes, with room for `size` bytes. */
 ALWAYS_INLINE char *canon_begin(struct buf *out, const char *key, size_t size)
@@ -93,7 +93,7 @@ void canon_bool(struct buf *out, const char *key, bool value);
 void canon_null(struct buf *out, const char *key);
 /* A value that is JSON already. */
 void canon_raw(struct buf *out, const char *key, struct slice json);
-/* An instant (core/instant.h) as ISO 8601 text, or null. */
+/* An instant (core/base/instant.h) as ISO 8601 text, or null. */
 void canon_instant(struct buf *out, const char *key, int64_t instant);
 
 #endif

@@ -1,8 +1,8 @@
-/* core/embed.h: a file of the source tree, built into the program. */
-#ifndef CORE_EMBED_H
-#define CORE_EMBED_H
+/* core/base/embed.h: a file of the source tree, built into the program. */
+#ifndef CORE_BASE_EMBED_H
+#define CORE_BASE_EMBED_H
 
-#include "core/slice.h"
+#include "core/base/slice.h"
 
 /* At file scope. The path is from the top of the tree; the Makefile must name it as a prerequisite. */
 #define EMBED(name, path)                                                                                    \

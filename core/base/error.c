@@ -1,11 +1,11 @@
-#include "core/error.h"
+#include "core/base/error.h"
 
 #include <assert.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
-#include "core/text.h"
+#include "core/base/text.h"
 
 /* Messages reach PostgreSQL and Kafka headers. Libraries' messages span lines, and a cut can split a
  * character, so runs of white space become one space and broken bytes become '?'. */

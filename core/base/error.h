@@ -1,6 +1,6 @@
-/* core/error.h: the one error type. The code tells the caller what to do next; the message is for people. */
-#ifndef CORE_ERROR_H
-#define CORE_ERROR_H
+/* core/base/error.h: the one error type. The code tells the caller what to do next; the message is for people. */
+#ifndef CORE_BASE_ERROR_H
+#define CORE_BASE_ERROR_H
 
 #include <stdbool.h>
 

@@ -1,4 +1,4 @@
-#include "core/hash.h"
+#include "core/base/hash.h"
 
 /* The 1.1.1 interface keeps its state on the stack and cannot fail. EVP allocates at each initialisation,
  * which costs more than hashing a tree node does. */

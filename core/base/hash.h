@@ -1,11 +1,11 @@
-/* core/hash.h: SHA-256 values and their hex form. */
-#ifndef CORE_HASH_H
-#define CORE_HASH_H
+/* core/base/hash.h: SHA-256 values and their hex form. */
+#ifndef CORE_BASE_HASH_H
+#define CORE_BASE_HASH_H
 
 #include <stdint.h>
 
-#include "core/buf.h"
-#include "core/error.h"
+#include "core/base/buf.h"
+#include "core/base/error.h"
 
 enum {
     HASH_SIZE = 32,

@@ -1,8 +1,8 @@
-#include "core/table.h"
+#include "core/base/hash_table.h"
 
 #include <assert.h>
 
-#include "core/mem.h"
+#include "core/base/mem.h"
 
 struct sip {
     uint64_t a, b, c, d;

@@ -1,13 +1,13 @@
-/* core/table.h: a hash index over items that the caller keeps and numbers. Zero is an empty table.
+/* core/base/hash_table.h: a hash index over items that the caller keeps and numbers. Zero is an empty table.
  *
  * It stores 32 bits of each item's hash beside its number, and no keys: a look-up yields the candidates,
  * and the caller compares. Nothing iterates over a table, so no output can depend on the seed. */
-#ifndef CORE_TABLE_H
-#define CORE_TABLE_H
+#ifndef CORE_BASE_HASH_TABLE_H
+#define CORE_BASE_HASH_TABLE_H
 
 #include <stdint.h>
 
-#include "core/slice.h"
+#include "core/base/slice.h"
 
 struct table_slot {
     uint32_t hash;

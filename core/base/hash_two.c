@@ -1,8 +1,8 @@
-/* core/hash_two.c: hash_two, with the SHA instructions of x86 where the processor has them.
+/* core/base/hash_two.c: hash_two, with the SHA instructions of x86 where the processor has them.
  *
  * Each round of SHA-256 waits for the one before, which leaves the processor idle half the time. The rounds
  * of a second message fill that. OpenSSL has no public way to do so. The algorithm is that of FIPS 180-4. */
-#include "core/hash.h"
+#include "core/base/hash.h"
 
 static void one_by_one(struct slice a, struct slice b, struct hash out[static 2])
 {

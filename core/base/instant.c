@@ -1,4 +1,4 @@
-#include "core/instant.h"
+#include "core/base/instant.h"
 
 #include <assert.h>
 

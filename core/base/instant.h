@@ -1,11 +1,11 @@
-/* core/instant.h: milliseconds since 1970 in UTC, as Kafka stamps them. Calendar arithmetic, no clock. */
-#ifndef CORE_INSTANT_H
-#define CORE_INSTANT_H
+/* core/base/instant.h: milliseconds since 1970 in UTC, as Kafka stamps them. Calendar arithmetic, no clock. */
+#ifndef CORE_BASE_INSTANT_H
+#define CORE_BASE_INSTANT_H
 
 #include <stdint.h>
 
-#include "core/error.h"
-#include "core/slice.h"
+#include "core/base/error.h"
+#include "core/base/slice.h"
 
 #define INSTANT_NONE INT64_C(-1)
 #define INSTANT_MAX INT64_C(253402300799999) /* The end of the year 9999. */

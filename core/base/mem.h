@@ -1,12 +1,12 @@
-/* core/mem.h: allocation that does not fail. When memory runs out the process aborts, which loses nothing:
+/* core/base/mem.h: allocation that does not fail. When memory runs out the process aborts, which loses nothing:
  * progress is recorded only in the transaction that stores its effects. */
-#ifndef CORE_MEM_H
-#define CORE_MEM_H
+#ifndef CORE_BASE_MEM_H
+#define CORE_BASE_MEM_H
 
 #include <stddef.h>
 #include <stdlib.h>
 
-#include "core/slice.h"
+#include "core/base/slice.h"
 
 /* Zeroed room for `count` items. Release each result here with free. */
 __attribute__((malloc, returns_nonnull)) void *mem_new(size_t count, size_t size);

@@ -1,4 +1,4 @@
-#include "core/names.h"
+#include "core/base/names.h"
 
 enum {
     TEXT_HEADROOM = 64, /* Spares a new session a reallocation for each of its first texts. */

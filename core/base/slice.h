@@ -1,6 +1,6 @@
-/* core/slice.h: borrowed bytes, not NUL-terminated. A NULL ptr means "absent", which differs from empty. */
-#ifndef CORE_SLICE_H
-#define CORE_SLICE_H
+/* core/base/slice.h: borrowed bytes, not NUL-terminated. A NULL ptr means "absent", which differs from empty. */
+#ifndef CORE_BASE_SLICE_H
+#define CORE_BASE_SLICE_H
 
 #include <stdbool.h>
 #include <stddef.h>

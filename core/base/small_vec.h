@@ -1,11 +1,11 @@
-/* core/dense.h: a growing array for what sessions keep. Beside VEC it has a smaller header and less spare
+/* core/base/small_vec.h: a growing array for what sessions keep. Beside VEC it has a smaller header and less spare
  * room, since the spare room of every cached session counts against the cache. */
-#ifndef CORE_DENSE_H
-#define CORE_DENSE_H
+#ifndef CORE_BASE_SMALL_VEC_H
+#define CORE_BASE_SMALL_VEC_H
 
 #include <stdint.h>
 
-#include "core/mem.h"
+#include "core/base/mem.h"
 
 /* Zero is empty; release it with free(v.items). */
 #define DENSE(type)                                                                                          \

@@ -1,8 +1,8 @@
 /* Texts lie all over memory, so comparing two of them is two cache misses. This reads each eight bytes at a
  * time into a key beside it, sorts by key, and reads on only among those that tie. */
-#include "core/sort.h"
+#include "core/base/sort.h"
 
-#include "core/mem.h"
+#include "core/base/mem.h"
 
 enum {
     KEY_BYTES = sizeof(uint64_t),

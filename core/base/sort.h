@@ -1,10 +1,10 @@
-/* core/sort.h: sorts many texts into byte order. */
-#ifndef CORE_SORT_H
-#define CORE_SORT_H
+/* core/base/sort.h: sorts many texts into byte order. */
+#ifndef CORE_BASE_SORT_H
+#define CORE_BASE_SORT_H
 
 #include <stdint.h>
 
-#include "core/slice.h"
+#include "core/base/slice.h"
 
 struct sort_item {
     struct slice text; /* Holds no NUL. */

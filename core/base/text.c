@@ -1,6 +1,6 @@
-#include "core/text.h"
+#include "core/base/text.h"
 
-#include "core/block.h"
+#include "core/base/byte_scan.h"
 
 size_t text_decode(struct slice s, uint32_t *point)
 {

@@ -1,13 +1,13 @@
-/* core/text.h: UTF-8, and showing untrusted text.
+/* core/base/text.h: UTF-8, and showing untrusted text.
  *
  * Prose (content, intent and attribute values) is held as WTF-8: UTF-8 in which a lone surrogate takes the
  * three bytes ED A0..BF xx. Only a JSON escape can bring one in; raw input must pass text_is_utf8. */
-#ifndef CORE_TEXT_H
-#define CORE_TEXT_H
+#ifndef CORE_BASE_TEXT_H
+#define CORE_BASE_TEXT_H
 
 #include <stdint.h>
 
-#include "core/buf.h"
+#include "core/base/buf.h"
 
 static inline bool text_is_surrogate(uint32_t point)
 {

@@ -1,4 +1,4 @@
-#include "core/cycles.h"
+#include "core/graph/cycles.h"
 
 /* A node from which the goal, the start of the query's edge, can be reached. The goal is number 0. */
 struct cycle_node {

@@ -1,12 +1,12 @@
-/* core/cycles.h: lists the simple cycles through one edge, in their documented order (docs/advisories.md).
+/* core/graph/cycles.h: lists the simple cycles through one edge, in their documented order (docs/advisories.md).
  *
  * The search is depth-first, with the blocking of Johnson, "Finding all the elementary circuits of a
  * directed graph" (1975), so each cycle costs at most O(nodes + edges) of the edge's component. */
-#ifndef CORE_CYCLES_H
-#define CORE_CYCLES_H
+#ifndef CORE_GRAPH_CYCLES_H
+#define CORE_GRAPH_CYCLES_H
 
-#include "core/names.h"
-#include "core/order.h"
+#include "core/base/names.h"
+#include "core/graph/topological_order.h"
 
 /* Working memory that any number of graphs may share. Zero is ready for use. */
 struct cycles_scratch {

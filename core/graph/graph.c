@@ -1,4 +1,4 @@
-#include "core/graph.h"
+#include "core/graph/graph.h"
 
 enum {
     WALKED_EDGES = 8, /* Most nodes have fewer edges out, and so never touch the table. */

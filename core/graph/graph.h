@@ -1,12 +1,12 @@
-/* core/graph.h: a directed graph that only grows. Zero is an empty graph.
+/* core/graph/graph.h: a directed graph that only grows. Zero is an empty graph.
  *
  * Nodes are numbered from 0. Edges are numbered from 1, and 0 ends a list of them:
  *     for (uint32_t e = graph_first(g, node, FORWARD); e; e = graph_edge(g, e)->next[FORWARD]) */
-#ifndef CORE_GRAPH_H
-#define CORE_GRAPH_H
+#ifndef CORE_GRAPH_GRAPH_H
+#define CORE_GRAPH_GRAPH_H
 
-#include "core/dense.h"
-#include "core/table.h"
+#include "core/base/small_vec.h"
+#include "core/base/hash_table.h"
 
 enum direction {
     FORWARD,

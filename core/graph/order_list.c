@@ -1,4 +1,4 @@
-#include "core/lineup.h"
+#include "core/graph/order_list.h"
 
 /* The gap between nodes added at either end. Halving what is left there would run out in 63 steps. */
 #define END_STRIDE (UINT64_C(1) << 38)

@@ -1,12 +1,12 @@
-/* core/lineup.h: a list of nodes in which "which comes first?" is one comparison of labels.
+/* core/graph/order_list.h: a list of nodes in which "which comes first?" is one comparison of labels.
  *
  * When an insertion finds no room between its neighbours' labels, it spreads out a window around it that
  * is sparse enough, in the manner of Dietz and Sleator, "Two algorithms for maintaining order in a list"
  * (1987). Theirs grows one way round a circle; this one grows both ways. */
-#ifndef CORE_LINEUP_H
-#define CORE_LINEUP_H
+#ifndef CORE_GRAPH_ORDER_LIST_H
+#define CORE_GRAPH_ORDER_LIST_H
 
-#include "core/dense.h"
+#include "core/base/small_vec.h"
 
 #define LINEUP_END UINT32_MAX
 

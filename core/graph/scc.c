@@ -1,8 +1,8 @@
 /* Tarjan's algorithm (1972), with its recursion on a stack of our own. */
-#include "core/scc.h"
+#include "core/graph/scc.h"
 
-#include "core/arena.h"
-#include "core/graph.h"
+#include "core/base/arena.h"
+#include "core/graph/graph.h"
 
 #define UNSEEN UINT32_C(0)
 #define FINISHED UINT32_MAX

@@ -1,6 +1,6 @@
-/* core/scc.h: strongly connected components of a fixed graph. */
-#ifndef CORE_SCC_H
-#define CORE_SCC_H
+/* core/graph/scc.h: strongly connected components of a fixed graph. */
+#ifndef CORE_GRAPH_SCC_H
+#define CORE_GRAPH_SCC_H
 
 #include <stddef.h>
 #include <stdint.h>
@@ -16,7 +16,7 @@ uint32_t scc_of_arcs(uint32_t node_count, const struct arc *arcs, size_t arc_cou
 struct arena;
 struct graph;
 
-/* The same for a graph of core/graph.h, with working memory from `scratch`. An edge between components
+/* The same for a graph of core/graph/graph.h, with working memory from `scratch`. An edge between components
  * leads from the larger number to the smaller. */
 uint32_t scc_of_graph(const struct graph *g, struct arena *scratch, uint32_t *component);
 

@@ -1,7 +1,7 @@
-#include "core/order.h"
+#include "core/graph/topological_order.h"
 
-#include "core/lineup.h"
-#include "core/scc.h"
+#include "core/graph/order_list.h"
+#include "core/graph/scc.h"
 
 struct membership {
     uint32_t parent; /* Leads to the leader, whose parent is itself. */

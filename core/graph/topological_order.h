@@ -1,15 +1,15 @@
-/* core/order.h: a topological order of a graph's strongly connected components, kept as edges arrive.
+/* core/graph/topological_order.h: a topological order of a graph's strongly connected components, kept as edges arrive.
  *
  * It is the two-way ordered search of Haeupler, Kavitha, Mathew, Sen and Tarjan, "Incremental cycle
  * detection, topological ordering, and strong component maintenance" (2012). An edge that agrees with the
  * order costs O(1), and m edges cost O(m^1.5 log m) at worst. Unlike theirs, a component has no edge lists
  * of its own: the search walks those of its members, so that the graph is stored once. */
-#ifndef CORE_ORDER_H
-#define CORE_ORDER_H
+#ifndef CORE_GRAPH_TOPOLOGICAL_ORDER_H
+#define CORE_GRAPH_TOPOLOGICAL_ORDER_H
 
-#include "core/arena.h"
-#include "core/graph.h"
-#include "core/marks.h"
+#include "core/base/arena.h"
+#include "core/graph/graph.h"
+#include "core/graph/visited_set.h"
 
 struct order;
 

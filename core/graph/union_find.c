@@ -1,4 +1,4 @@
-#include "core/forest.h"
+#include "core/graph/union_find.h"
 
 static uint32_t root_of(uint32_t *parents, uint32_t node)
 {

@@ -1,11 +1,11 @@
-/* core/forest.h: tells whether a graph has no cycle even when its edges are read both ways. Zero is ready.
+/* core/graph/union_find.h: tells whether a graph has no cycle even when its edges are read both ways. Zero is ready.
  *
  * A chain whose records arrive out of order is such a graph. Keeping it in topological order would move each
  * node many times as the pieces join, and this spares it that. */
-#ifndef CORE_FOREST_H
-#define CORE_FOREST_H
+#ifndef CORE_GRAPH_UNION_FIND_H
+#define CORE_GRAPH_UNION_FIND_H
 
-#include "core/graph.h"
+#include "core/graph/graph.h"
 
 struct forest {
     DENSE(uint32_t) parents; /* By node; a tree's root is its own. Release its items with free. */

@@ -1,10 +1,10 @@
-/* core/marks.h: a number for each node, all of which return to 0 in O(1). Zero is an empty set. */
-#ifndef CORE_MARKS_H
-#define CORE_MARKS_H
+/* core/graph/visited_set.h: a number for each node, all of which return to 0 in O(1). Zero is an empty set. */
+#ifndef CORE_GRAPH_VISITED_SET_H
+#define CORE_GRAPH_VISITED_SET_H
 
 #include <stdint.h>
 
-#include "core/mem.h"
+#include "core/base/mem.h"
 
 struct mark {
     uint32_t epoch, value;

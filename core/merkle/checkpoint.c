@@ -1,9 +1,9 @@
-#include "core/checkpoint.h"
+#include "core/merkle/checkpoint.h"
 
 #include <inttypes.h>
 
-#include "core/base64.h"
-#include "core/text.h"
+#include "core/base/base64.h"
+#include "core/base/text.h"
 
 void checkpoint_add(struct buf *out, struct slice origin, const struct head *head)
 {

@@ -1,9 +1,9 @@
-/* core/checkpoint.h: the head of a ledger as text (c2sp.org/tlog-checkpoint). */
-#ifndef CORE_CHECKPOINT_H
-#define CORE_CHECKPOINT_H
+/* core/merkle/checkpoint.h: the head of a ledger as text (c2sp.org/tlog-checkpoint). */
+#ifndef CORE_MERKLE_CHECKPOINT_H
+#define CORE_MERKLE_CHECKPOINT_H
 
-#include "core/hash.h"
-#include "core/note.h"
+#include "core/base/hash.h"
+#include "core/merkle/note.h"
 
 /* A log at one moment. Size 0 stands for "none": no checkpoint is made of an empty ledger. */
 struct head {

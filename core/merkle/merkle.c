@@ -1,8 +1,8 @@
-#include "core/merkle.h"
+#include "core/merkle/merkle.h"
 
 #include <assert.h>
 
-#include "core/tree.h"
+#include "core/merkle/tree.h"
 
 /* The largest power of two that is at most n, which is not 0. */
 static uint64_t floor_power(uint64_t n)

@@ -1,11 +1,11 @@
-#include "core/note.h"
+#include "core/merkle/note.h"
 
 #include <openssl/evp.h>
 #include <stdio.h>
 
-#include "core/base64.h"
-#include "core/hash.h"
-#include "core/text.h"
+#include "core/base/base64.h"
+#include "core/base/hash.h"
+#include "core/base/text.h"
 
 enum {
     ALGORITHM_ED25519 = 1,

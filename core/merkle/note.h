@@ -1,13 +1,13 @@
-/* core/note.h: signed notes with Ed25519 keys (c2sp.org/signed-note).
+/* core/merkle/note.h: signed notes with Ed25519 keys (c2sp.org/signed-note).
  *
  * Keys are written as golang.org/x/mod/sumdb/note writes them, so that its tools read ours. */
-#ifndef CORE_NOTE_H
-#define CORE_NOTE_H
+#ifndef CORE_MERKLE_NOTE_H
+#define CORE_MERKLE_NOTE_H
 
 #include <stdint.h>
 
-#include "core/buf.h"
-#include "core/error.h"
+#include "core/base/buf.h"
+#include "core/base/error.h"
 
 enum {
     NOTE_KEY_SIZE = 32,

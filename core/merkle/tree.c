@@ -1,4 +1,4 @@
-#include "core/tree.h"
+#include "core/merkle/tree.h"
 
 #include <assert.h>
 #include <endian.h>

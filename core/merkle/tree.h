@@ -1,8 +1,8 @@
-/* core/tree.h: the roots of the two Merkle trees (docs/seals.md). */
-#ifndef CORE_TREE_H
-#define CORE_TREE_H
+/* core/merkle/tree.h: the roots of the two Merkle trees (docs/seals.md). */
+#ifndef CORE_MERKLE_TREE_H
+#define CORE_MERKLE_TREE_H
 
-#include "core/hash.h"
+#include "core/base/hash.h"
 
 /* H(0x01 || left || right), an inner node of RFC 6962, section 2.1. */
 struct hash tree_node(const struct hash *left, const struct hash *right);

@@ -1,6 +1,6 @@
-#include "core/advisory.h"
+#include "core/session/advisory.h"
 
-#include "core/canon.h"
+#include "core/base/canonical_json.h"
 
 static const struct {
     const char *name, *severity;

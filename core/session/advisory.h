@@ -1,11 +1,11 @@
-/* core/advisory.h: one finding about a session, as it is published and stored (docs/advisories.md). */
-#ifndef CORE_ADVISORY_H
-#define CORE_ADVISORY_H
+/* core/session/advisory.h: one finding about a session, as it is published and stored (docs/advisories.md). */
+#ifndef CORE_SESSION_ADVISORY_H
+#define CORE_SESSION_ADVISORY_H
 
 #include <stdint.h>
 
-#include "core/buf.h"
-#include "core/hash.h"
+#include "core/base/buf.h"
+#include "core/base/hash.h"
 
 enum {
     ADVISORY_MAX_LISTED = 256,

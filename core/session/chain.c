@@ -1,6 +1,6 @@
-#include "core/chain.h"
+#include "core/session/chain.h"
 
-#include "core/raise.h"
+#include "core/session/checks.h"
 
 static uint32_t intern_hash(struct session *s, const struct hash *value)
 {

@@ -1,11 +1,11 @@
-/* core/chain.h: a session's hashes, the forks among them, and the chain graph.
+/* core/session/chain.h: a session's hashes, the forks among them, and the chain graph.
  *
  * A record has at most one edge in that graph, so it needs no search: an edge closes a cycle exactly when
  * it leads into the chain that ends at its own record. */
-#ifndef CORE_CHAIN_H
-#define CORE_CHAIN_H
+#ifndef CORE_SESSION_CHAIN_H
+#define CORE_SESSION_CHAIN_H
 
-#include "core/state.h"
+#include "core/session/state.h"
 
 /* Fills in the `hash` and `prev_hash` of the newest entry, a record. Returns the queue of the records that
  * waited for its hash. */

@@ -1,6 +1,6 @@
-#include "core/raise.h"
+#include "core/session/checks.h"
 
-#include "core/canon.h"
+#include "core/base/canonical_json.h"
 
 static size_t listed(size_t count)
 {

@@ -1,8 +1,8 @@
-/* core/raise.h: turns what a check found into an advisory of the entry being applied. */
-#ifndef CORE_RAISE_H
-#define CORE_RAISE_H
+/* core/session/checks.h: turns what a check found into an advisory of the entry being applied. */
+#ifndef CORE_SESSION_CHECKS_H
+#define CORE_SESSION_CHECKS_H
 
-#include "core/state.h"
+#include "core/session/state.h"
 
 struct evidence {
     enum check check;

@@ -1,9 +1,9 @@
-#include "core/weave.h"
+#include "core/session/edges.h"
 
 #include <assert.h>
 
-#include "core/chain.h"
-#include "core/raise.h"
+#include "core/session/chain.h"
+#include "core/session/checks.h"
 
 static void raise_citation_cycle(void *context, const uint32_t *edges, size_t length)
 {

@@ -1,8 +1,8 @@
-/* core/weave.h: works a record or rule into its session's graphs, one edge at a time. */
-#ifndef CORE_WEAVE_H
-#define CORE_WEAVE_H
+/* core/session/edges.h: works a record or rule into its session's graphs, one edge at a time. */
+#ifndef CORE_SESSION_EDGES_H
+#define CORE_SESSION_EDGES_H
 
-#include "core/state.h"
+#include "core/session/state.h"
 
 /* Makes the newest entry the member that holds `id`, a name that nothing holds yet, and raises the cycles
  * that its edges close. */

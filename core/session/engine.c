@@ -1,5 +1,5 @@
-/* The making and releasing of engines and sessions. core/session.c has what an event does to them. */
-#include "core/chain.h"
+/* The making and releasing of engines and sessions. core/session/session.c has what an event does to them. */
+#include "core/session/chain.h"
 
 struct engine *engine_new(const struct policy *policy, uint64_t seed)
 {

@@ -1,6 +1,6 @@
-#include "core/event.h"
+#include "core/session/event.h"
 
-#include "core/canon.h"
+#include "core/base/canonical_json.h"
 
 const char *event_kind_name(enum event_kind kind)
 {

@@ -1,12 +1,12 @@
-/* core/event.h: one valid event, with its defaults filled in, and its hashes (docs/events.md). */
-#ifndef CORE_EVENT_H
-#define CORE_EVENT_H
+/* core/session/event.h: one valid event, with its defaults filled in, and its hashes (docs/events.md). */
+#ifndef CORE_SESSION_EVENT_H
+#define CORE_SESSION_EVENT_H
 
 #include <stdint.h>
 
-#include "core/buf.h"
-#include "core/hash.h"
-#include "core/slice.h"
+#include "core/base/buf.h"
+#include "core/base/hash.h"
+#include "core/base/slice.h"
 
 enum {
     EVENT_MAX_BYTES = 16 * 1024 * 1024,

@@ -1,7 +1,7 @@
-#include "core/inspect.h"
+#include "core/session/inspect.h"
 
-#include "core/chain.h"
-#include "core/reach.h"
+#include "core/session/chain.h"
+#include "core/session/reachability.h"
 
 /* Writes the links of the member at `position`, and returns how many. `index` numbers members by position. */
 static size_t add_links(const struct session *s, uint32_t position, const uint32_t *index, struct link *links)

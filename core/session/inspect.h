@@ -1,12 +1,12 @@
-/* core/inspect.h: a session's graphs and reachability, for those who read or draw them.
+/* core/session/inspect.h: a session's graphs and reachability, for those who read or draw them.
  *
  * Results are in `arena`, and their texts live as long as the session does and is not changed. They cover
  * every layer and every entry given to the session so far. Each call is O(entries + refs). */
-#ifndef CORE_INSPECT_H
-#define CORE_INSPECT_H
+#ifndef CORE_SESSION_INSPECT_H
+#define CORE_SESSION_INSPECT_H
 
-#include "core/arena.h"
-#include "core/session.h"
+#include "core/base/arena.h"
+#include "core/session/session.h"
 
 enum reach {
     REACH_ACTION,    /* Its node is in action reach. */

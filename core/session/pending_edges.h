@@ -1,10 +1,10 @@
-/* core/waits.h: queues of entries that wait for an id or a hash, all in one pool. Zero is an empty pool.
+/* core/session/pending_edges.h: queues of entries that wait for an id or a hash, all in one pool. Zero is an empty pool.
  *
  * A queue is a ring, named by the number of its newest item, and 0 is the empty queue. */
-#ifndef CORE_WAITS_H
-#define CORE_WAITS_H
+#ifndef CORE_SESSION_PENDING_EDGES_H
+#define CORE_SESSION_PENDING_EDGES_H
 
-#include "core/dense.h"
+#include "core/base/small_vec.h"
 
 struct wait {
     uint32_t position;

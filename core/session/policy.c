@@ -1,6 +1,6 @@
-#include "core/policy.h"
+#include "core/session/policy.h"
 
-#include "core/canon.h"
+#include "core/base/canonical_json.h"
 
 struct policy policy_default(void)
 {

@@ -1,11 +1,11 @@
-/* core/policy.h: the settings that, with a session's entries, decide all that is said about it. */
-#ifndef CORE_POLICY_H
-#define CORE_POLICY_H
+/* core/session/policy.h: the settings that, with a session's entries, decide all that is said about it. */
+#ifndef CORE_SESSION_POLICY_H
+#define CORE_SESSION_POLICY_H
 
 #include <stdint.h>
 
-#include "core/buf.h"
-#include "core/hash.h"
+#include "core/base/buf.h"
+#include "core/base/hash.h"
 
 #define POLICY_NO_DEPTH_LIMIT INT32_C(-1)
 

@@ -1,4 +1,4 @@
-#include "core/reach.h"
+#include "core/session/reachability.h"
 
 /* A breadth-first search. */
 struct flood {

@@ -1,9 +1,9 @@
-/* core/reach.h: what a session's actions and its profile rest on (docs/advisories.md). */
-#ifndef CORE_REACH_H
-#define CORE_REACH_H
+/* core/session/reachability.h: what a session's actions and its profile rest on (docs/advisories.md). */
+#ifndef CORE_SESSION_REACHABILITY_H
+#define CORE_SESSION_REACHABILITY_H
 
-#include "core/inspect.h"
-#include "core/state.h"
+#include "core/session/inspect.h"
+#include "core/session/state.h"
 
 struct reach_map {
     const bool *action, *profile; /* By node. */

@@ -1,6 +1,6 @@
-#include "core/seal.h"
+#include "core/session/seal.h"
 
-#include "core/canon.h"
+#include "core/base/canonical_json.h"
 
 void seal_members(struct buf *out, const struct seal *s)
 {

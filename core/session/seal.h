@@ -1,11 +1,11 @@
-/* core/seal.h: what is fixed about a session when it is finalized (docs/seals.md). */
-#ifndef CORE_SEAL_H
-#define CORE_SEAL_H
+/* core/session/seal.h: what is fixed about a session when it is finalized (docs/seals.md). */
+#ifndef CORE_SESSION_SEAL_H
+#define CORE_SESSION_SEAL_H
 
 #include <stdint.h>
 
-#include "core/buf.h"
-#include "core/hash.h"
+#include "core/base/buf.h"
+#include "core/base/hash.h"
 
 enum {
     SEAL_VERSION = 1,

@@ -1,14 +1,14 @@
-#include "core/sealing.h"
+#include "core/session/sealing.h"
 
 #include <inttypes.h>
 
-#include "core/chain.h"
-#include "core/instant.h"
-#include "core/raise.h"
-#include "core/reach.h"
-#include "core/scc.h"
-#include "core/sort.h"
-#include "core/tree.h"
+#include "core/session/chain.h"
+#include "core/base/instant.h"
+#include "core/session/checks.h"
+#include "core/session/reachability.h"
+#include "core/graph/scc.h"
+#include "core/base/sort.h"
+#include "core/merkle/tree.h"
 
 static void *scratch_array(const struct session *s, size_t count, size_t size)
 {

@@ -1,13 +1,13 @@
 /* What an event does to a session: whether it becomes an entry, and the checks on that entry alone. */
-#include "core/session.h"
+#include "core/session/session.h"
 
 #include <inttypes.h>
 
-#include "core/chain.h"
-#include "core/raise.h"
-#include "core/sealing.h"
-#include "core/text.h"
-#include "core/weave.h"
+#include "core/session/chain.h"
+#include "core/session/checks.h"
+#include "core/session/sealing.h"
+#include "core/base/text.h"
+#include "core/session/edges.h"
 
 static bool has_id(const struct event *e)
 {

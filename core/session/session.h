@@ -1,15 +1,15 @@
-/* core/session.h: a session as a fold of its entries, without their prose.
+/* core/session/session.h: a session as a fold of its entries, without their prose.
  *
  * All that it says follows from the entries and the policy. It copies what it keeps, so an event need not
  * outlive the call. Not thread-safe: an engine and its sessions belong to one thread at a time. */
-#ifndef CORE_SESSION_H
-#define CORE_SESSION_H
+#ifndef CORE_SESSION_SESSION_H
+#define CORE_SESSION_SESSION_H
 
-#include "core/advisory.h"
-#include "core/error.h"
-#include "core/event.h"
-#include "core/policy.h"
-#include "core/seal.h"
+#include "core/session/advisory.h"
+#include "core/base/error.h"
+#include "core/session/event.h"
+#include "core/session/policy.h"
+#include "core/session/seal.h"
 
 enum {
     SESSION_MAX_ENTRIES = 1000000,

@@ -1,7 +1,7 @@
-#include "worker/files/roster.h"
+#include "core/session/session_set.h"
 
-#include "core/instant.h"
-#include "worker/support/system.h"
+#include "core/base/instant.h"
+#include "worker/os/system.h"
 
 struct roster roster_new(const struct policy *policy)
 {

@@ -1,9 +1,9 @@
-/* worker/files/roster.h: all the sessions that some files name, held in memory. */
-#ifndef WORKER_FILES_ROSTER_H
-#define WORKER_FILES_ROSTER_H
+/* core/session/session_set.h: all the sessions that some files name, held in memory. */
+#ifndef CORE_SESSION_SESSION_SET_H
+#define CORE_SESSION_SESSION_SET_H
 
-#include "core/session.h"
-#include "core/table.h"
+#include "core/session/session.h"
+#include "core/base/hash_table.h"
 
 struct roster {
     struct engine *engine;

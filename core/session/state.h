@@ -1,12 +1,12 @@
-/* core/state.h: the insides of an engine and a session, for the files that implement core/session.h and
- * core/inspect.h. Entries are named by their position, from 1, so that 0 can mean "none". */
-#ifndef CORE_STATE_H
-#define CORE_STATE_H
+/* core/session/state.h: the insides of an engine and a session, for the files that implement core/session/session.h and
+ * core/session/inspect.h. Entries are named by their position, from 1, so that 0 can mean "none". */
+#ifndef CORE_SESSION_STATE_H
+#define CORE_SESSION_STATE_H
 
-#include "core/cycles.h"
-#include "core/forest.h"
-#include "core/session.h"
-#include "core/waits.h"
+#include "core/graph/cycles.h"
+#include "core/graph/union_find.h"
+#include "core/session/session.h"
+#include "core/session/pending_edges.h"
 
 struct engine {
     struct policy policy;

@@ -1,8 +1,8 @@
-#include "pg/audit.h"
+#include "pg/admin/audit.h"
 
 #include <jansson.h>
 
-#include "pg/row.h"
+#include "pg/client/row.h"
 
 bool audit_presence(struct db *db, enum audit_presence *presence, struct error *err)
 {

@@ -1,10 +1,10 @@
-/* pg/audit.h: making, migrating and opening an audit's schema. Each call is a transaction of its own. */
-#ifndef PG_AUDIT_H
-#define PG_AUDIT_H
+/* pg/admin/audit.h: making, migrating and opening an audit's schema. Each call is a transaction of its own. */
+#ifndef PG_ADMIN_AUDIT_H
+#define PG_ADMIN_AUDIT_H
 
-#include "core/arena.h"
-#include "core/policy.h"
-#include "pg/db.h"
+#include "core/base/arena.h"
+#include "core/session/policy.h"
+#include "pg/client/db.h"
 
 struct audit {
     struct policy policy;

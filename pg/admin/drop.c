@@ -1,7 +1,7 @@
-#include "pg/removal.h"
+#include "pg/admin/drop.h"
 
-#include "core/text.h"
-#include "pg/row.h"
+#include "core/base/text.h"
+#include "pg/client/row.h"
 
 bool removal_bar_workers(struct db *db, bool *in_use, struct error *err)
 {

@@ -1,9 +1,9 @@
-/* pg/removal.h: dropping an audit's schema. All within the caller's DB_WRITE transaction, on an audit that
+/* pg/admin/drop.h: dropping an audit's schema. All within the caller's DB_WRITE transaction, on an audit that
  * audit_presence has found. */
-#ifndef PG_REMOVAL_H
-#define PG_REMOVAL_H
+#ifndef PG_ADMIN_DROP_H
+#define PG_ADMIN_DROP_H
 
-#include "pg/db.h"
+#include "pg/client/db.h"
 
 /* Keeps workers out until the transaction ends. *in_use if one is inside, or is waiting at the door. Safe to
  * repeat, which is how to see an idle worker: it comes every second. */

@@ -1,9 +1,9 @@
-/* pg/migrate.c: the migrations of pg/migrations, built in and applied in the order of their numbers. */
-#include "pg/audit.h"
+/* pg/admin/migrate.c: the migrations of pg/migrations, built in and applied in the order of their numbers. */
+#include "pg/admin/audit.h"
 
 #include <assert.h>
 
-#include "core/embed.h"
+#include "core/base/embed.h"
 
 #define MIGRATION(name) EMBED(migration_##name, "pg/migrations/" #name ".sql");
 #include "migrations.inc"

@@ -1,6 +1,6 @@
-#include "pg/prune.h"
+#include "pg/admin/prune.h"
 
-#include "pg/row.h"
+#include "pg/client/row.h"
 
 enum {
     ATTEMPTS = 5,

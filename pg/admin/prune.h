@@ -1,13 +1,13 @@
-/* pg/prune.h: removes the entries of old sealed sessions, and old rejections (docs/retention.md).
+/* pg/admin/prune.h: removes the entries of old sealed sessions, and old rejections (docs/retention.md).
  *
  * Each step is a small transaction of its own. A session is marked before it is emptied: from then on workers
  * reject its events and readers ignore its entries, so a run may stop anywhere and the next one finishes. */
-#ifndef PG_PRUNE_H
-#define PG_PRUNE_H
+#ifndef PG_ADMIN_PRUNE_H
+#define PG_ADMIN_PRUNE_H
 
-#include "core/arena.h"
-#include "pg/db.h"
-#include "pg/scope.h"
+#include "core/base/arena.h"
+#include "pg/client/db.h"
+#include "pg/query/scope.h"
 
 /* Sessions to keep, in two lists of one length. An empty tenant stands for any. */
 struct holds {

@@ -1,8 +1,8 @@
-#include "pg/redact.h"
+#include "pg/admin/redact.h"
 
-#include "core/canon.h"
-#include "core/text.h"
-#include "pg/row.h"
+#include "core/base/canonical_json.h"
+#include "core/base/text.h"
+#include "pg/client/row.h"
 
 /* With the tenant as $1 and the session's name as $2. A message too broken to name its tenant may still be
  * the session's, and its key is all that can tell. */

@@ -1,10 +1,10 @@
-/* pg/redact.h: erasing a session's prose, and the record of it (docs/retention.md). No leaf holds prose, so
+/* pg/admin/redact.h: erasing a session's prose, and the record of it (docs/retention.md). No leaf holds prose, so
  * every hash stays checkable. */
-#ifndef PG_REDACT_H
-#define PG_REDACT_H
+#ifndef PG_ADMIN_REDACT_H
+#define PG_ADMIN_REDACT_H
 
-#include "core/arena.h"
-#include "pg/db.h"
+#include "core/base/arena.h"
+#include "pg/client/db.h"
 
 struct redaction {
     struct slice tenant, session_id;

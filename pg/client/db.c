@@ -1,9 +1,9 @@
-#include "pg/db.h"
+#include "pg/client/db.h"
 
 #include <inttypes.h>
 
-#include "core/text.h"
-#include "pg/wire.h"
+#include "core/base/text.h"
+#include "pg/client/wire.h"
 
 struct db {
     PGconn *conn;

@@ -1,14 +1,14 @@
-/* pg/db.h: a connection to one audit's schema, its transactions and its statements. Not thread-safe.
+/* pg/client/db.h: a connection to one audit's schema, its transactions and its statements. Not thread-safe.
  *
  * Every statement runs between db_begin and db_commit, which is where the schema and the time-outs are set:
  * nothing rests on connection state between transactions, so a pooler may stand in between. */
-#ifndef PG_DB_H
-#define PG_DB_H
+#ifndef PG_CLIENT_DB_H
+#define PG_CLIENT_DB_H
 
 #include <libpq-fe.h>
 
-#include "core/error.h"
-#include "pg/params.h"
+#include "core/base/error.h"
+#include "pg/client/params.h"
 
 struct db;
 

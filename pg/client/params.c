@@ -1,8 +1,8 @@
-#include "pg/params.h"
+#include "pg/client/params.h"
 
 #include <assert.h>
 
-#include "pg/wire.h"
+#include "pg/client/wire.h"
 
 static struct buf *next(struct params *p, unsigned type)
 {

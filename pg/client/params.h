@@ -1,13 +1,13 @@
-/* pg/params.h: a statement's parameters, in PostgreSQL's binary form. Zero is an empty list.
+/* pg/client/params.h: a statement's parameters, in PostgreSQL's binary form. Zero is an empty list.
  *
  * Each call adds the next $n, with its type, so the SQL needs no casts. Values are copied. */
-#ifndef PG_PARAMS_H
-#define PG_PARAMS_H
+#ifndef PG_CLIENT_PARAMS_H
+#define PG_CLIENT_PARAMS_H
 
 #include <stdint.h>
 
-#include "core/buf.h"
-#include "core/hash.h"
+#include "core/base/buf.h"
+#include "core/base/hash.h"
 
 enum {
     PARAMS_MAX = 24,
@@ -27,7 +27,7 @@ enum sql_type {
 struct params {
     int count;
     unsigned types[PARAMS_MAX];
-    struct buf fields[PARAMS_MAX]; /* Each as pg/wire.h writes a field. */
+    struct buf fields[PARAMS_MAX]; /* Each as pg/client/wire.h writes a field. */
 };
 
 /* An absent slice is NULL. Text must be storable, or the statement fails. */
@@ -41,7 +41,7 @@ void params_texts(struct params *p, struct slices texts);
 void params_ints(struct params *p, const int64_t *values, size_t count);
 
 /* Adds an array, and returns the buffer to which the caller appends exactly `count` fields of the type with
- * the functions of pg/wire.h. Several may be filled side by side. */
+ * the functions of pg/client/wire.h. Several may be filled side by side. */
 struct buf *params_array(struct params *p, enum sql_type type, size_t count);
 
 /* For a list that is not going to be used. */

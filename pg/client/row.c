@@ -1,6 +1,6 @@
-#include "pg/row.h"
+#include "pg/client/row.h"
 
-#include "pg/wire.h"
+#include "pg/client/wire.h"
 
 bool row_is_null(const struct row *r)
 {

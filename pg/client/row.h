@@ -1,14 +1,14 @@
-/* pg/row.h: reads the columns of a binary result from left to right. Slices point into the result.
+/* pg/client/row.h: reads the columns of a binary result from left to right. Slices point into the result.
  *
  * Stored data may have been tampered with, so no value can cause more than a wrong answer here. */
-#ifndef PG_ROW_H
-#define PG_ROW_H
+#ifndef PG_CLIENT_ROW_H
+#define PG_CLIENT_ROW_H
 
 #include <libpq-fe.h>
 #include <stdint.h>
 
-#include "core/arena.h"
-#include "core/hash.h"
+#include "core/base/arena.h"
+#include "core/base/hash.h"
 
 struct row {
     const PGresult *result;

@@ -1,15 +1,15 @@
-/* pg/wire.h: fields in PostgreSQL's binary form, as COPY rows, arrays and parameters hold them: a 32-bit
+/* pg/client/wire.h: fields in PostgreSQL's binary form, as COPY rows, arrays and parameters hold them: a 32-bit
  * length, or -1 for NULL, then the value. */
-#ifndef PG_WIRE_H
-#define PG_WIRE_H
+#ifndef PG_CLIENT_WIRE_H
+#define PG_CLIENT_WIRE_H
 
 #include <endian.h>
 #include <stdint.h>
 
-#include "core/buf.h"
-#include "core/hash.h"
-#include "core/instant.h"
-#include "pg/params.h"
+#include "core/base/buf.h"
+#include "core/base/hash.h"
+#include "core/base/instant.h"
+#include "pg/client/params.h"
 
 #define WIRE_EPOCH_MS INT64_C(946684800000) /* PostgreSQL counts microseconds from the year 2000. */
 

@@ -1,4 +1,4 @@
-#include "pg/census.h"
+#include "pg/query/diff_query.h"
 
 enum {
     PAGE_SESSIONS = 2000,

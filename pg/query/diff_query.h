@@ -1,10 +1,10 @@
-/* pg/census.h: an audit's sessions in order of name, and what it has read, for comparing it with another.
+/* pg/query/diff_query.h: an audit's sessions in order of name, and what it has read, for comparing it with another.
  * All within the caller's DB_READ transaction. */
-#ifndef PG_CENSUS_H
-#define PG_CENSUS_H
+#ifndef PG_QUERY_DIFF_QUERY_H
+#define PG_QUERY_DIFF_QUERY_H
 
-#include "pg/finding.h"
-#include "pg/session.h"
+#include "pg/tables/advisory_row.h"
+#include "pg/tables/session.h"
 
 struct census_item {
     struct session_row row;

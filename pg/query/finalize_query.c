@@ -1,6 +1,6 @@
-#include "pg/closing.h"
+#include "pg/query/finalize_query.h"
 
-#include "core/instant.h"
+#include "core/base/instant.h"
 
 #define SELECT_CLOSING                                                                                       \
     "SELECT s.tenant, s.session_id, s.state, s.record_count, s.last_event_at, s.kafka_partition, "           \

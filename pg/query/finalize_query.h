@@ -1,12 +1,12 @@
-/* pg/closing.h: what `finalize` asks of the store. It only reads: a session is closed by an event on the
+/* pg/query/finalize_query.h: what `finalize` asks of the store. It only reads: a session is closed by an event on the
  * topic, so that a replay agrees. All calls are within a transaction. */
-#ifndef PG_CLOSING_H
-#define PG_CLOSING_H
+#ifndef PG_QUERY_FINALIZE_QUERY_H
+#define PG_QUERY_FINALIZE_QUERY_H
 
-#include "core/session.h"
-#include "pg/db.h"
-#include "pg/row.h"
-#include "pg/scope.h"
+#include "core/session/session.h"
+#include "pg/client/db.h"
+#include "pg/client/row.h"
+#include "pg/query/scope.h"
 
 /* A session to be closed. */
 struct closing {

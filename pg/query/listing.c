@@ -1,7 +1,7 @@
-#include "pg/listing.h"
+#include "pg/query/listing.h"
 
-#include "core/instant.h"
-#include "core/text.h"
+#include "core/base/instant.h"
+#include "core/base/text.h"
 
 struct listing {
     struct page *page;

@@ -1,8 +1,8 @@
-/* pg/listing.h: what the scoped listings of pg/read.h share. */
-#ifndef PG_LISTING_H
-#define PG_LISTING_H
+/* pg/query/listing.h: what the scoped listings of pg/query/read.h share. */
+#ifndef PG_QUERY_LISTING_H
+#define PG_QUERY_LISTING_H
 
-#include "pg/read.h"
+#include "pg/query/read.h"
 
 /* Starts the parameters of a listing: the scope's two, then the cursor and the row limit, each 0 for
  * none, as $3 and $4. */

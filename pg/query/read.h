@@ -1,17 +1,17 @@
-/* pg/read.h: the scoped reads behind the command line and the HTTP API, and the JSON of what they give.
+/* pg/query/read.h: the scoped reads behind the command line and the HTTP API, and the JSON of what they give.
  *
  * Each runs within the caller's transaction. What is out of scope looks like what does not exist. A request
  * that cannot be answered as put is ERROR_INPUT, and the transaction stays usable. In a filter, zero selects
  * everything. A listing calls `each` with one item at a time, which lasts for the call; `each` may not use
  * the connection, and ends the listing with its error by returning false. Each *_members function appends
  * the members of the public JSON object, and the caller writes the braces. */
-#ifndef PG_READ_H
-#define PG_READ_H
+#ifndef PG_QUERY_READ_H
+#define PG_QUERY_READ_H
 
-#include "core/drawing.h"
-#include "pg/entry.h"
-#include "pg/rejection.h"
-#include "pg/scope.h"
+#include "worker/view/drawing.h"
+#include "pg/tables/entry.h"
+#include "pg/tables/rejection.h"
+#include "pg/query/scope.h"
 
 /* Paging by key: rows that arrive meanwhile neither repeat nor hide any that were there. */
 struct page {

@@ -1,9 +1,9 @@
 #include <strings.h>
 
-#include "core/canon.h"
-#include "core/text.h"
-#include "pg/finding.h"
-#include "pg/listing.h"
+#include "core/base/canonical_json.h"
+#include "core/base/text.h"
+#include "pg/tables/advisory_row.h"
+#include "pg/query/listing.h"
 
 struct advisory_listing {
     bool (*each)(void *context, const struct advisory *, struct error *);

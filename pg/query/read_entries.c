@@ -1,7 +1,7 @@
-#include "core/canon.h"
-#include "core/instant.h"
-#include "core/text.h"
-#include "pg/listing.h"
+#include "core/base/canonical_json.h"
+#include "core/base/instant.h"
+#include "core/base/text.h"
+#include "pg/query/listing.h"
 
 /* The ids, claims and hashes that one layer of a session holds: all that its entries may be seen to cite. */
 struct holdings {

@@ -1,7 +1,7 @@
-#include "core/base64.h"
-#include "core/canon.h"
-#include "core/text.h"
-#include "pg/listing.h"
+#include "core/base/base64.h"
+#include "core/base/canonical_json.h"
+#include "core/base/text.h"
+#include "pg/query/listing.h"
 
 struct rejection_listing {
     bool (*each)(void *context, const struct rejection *, struct error *);

@@ -1,7 +1,7 @@
-#include "core/canon.h"
-#include "core/instant.h"
-#include "core/text.h"
-#include "pg/listing.h"
+#include "core/base/canonical_json.h"
+#include "core/base/instant.h"
+#include "core/base/text.h"
+#include "pg/query/listing.h"
 
 /* Within a layer, the session's own counters would tell of other layers, so its entries are counted. */
 #define RECORD_COUNT                                                                                         \

@@ -1,4 +1,4 @@
-#include "pg/scope.h"
+#include "pg/query/scope.h"
 
 #include <assert.h>
 

@@ -1,13 +1,13 @@
-/* pg/scope.h: what a reader may see (docs/reading.md). Every read takes its conditions from here.
+/* pg/query/scope.h: what a reader may see (docs/reading.md). Every read takes its conditions from here.
  *
  * A scoped statement starts its parameters with scope_params, and so has the tenant as $1 and the layer as
  * $2. Statements are planned with their values, so a condition on a NULL folds away. Edges are scoped by
- * core/drawing.h. */
-#ifndef PG_SCOPE_H
-#define PG_SCOPE_H
+ * worker/view/drawing.h. */
+#ifndef PG_QUERY_SCOPE_H
+#define PG_QUERY_SCOPE_H
 
-#include "core/error.h"
-#include "pg/params.h"
+#include "core/base/error.h"
+#include "pg/client/params.h"
 
 /* Zero is the narrowest scope: it sees nothing. */
 struct scope {

@@ -1,6 +1,6 @@
-#include "pg/evidence.h"
+#include "pg/query/verify_query.h"
 
-#include "pg/wire.h"
+#include "pg/client/wire.h"
 
 enum {
     PAGE_SESSIONS = 1000,

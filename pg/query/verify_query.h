@@ -1,13 +1,13 @@
-/* pg/evidence.h: the stored data as one who doubts it reads it: across tenants, damaged rows and all.
+/* pg/query/verify_query.h: the stored data as one who doubts it reads it: across tenants, damaged rows and all.
  *
  * All within the caller's DB_READ transaction. A callback gets what lasts for its call, and may not use the
  * connection. */
-#ifndef PG_EVIDENCE_H
-#define PG_EVIDENCE_H
+#ifndef PG_QUERY_VERIFY_QUERY_H
+#define PG_QUERY_VERIFY_QUERY_H
 
-#include "pg/entry.h"
-#include "pg/finding.h"
-#include "pg/session.h"
+#include "pg/tables/entry.h"
+#include "pg/tables/advisory_row.h"
+#include "pg/tables/session.h"
 
 /* Values of session.id, both inclusive. */
 struct id_range {

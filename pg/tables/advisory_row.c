@@ -1,4 +1,4 @@
-#include "pg/finding.h"
+#include "pg/tables/advisory_row.h"
 
 bool advisory_read(struct row *r, struct arena *arena, struct advisory *out)
 {

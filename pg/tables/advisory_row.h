@@ -1,11 +1,11 @@
-/* pg/finding.h: the rows of the tables `advisory` and `seal`. */
-#ifndef PG_FINDING_H
-#define PG_FINDING_H
+/* pg/tables/advisory_row.h: the rows of the tables `advisory` and `seal`. */
+#ifndef PG_TABLES_ADVISORY_ROW_H
+#define PG_TABLES_ADVISORY_ROW_H
 
-#include "core/advisory.h"
-#include "core/seal.h"
-#include "pg/db.h"
-#include "pg/row.h"
+#include "core/session/advisory.h"
+#include "core/session/seal.h"
+#include "pg/client/db.h"
+#include "pg/client/row.h"
 
 /* The select lists for `advisory a` and `seal z` that the readers take. */
 #define ADVISORY_COLUMNS                                                                                     \

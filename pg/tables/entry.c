@@ -1,9 +1,9 @@
-#include "pg/entry.h"
+#include "pg/tables/entry.h"
 
 #include <inttypes.h>
 
-#include "core/text.h"
-#include "pg/wire.h"
+#include "core/base/text.h"
+#include "pg/client/wire.h"
 
 static bool is_name(struct slice text)
 {

@@ -1,10 +1,10 @@
-/* pg/entry.h: the rows of the table `entry`. */
-#ifndef PG_ENTRY_H
-#define PG_ENTRY_H
+/* pg/tables/entry.h: the rows of the table `entry`. */
+#ifndef PG_TABLES_ENTRY_H
+#define PG_TABLES_ENTRY_H
 
-#include "core/event.h"
-#include "pg/db.h"
-#include "pg/row.h"
+#include "core/session/event.h"
+#include "pg/client/db.h"
+#include "pg/client/row.h"
 
 struct entry {
     int64_t session; /* session.id */

@@ -1,6 +1,6 @@
-#include "pg/rejection.h"
+#include "pg/tables/rejection.h"
 
-#include "pg/wire.h"
+#include "pg/client/wire.h"
 
 void rejection_read(struct row *r, struct rejection *out)
 {

@@ -1,9 +1,9 @@
-/* pg/rejection.h: the rows of the table `rejection`. */
-#ifndef PG_REJECTION_H
-#define PG_REJECTION_H
+/* pg/tables/rejection.h: the rows of the table `rejection`. */
+#ifndef PG_TABLES_REJECTION_H
+#define PG_TABLES_REJECTION_H
 
-#include "core/event.h"
-#include "pg/row.h"
+#include "core/session/event.h"
+#include "pg/client/row.h"
 
 struct rejection {
     struct slice topic;
@@ -21,7 +21,7 @@ struct rejection {
 
 void rejection_read(struct row *r, struct rejection *out);
 
-/* `headers` holds each header's name and then its value, each as a field of pg/wire.h. */
+/* `headers` holds each header's name and then its value, each as a field of pg/client/wire.h. */
 void rejection_add_header(struct buf *headers, struct slice name, struct slice value);
 /* Takes the first header off *headers. False at the end. */
 bool rejection_next_header(struct slice *headers, struct slice *name, struct slice *value);

@@ -1,6 +1,6 @@
-#include "pg/session.h"
+#include "pg/tables/session.h"
 
-#include "pg/wire.h"
+#include "pg/client/wire.h"
 
 void session_row_read(struct row *r, struct session_row *out)
 {

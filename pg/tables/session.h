@@ -1,10 +1,10 @@
-/* pg/session.h: the rows of the table `session`. */
-#ifndef PG_SESSION_H
-#define PG_SESSION_H
+/* pg/tables/session.h: the rows of the table `session`. */
+#ifndef PG_TABLES_SESSION_H
+#define PG_TABLES_SESSION_H
 
-#include "core/session.h"
-#include "pg/db.h"
-#include "pg/row.h"
+#include "core/session/session.h"
+#include "pg/client/db.h"
+#include "pg/client/row.h"
 
 struct session_row {
     int64_t id;

@@ -1,8 +1,8 @@
-#include "pg/writes.h"
+#include "pg/write/batch_write.h"
 
 #include <assert.h>
 
-#include "pg/wire.h"
+#include "pg/client/wire.h"
 
 bool writes_lock(struct db *db, struct session_lock *const *locks, size_t count, struct error *err)
 {

@@ -1,11 +1,11 @@
-/* pg/writes.h: what a batch's transaction does besides copying entries: it locks its sessions first, and
+/* pg/write/batch_write.h: what a batch's transaction does besides copying entries: it locks its sessions first, and
  * stores their rows, advisories, seals and rejections last. */
-#ifndef PG_WRITES_H
-#define PG_WRITES_H
+#ifndef PG_WRITE_BATCH_WRITE_H
+#define PG_WRITE_BATCH_WRITE_H
 
-#include "pg/outbox.h"
-#include "pg/rejection.h"
-#include "pg/session.h"
+#include "pg/write/outbox.h"
+#include "pg/tables/rejection.h"
+#include "pg/tables/session.h"
 
 struct session_lock {
     struct session_row row; /* Its names are the caller's. */

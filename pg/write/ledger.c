@@ -1,10 +1,10 @@
-#include "pg/ledger.h"
+#include "pg/write/ledger.h"
 
 #include <inttypes.h>
 
-#include "pg/finding.h"
-#include "pg/row.h"
-#include "pg/wire.h"
+#include "pg/tables/advisory_row.h"
+#include "pg/client/row.h"
+#include "pg/client/wire.h"
 
 enum {
     SEALS_AT_ONCE = 50000, /* Passed by at most one batch's seals. */
@@ -39,7 +39,7 @@ bool ledger_state(struct db *db, struct arena *arena, struct ledger_state *out, 
 bool ledger_lock(struct db *db, struct error *err)
 {
     /* The keys name the table as the catalogue does, so no two audits share them. It waits, since a time-out
-     * is what gets a frozen holder evicted (pg/db.c). */
+     * is what gets a frozen holder evicted (pg/client/db.c). */
     static const char sql[] = "SELECT pg_advisory_xact_lock('pg_class'::regclass::oid::integer, "
                               "                             'ledger'::regclass::oid::integer)";
     return db_exec(db, "lock the ledger", sql, NULL, err);

@@ -1,13 +1,13 @@
-/* pg/ledger.h: the tables `ledger`, `checkpoint` and `divergence`. All within the caller's transaction.
+/* pg/write/ledger.h: the tables `ledger`, `checkpoint` and `divergence`. All within the caller's transaction.
  *
  * Where the ledger lacks a hash that it should have, a call fails with ERROR_INPUT. */
-#ifndef PG_LEDGER_H
-#define PG_LEDGER_H
+#ifndef PG_WRITE_LEDGER_H
+#define PG_WRITE_LEDGER_H
 
-#include "core/arena.h"
-#include "core/checkpoint.h"
-#include "core/merkle.h"
-#include "pg/db.h"
+#include "core/base/arena.h"
+#include "core/merkle/checkpoint.h"
+#include "core/merkle/merkle.h"
+#include "pg/client/db.h"
 
 struct ledger_state {
     struct slice origin;

@@ -1,9 +1,9 @@
-#include "pg/offsets.h"
+#include "pg/write/offsets.h"
 
 #include <stdio.h>
 
-#include "pg/row.h"
-#include "pg/wire.h"
+#include "pg/client/row.h"
+#include "pg/client/wire.h"
 
 struct mark offsets_find(const struct marks *marks, int32_t partition)
 {

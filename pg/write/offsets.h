@@ -1,8 +1,8 @@
-/* pg/offsets.h: how far an audit has applied each partition. All calls are within a transaction. */
-#ifndef PG_OFFSETS_H
-#define PG_OFFSETS_H
+/* pg/write/offsets.h: how far an audit has applied each partition. All calls are within a transaction. */
+#ifndef PG_WRITE_OFFSETS_H
+#define PG_WRITE_OFFSETS_H
 
-#include "pg/db.h"
+#include "pg/client/db.h"
 
 #define OFFSET_NONE INT64_C(-1)
 

@@ -1,7 +1,7 @@
-#include "pg/outbox.h"
+#include "pg/write/outbox.h"
 
-#include "pg/finding.h"
-#include "pg/rejection.h"
+#include "pg/tables/advisory_row.h"
+#include "pg/tables/rejection.h"
 
 enum {
     TAKE_ROWS = 64,

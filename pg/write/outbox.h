@@ -1,12 +1,12 @@
-/* pg/outbox.h: outputs that are committed and not yet acknowledged by Kafka. All calls are within a
+/* pg/write/outbox.h: outputs that are committed and not yet acknowledged by Kafka. All calls are within a
  * transaction.
  *
  * A batch adds its row while it holds its sessions' locks, so a session's rows commit in the order of their
  * ids, and whoever publishes from the oldest row on publishes each session in order. */
-#ifndef PG_OUTBOX_H
-#define PG_OUTBOX_H
+#ifndef PG_WRITE_OUTBOX_H
+#define PG_WRITE_OUTBOX_H
 
-#include "pg/db.h"
+#include "pg/client/db.h"
 
 /* The numbers are stored. */
 enum output_kind {

@@ -1,8 +1,8 @@
-#include "pg/replay.h"
+#include "pg/write/replay.h"
 
 #include <inttypes.h>
 
-#include "core/text.h"
+#include "core/base/text.h"
 
 #define SELECT_REPLAY "SELECT against, from_db, compacted, last_session, last_position FROM replay"
 

@@ -1,9 +1,9 @@
-/* pg/replay.h: what `replay` stores and reads. All within the caller's transaction. */
-#ifndef PG_REPLAY_H
-#define PG_REPLAY_H
+/* pg/write/replay.h: what `replay` stores and reads. All within the caller's transaction. */
+#ifndef PG_WRITE_REPLAY_H
+#define PG_WRITE_REPLAY_H
 
-#include "pg/entry.h"
-#include "pg/offsets.h"
+#include "pg/tables/entry.h"
+#include "pg/write/offsets.h"
 
 /* A place in the order of the entries' index. Zero is before the first. */
 struct entry_cursor {

@@ -3,7 +3,7 @@
 #ifndef SCHEMA_AVRO_CURSOR_H
 #define SCHEMA_AVRO_CURSOR_H
 
-#include "core/event.h"
+#include "core/session/event.h"
 #include "schema/avro/plan.h"
 
 enum {

@@ -1,9 +1,9 @@
-#include "schema/encode.h"
+#include "schema/avro/encode.h"
 
 #include <assert.h>
 
-#include "core/embed.h"
-#include "core/text.h"
+#include "core/base/embed.h"
+#include "core/base/text.h"
 #include "schema/avro/cursor.h"
 #include "schema/json/scan.h"
 

@@ -1,9 +1,9 @@
-/* schema/encode.h: the built-in Avro schemas, their framings, and events written in theirs (docs/events.md).
+/* schema/avro/encode.h: the built-in Avro schemas, their framings, and events written in theirs (docs/events.md).
  */
-#ifndef SCHEMA_ENCODE_H
-#define SCHEMA_ENCODE_H
+#ifndef SCHEMA_AVRO_ENCODE_H
+#define SCHEMA_AVRO_ENCODE_H
 
-#include "core/event.h"
+#include "core/session/event.h"
 
 #define SINGLE_OBJECT_MAGIC SLICE("\xc3\x01")
 

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "core/text.h"
+#include "core/base/text.h"
 
 static bool take_digits(struct draft *d, struct cursor *c, struct slice *text)
 {

@@ -3,7 +3,7 @@
 #define SCHEMA_AVRO_FIELDS_H
 
 #include "schema/avro/cursor.h"
-#include "schema/draft.h"
+#include "schema/event/raw_event.h"
 
 /* Begins the draft and fills it from the datum at the cursor, which is a record or a union's branch that is
  * one. Its values point into the cursor's bytes and `arena`, never into the plan. */

@@ -2,9 +2,9 @@
 
 #include <jansson.h>
 
-#include "core/canon.h"
-#include "core/event.h"
-#include "core/text.h"
+#include "core/base/canonical_json.h"
+#include "core/session/event.h"
+#include "core/base/text.h"
 
 enum {
     SCHEMA_MAX_DEPTH = 512,

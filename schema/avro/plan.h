@@ -7,9 +7,9 @@
 
 #include <stdint.h>
 
-#include "core/arena.h"
-#include "core/error.h"
-#include "schema/field.h"
+#include "core/base/arena.h"
+#include "core/base/error.h"
+#include "schema/event/field.h"
 
 enum plan_kind {
     PLAN_NULL,

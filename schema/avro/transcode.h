@@ -3,8 +3,8 @@
 #ifndef SCHEMA_AVRO_TRANSCODE_H
 #define SCHEMA_AVRO_TRANSCODE_H
 
-#include "core/buf.h"
-#include "core/error.h"
+#include "core/base/buf.h"
+#include "core/base/error.h"
 
 struct transcoder;
 

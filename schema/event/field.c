@@ -1,4 +1,4 @@
-#include "schema/field.h"
+#include "schema/event/field.h"
 
 const char *field_name(enum field field)
 {

@@ -1,8 +1,8 @@
-/* schema/field.h: the names of an event's fields, and the spellings that match them (docs/events.md). */
-#ifndef SCHEMA_FIELD_H
-#define SCHEMA_FIELD_H
+/* schema/event/field.h: the names of an event's fields, and the spellings that match them (docs/events.md). */
+#ifndef SCHEMA_EVENT_FIELD_H
+#define SCHEMA_EVENT_FIELD_H
 
-#include "core/slice.h"
+#include "core/base/slice.h"
 
 /* Each field, its name, and that name as field_fold leaves it. */
 #define FIELDS(X)                                                                                            \

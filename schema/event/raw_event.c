@@ -1,8 +1,8 @@
-#include "schema/draft.h"
+#include "schema/event/raw_event.h"
 
 #include <stdio.h>
 
-#include "core/text.h"
+#include "core/base/text.h"
 
 enum {
     /* Producers choose the names, so those that are remembered are bounded, in number and in length. */

@@ -1,16 +1,16 @@
-/* schema/draft.h: an event's fields as a reader found them, and the one validator that makes them an event.
+/* schema/event/raw_event.h: an event's fields as a reader found them, and the one validator that makes them an event.
  *
  * The JSON, Avro and OTLP readers only fill a draft. A field's faults wait until draft_finish, because a
  * field of another kind of event is ignored, and the kind may come last. A draft is reused from event to
  * event, so that reading allocates nothing. Not thread-safe. */
-#ifndef SCHEMA_DRAFT_H
-#define SCHEMA_DRAFT_H
+#ifndef SCHEMA_EVENT_RAW_EVENT_H
+#define SCHEMA_EVENT_RAW_EVENT_H
 
-#include "core/arena.h"
-#include "core/error.h"
-#include "core/event.h"
-#include "core/table.h"
-#include "schema/field.h"
+#include "core/base/arena.h"
+#include "core/base/error.h"
+#include "core/session/event.h"
+#include "core/base/hash_table.h"
+#include "schema/event/field.h"
 
 enum shape {
     SHAPE_NULL,

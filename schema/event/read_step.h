@@ -1,6 +1,6 @@
-/* schema/file/step.h: what one step through a file gives. */
-#ifndef SCHEMA_FILE_STEP_H
-#define SCHEMA_FILE_STEP_H
+/* schema/event/read_step.h: what one step through a file gives. */
+#ifndef SCHEMA_EVENT_READ_STEP_H
+#define SCHEMA_EVENT_READ_STEP_H
 
 enum step {
     STEP_END,

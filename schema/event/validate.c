@@ -1,8 +1,8 @@
-/* schema/validate.c: draft_finish, which holds every rule about an event's fields (docs/events.md). */
-#include "schema/draft.h"
+/* schema/event/validate.c: draft_finish, which holds every rule about an event's fields (docs/events.md). */
+#include "schema/event/raw_event.h"
 
-#include "core/canon.h"
-#include "core/text.h"
+#include "core/base/canonical_json.h"
+#include "core/base/text.h"
 
 #define INVALID(err, ...) error_reject(err, REJECT_INVALID_FIELD, __VA_ARGS__)
 

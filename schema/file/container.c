@@ -4,7 +4,7 @@
 #include <snappy-c.h>
 #include <zlib.h>
 
-#include "core/text.h"
+#include "core/base/text.h"
 #include "schema/avro/fields.h"
 
 #define MALFORMED(err, ...) error_reject(err, REJECT_MALFORMED, __VA_ARGS__)

@@ -3,8 +3,8 @@
 #ifndef SCHEMA_FILE_READER_H
 #define SCHEMA_FILE_READER_H
 
-#include "schema/draft.h"
-#include "schema/file/step.h"
+#include "schema/event/raw_event.h"
+#include "schema/event/read_step.h"
 #include "schema/file/stream.h"
 
 struct reader;

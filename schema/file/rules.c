@@ -1,6 +1,6 @@
 #include "schema/file/rules.h"
 
-#include "core/text.h"
+#include "core/base/text.h"
 #include "schema/file/stream.h"
 #include "schema/json/fields.h"
 

@@ -2,9 +2,9 @@
 #ifndef SCHEMA_FILE_RULES_H
 #define SCHEMA_FILE_RULES_H
 
-#include "core/arena.h"
-#include "core/error.h"
-#include "core/event.h"
+#include "core/base/arena.h"
+#include "core/base/error.h"
+#include "core/session/event.h"
 
 /* Rule events in name order, whose tenant, session_id and leaf are still to be set. */
 struct rules {

@@ -1,7 +1,7 @@
 #include "schema/file/split.h"
 
-#include "core/event.h"
-#include "core/text.h"
+#include "core/session/event.h"
+#include "core/base/text.h"
 #include "schema/json/scan.h"
 
 enum {

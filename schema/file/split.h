@@ -2,7 +2,7 @@
 #ifndef SCHEMA_FILE_SPLIT_H
 #define SCHEMA_FILE_SPLIT_H
 
-#include "schema/file/step.h"
+#include "schema/event/read_step.h"
 #include "schema/file/stream.h"
 
 enum {

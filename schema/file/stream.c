@@ -3,7 +3,7 @@
 #define ZLIB_CONST
 #include <zlib.h>
 
-#include "core/text.h"
+#include "core/base/text.h"
 
 enum {
     CHUNK = 64 * 1024,

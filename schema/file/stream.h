@@ -2,8 +2,8 @@
 #ifndef SCHEMA_FILE_STREAM_H
 #define SCHEMA_FILE_STREAM_H
 
-#include "core/buf.h"
-#include "core/error.h"
+#include "core/base/buf.h"
+#include "core/base/error.h"
 
 /* Puts up to `room` bytes at `out` and counts them in *got, which is 0 only at the end. */
 typedef bool (*stream_pull)(void *context, char *out, size_t room, size_t *got, struct error *err);

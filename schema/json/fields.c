@@ -1,6 +1,6 @@
 #include "schema/json/fields.h"
 
-#include "core/text.h"
+#include "core/base/text.h"
 
 static struct slice without_bom(struct slice text)
 {

@@ -2,7 +2,7 @@
 #ifndef SCHEMA_JSON_FIELDS_H
 #define SCHEMA_JSON_FIELDS_H
 
-#include "schema/draft.h"
+#include "schema/event/raw_event.h"
 #include "schema/json/scan.h"
 
 /* True if the first thing after any BOM or white space is '{'. */

@@ -8,9 +8,9 @@
 
 #include <stdint.h>
 
-#include "core/arena.h"
-#include "core/buf.h"
-#include "core/error.h"
+#include "core/base/arena.h"
+#include "core/base/buf.h"
+#include "core/base/error.h"
 
 #define UTF8_BOM SLICE("\xef\xbb\xbf")
 

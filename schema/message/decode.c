@@ -1,9 +1,9 @@
-#include "schema/decode.h"
+#include "schema/message/decode.h"
 
-#include "core/text.h"
+#include "core/base/text.h"
 #include "schema/avro/fields.h"
-#include "schema/catalog.h"
-#include "schema/encode.h"
+#include "schema/message/schema_cache.h"
+#include "schema/avro/encode.h"
 #include "schema/json/fields.h"
 
 #define MALFORMED(err, ...) error_reject(err, REJECT_MALFORMED, __VA_ARGS__)

@@ -1,10 +1,10 @@
-/* schema/decode.h: the bytes of one Kafka message to one event, whatever the framing (docs/events.md). */
-#ifndef SCHEMA_DECODE_H
-#define SCHEMA_DECODE_H
+/* schema/message/decode.h: the bytes of one Kafka message to one event, whatever the framing (docs/events.md). */
+#ifndef SCHEMA_MESSAGE_DECODE_H
+#define SCHEMA_MESSAGE_DECODE_H
 
-#include "core/arena.h"
-#include "core/error.h"
-#include "core/event.h"
+#include "core/base/arena.h"
+#include "core/base/error.h"
+#include "core/session/event.h"
 
 struct message {
     struct slice key, value;
@@ -73,7 +73,7 @@ void decoder_free(struct decoder *d); /* Accepts NULL. */
 MUST_CHECK bool decoder_read(struct decoder *d, const struct message *m, struct arena *arena, struct event *e,
                              struct error *err);
 
-/* The first half of that: the message's fields, not yet validated (schema/draft.h). They are valid until the
+/* The first half of that: the message's fields, not yet validated (schema/event/raw_event.h). They are valid until the
  * decoder's next call. NULL on failure. */
 const struct draft *decoder_draft(struct decoder *d, const struct message *m, struct arena *arena,
                                   struct error *err);

@@ -1,8 +1,8 @@
-#include "schema/mend.h"
+#include "schema/message/rejection_export.h"
 
-#include "core/base64.h"
-#include "core/canon.h"
-#include "schema/encode.h"
+#include "core/base/base64.h"
+#include "core/base/canonical_json.h"
+#include "schema/avro/encode.h"
 #include "schema/json/fields.h"
 
 /* Unlike canon_quote it keeps broken bytes, which are for the reader to mend. */

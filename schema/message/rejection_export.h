@@ -1,8 +1,8 @@
-/* schema/mend.h: a rejected message as one line that a person can mend and `send` again. */
-#ifndef SCHEMA_MEND_H
-#define SCHEMA_MEND_H
+/* schema/message/rejection_export.h: a rejected message as one line that a person can mend and `send` again. */
+#ifndef SCHEMA_MESSAGE_REJECTION_EXPORT_H
+#define SCHEMA_MESSAGE_REJECTION_EXPORT_H
 
-#include "schema/decode.h"
+#include "schema/message/decode.h"
 
 /* Appends the message as JSON, without a line break, and with the session that its key gave it. Whatever was
  * wrong with a field stays wrong, so nothing changes unnoticed. Fails only with ERROR_RETRY. */

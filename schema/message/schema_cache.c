@@ -1,4 +1,4 @@
-#include "schema/catalog.h"
+#include "schema/message/schema_cache.h"
 
 #include <errno.h>
 #include <fts.h>

@@ -1,10 +1,10 @@
-/* schema/catalog.h: the writer schemas that a decoder has met, each compiled once. Not thread-safe. */
-#ifndef SCHEMA_CATALOG_H
-#define SCHEMA_CATALOG_H
+/* schema/message/schema_cache.h: the writer schemas that a decoder has met, each compiled once. Not thread-safe. */
+#ifndef SCHEMA_MESSAGE_SCHEMA_CACHE_H
+#define SCHEMA_MESSAGE_SCHEMA_CACHE_H
 
-#include "core/table.h"
+#include "core/base/hash_table.h"
 #include "schema/avro/plan.h"
-#include "schema/decode.h"
+#include "schema/message/decode.h"
 
 struct writer {
     struct schema_key key;

@@ -1,9 +1,9 @@
 #include "schema/otlp/spans.h"
 
-#include "core/base64.h"
-#include "core/canon.h"
-#include "core/text.h"
-#include "schema/field.h"
+#include "core/base/base64.h"
+#include "core/base/canonical_json.h"
+#include "core/base/text.h"
+#include "schema/event/field.h"
 #include "schema/json/scan.h"
 
 enum {

@@ -6,9 +6,9 @@
 
 #include <stdint.h>
 
-#include "core/arena.h"
-#include "core/error.h"
-#include "core/mem.h"
+#include "core/base/arena.h"
+#include "core/base/error.h"
+#include "core/base/mem.h"
 
 /* Ids are in lower-case hex, and empty if they were invalid. Attributes are keys and values in turn, a value
  * being a scalar as written, or else compact JSON. */

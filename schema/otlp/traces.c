@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "core/instant.h"
+#include "core/base/instant.h"
 #include "schema/json/fields.h"
 
 /* The attributes that can give each field, the best first. */

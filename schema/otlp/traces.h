@@ -2,8 +2,8 @@
 #ifndef SCHEMA_OTLP_TRACES_H
 #define SCHEMA_OTLP_TRACES_H
 
-#include "schema/draft.h"
-#include "schema/file/step.h"
+#include "schema/event/raw_event.h"
+#include "schema/event/read_step.h"
 #include "schema/otlp/spans.h"
 
 /* Zero is empty. A span rests on its children, so all of them are added to `spans` before any is taken. */

@@ -1,9 +1,9 @@
 /* tests/fuzz/json_fuzz.c: a Kafka value through the decoder, and the scanner's verdict against Jansson's. */
 #include <jansson.h>
 
-#include "core/text.h"
+#include "core/base/text.h"
 #include "schema/json/scan.h"
-#include "schema/mend.h"
+#include "schema/message/rejection_export.h"
 #include "tests/fuzz/oracle.h"
 
 /* Jansson refuses some valid JSON: huge numbers, NUL in a key, and lone surrogates. */

@@ -1,7 +1,7 @@
 #include "tests/fuzz/oracle.h"
 
-#include "core/text.h"
-#include "schema/encode.h"
+#include "core/base/text.h"
+#include "schema/avro/encode.h"
 
 struct decoder *oracle_decoder(void)
 {

@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "schema/decode.h"
+#include "schema/message/decode.h"
 
 #define REQUIRE(condition)                                                                                   \
     ((condition) ? (void)0                                                                                   \

@@ -3,9 +3,9 @@
 #include <avro.h>
 #include <unistd.h>
 
-#include "core/text.h"
+#include "core/base/text.h"
 #include "schema/avro/fields.h"
-#include "schema/encode.h"
+#include "schema/avro/encode.h"
 #include "schema/file/reader.h"
 #include "tests/unit/support/public.h"
 #include "tests/unit/support/trial.h"

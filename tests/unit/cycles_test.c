@@ -1,5 +1,5 @@
 /* The cycles that a session reports, against searches that are too plain to be wrong. */
-#include "core/scc.h"
+#include "core/graph/scc.h"
 #include "tests/unit/support/draw.h"
 #include "tests/unit/support/trial.h"
 

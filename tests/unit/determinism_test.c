@@ -1,6 +1,6 @@
 /* What is said of a session depends on its entries and the policy alone. */
-#include "core/canon.h"
-#include "core/instant.h"
+#include "core/base/canonical_json.h"
+#include "core/base/instant.h"
 #include "tests/unit/support/draw.h"
 #include "tests/unit/support/trial.h"
 

@@ -1,5 +1,5 @@
 /* The drawing of a layer, against the definition of its edges; and what the renderers make of odd ids. */
-#include "core/drawing.h"
+#include "worker/view/drawing.h"
 #include "tests/unit/support/draw.h"
 #include "tests/unit/support/trial.h"
 

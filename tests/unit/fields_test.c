@@ -1,7 +1,7 @@
 /* The rules about an event's fields, one row each. */
 #include <stdio.h>
 
-#include "schema/decode.h"
+#include "schema/message/decode.h"
 #include "tests/unit/support/trial.h"
 
 #define HASH "abababababababababababababababababababababababababababababababab"

@@ -1,7 +1,7 @@
 /* The JSON scanner, against Jansson on generated and damaged documents. */
 #include <jansson.h>
 
-#include "core/text.h"
+#include "core/base/text.h"
 #include "schema/json/scan.h"
 #include "tests/unit/support/draw.h"
 #include "tests/unit/support/trial.h"

@@ -6,9 +6,9 @@
 
 #include <cmocka.h>
 
-#include "core/checkpoint.h"
-#include "core/merkle.h"
-#include "core/tree.h"
+#include "core/merkle/checkpoint.h"
+#include "core/merkle/merkle.h"
+#include "core/merkle/tree.h"
 #include "tests/unit/support/public.h"
 
 enum {

@@ -1,4 +1,4 @@
-/* tests/unit/lane_test.c: when a lane believes its topic, at moments that real servers cannot be made to hit.
+/* tests/unit/partition_test.c: when a lane believes its topic, at moments that real servers cannot be made to hit.
  */
 #include <setjmp.h>
 #include <stdarg.h>
@@ -7,7 +7,7 @@
 
 #include <cmocka.h>
 
-#include "worker/pipeline/lane.h"
+#include "worker/run/consume/partition.h"
 
 static const struct hash known = {{1}}, other = {{2}};
 

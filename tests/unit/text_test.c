@@ -1,10 +1,10 @@
 /* Text, and the JSON that is written from it. */
 #include <jansson.h>
 
-#include "core/block.h"
-#include "core/canon.h"
-#include "core/instant.h"
-#include "core/text.h"
+#include "core/base/byte_scan.h"
+#include "core/base/canonical_json.h"
+#include "core/base/instant.h"
+#include "core/base/text.h"
 #include "tests/unit/support/draw.h"
 #include "tests/unit/support/trial.h"
 

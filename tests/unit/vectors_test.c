@@ -3,8 +3,8 @@
 #include <jansson.h>
 #include <stdio.h>
 
-#include "core/text.h"
-#include "core/tree.h"
+#include "core/base/text.h"
+#include "core/merkle/tree.h"
 #include "tests/unit/support/public.h"
 #include "tests/unit/support/trial.h"
 

@@ -5,8 +5,8 @@
 #include <stdio.h>
 #include <strings.h>
 
-#include "core/instant.h"
-#include "core/text.h"
+#include "core/base/instant.h"
+#include "core/base/text.h"
 
 /* One option's values. A switch that is on has one. */
 struct setting {

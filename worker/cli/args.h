@@ -6,8 +6,8 @@
 
 #include <stdint.h>
 
-#include "core/arena.h"
-#include "core/error.h"
+#include "core/base/arena.h"
+#include "core/base/error.h"
 
 /* Options come in arrays that end with {0}. Each is also the variable LOOPSEAL_<NAME>, which a flag
  * overrides. The variable of a repeatable option holds one value a line. */
@@ -38,7 +38,7 @@ enum command_group {
 
 struct args;
 
-/* worker/cmd/NAME.c defines `const struct command command_NAME`, and the build finds it. */
+/* worker/cli/commands/NAME.c defines `const struct command command_NAME`, and the build finds it. */
 struct command {
     const char *name;
     enum command_group group;

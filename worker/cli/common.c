@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <stdio.h>
 
-#include "core/text.h"
+#include "core/base/text.h"
 
 const struct option database_options[] = {
     {.name = "database",

@@ -2,8 +2,8 @@
 #ifndef WORKER_CLI_COMMON_H
 #define WORKER_CLI_COMMON_H
 
-#include "core/policy.h"
-#include "pg/audit.h"
+#include "core/session/policy.h"
+#include "pg/admin/audit.h"
 #include "worker/cli/args.h"
 
 extern const struct option database_options[]; /* -d and -G */

@@ -1,4 +1,4 @@
-#include "worker/cli/commands.h"
+#include "worker/cli/help.h"
 
 #define COMMAND(name) extern const struct command command_##name;
 #include "commands.inc"

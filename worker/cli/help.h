@@ -1,8 +1,8 @@
-/* worker/cli/commands.h: every command of the program, and the help that is written from them. */
-#ifndef WORKER_CLI_COMMANDS_H
-#define WORKER_CLI_COMMANDS_H
+/* worker/cli/help.h: every command of the program, and the help that is written from them. */
+#ifndef WORKER_CLI_HELP_H
+#define WORKER_CLI_HELP_H
 
-#include "core/buf.h"
+#include "core/base/buf.h"
 #include "worker/cli/args.h"
 
 /* In order of name, then NULL. */

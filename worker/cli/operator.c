@@ -3,7 +3,7 @@
 #include <pwd.h>
 #include <unistd.h>
 
-#include "core/text.h"
+#include "core/base/text.h"
 
 const struct option operator_options[] = {
     {.name = "operator", .value = "NAME", .help = "who to record as doing this; your user name if not given"},

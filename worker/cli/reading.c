@@ -3,10 +3,10 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "core/instant.h"
-#include "core/text.h"
-#include "worker/support/log.h"
-#include "worker/support/system.h"
+#include "core/base/instant.h"
+#include "core/base/text.h"
+#include "worker/os/log.h"
+#include "worker/os/system.h"
 
 const struct option scope_options[] = {
     {.name = "tenant", .value = "NAME", .fallback = "default", .help = "the tenant to work in"},

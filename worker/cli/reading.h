@@ -2,7 +2,7 @@
 #ifndef WORKER_CLI_READING_H
 #define WORKER_CLI_READING_H
 
-#include "pg/read.h"
+#include "pg/query/read.h"
 #include "worker/cli/common.h"
 
 extern const struct option scope_options[];  /* --tenant, --layer and --all-tenants */

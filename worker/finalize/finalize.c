@@ -1,9 +1,9 @@
-#include "worker/lifecycle/closer.h"
+#include "worker/finalize/finalize.h"
 
-#include "core/text.h"
-#include "pg/offsets.h"
-#include "worker/support/log.h"
-#include "worker/support/system.h"
+#include "core/base/text.h"
+#include "pg/write/offsets.h"
+#include "worker/os/log.h"
+#include "worker/os/system.h"
 
 enum {
     LONGEST_PAUSE_MS = 250,

@@ -1,10 +1,10 @@
-/* worker/lifecycle/closer.h: chooses sessions, sends each a finalize event, and waits for their seals. */
-#ifndef WORKER_LIFECYCLE_CLOSER_H
-#define WORKER_LIFECYCLE_CLOSER_H
+/* worker/finalize/finalize.h: chooses sessions, sends each a finalize event, and waits for their seals. */
+#ifndef WORKER_FINALIZE_FINALIZE_H
+#define WORKER_FINALIZE_FINALIZE_H
 
-#include "pg/closing.h"
+#include "pg/query/finalize_query.h"
 #include "worker/cli/reading.h"
-#include "worker/lifecycle/courier.h"
+#include "worker/kafka/event_producer.h"
 
 /* The caller sets all but `sessions`, and frees its items. */
 struct closer {

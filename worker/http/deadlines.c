@@ -1,9 +1,9 @@
-#include "worker/web/leases.h"
+#include "worker/http/deadlines.h"
 
 #include <sys/socket.h>
 
-#include "core/mem.h"
-#include "worker/support/system.h"
+#include "core/base/mem.h"
+#include "worker/os/system.h"
 
 struct lease {
     int socket;

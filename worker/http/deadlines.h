@@ -1,13 +1,13 @@
-/* worker/web/leases.h: deadlines for sockets. Thread-safe.
+/* worker/http/deadlines.h: deadlines for sockets. Thread-safe.
  *
  * libmicrohttpd's own time-out is for silence, so a client that trickles bytes could keep its place for good.
  */
-#ifndef WORKER_WEB_LEASES_H
-#define WORKER_WEB_LEASES_H
+#ifndef WORKER_HTTP_DEADLINES_H
+#define WORKER_HTTP_DEADLINES_H
 
 #include <sys/queue.h>
 
-#include "worker/support/thread.h"
+#include "worker/os/thread.h"
 
 struct lease;
 

@@ -1,11 +1,11 @@
-#include "worker/support/listen.h"
+#include "worker/http/listen.h"
 
 #include <errno.h>
 #include <netdb.h>
 #include <stdio.h>
 #include <unistd.h>
 
-#include "core/text.h"
+#include "core/base/text.h"
 
 static bool bind_to(const struct addrinfo *place, struct listener *out)
 {

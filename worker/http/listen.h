@@ -1,8 +1,8 @@
-/* worker/support/listen.h: the listening socket of an HTTP server. */
-#ifndef WORKER_SUPPORT_LISTEN_H
-#define WORKER_SUPPORT_LISTEN_H
+/* worker/http/listen.h: the listening socket of an HTTP server. */
+#ifndef WORKER_HTTP_LISTEN_H
+#define WORKER_HTTP_LISTEN_H
 
-#include "core/error.h"
+#include "core/base/error.h"
 
 struct listener {
     int socket;

@@ -1,13 +1,13 @@
-#include "worker/web/tokens.h"
+#include "worker/http/tokens.h"
 
 #include <jansson.h>
 #include <openssl/crypto.h>
 
-#include "core/canon.h"
-#include "core/event.h"
-#include "core/text.h"
-#include "worker/cli/listfile.h"
-#include "worker/support/system.h"
+#include "core/base/canonical_json.h"
+#include "core/session/event.h"
+#include "core/base/text.h"
+#include "worker/os/list_file.h"
+#include "worker/os/system.h"
 
 static bool fit_name(const char *field, struct slice text, struct error *err)
 {

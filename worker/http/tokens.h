@@ -1,12 +1,12 @@
-/* worker/web/tokens.h: bearer tokens, and the file that holds their hashes and scopes (docs/web.md).
+/* worker/http/tokens.h: bearer tokens, and the file that holds their hashes and scopes (docs/web.md).
  *
  * A token is 256 random bits, so a plain SHA-256 protects it as well as a slow hash would. */
-#ifndef WORKER_WEB_TOKENS_H
-#define WORKER_WEB_TOKENS_H
+#ifndef WORKER_HTTP_TOKENS_H
+#define WORKER_HTTP_TOKENS_H
 
-#include "core/arena.h"
-#include "core/hash.h"
-#include "pg/scope.h"
+#include "core/base/arena.h"
+#include "core/base/hash.h"
+#include "pg/query/scope.h"
 
 struct token {
     struct slice name;

@@ -1,6 +1,6 @@
 #include "worker/kafka/admin.h"
 
-#include "worker/support/system.h"
+#include "worker/os/system.h"
 
 enum {
     CREATE_TIMEOUT_MS = 10000,

@@ -2,7 +2,7 @@
 #ifndef WORKER_KAFKA_ADMIN_H
 #define WORKER_KAFKA_ADMIN_H
 
-#include "core/buf.h"
+#include "core/base/buf.h"
 #include "worker/kafka/client.h"
 
 /* Creates the topic unless it exists, with the broker's default replication, and waits until it is seen.

@@ -2,9 +2,9 @@
 
 #include <pthread.h>
 
-#include "core/text.h"
+#include "core/base/text.h"
 #include "worker/cli/common.h"
-#include "worker/support/log.h"
+#include "worker/os/log.h"
 
 const struct option kafka_options[] = {
     {.name = "brokers",

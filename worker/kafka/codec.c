@@ -1,10 +1,10 @@
 #include "worker/kafka/codec.h"
 
 #include "schema/avro/transcode.h"
-#include "schema/encode.h"
-#include "worker/registry/registry.h"
-#include "worker/support/log.h"
-#include "worker/support/progress.h"
+#include "schema/avro/encode.h"
+#include "worker/kafka/registry.h"
+#include "worker/os/log.h"
+#include "worker/os/progress.h"
 
 const struct option codec_input_options[] = {
     {.name = "registry",

@@ -3,9 +3,9 @@
 #ifndef WORKER_KAFKA_CODEC_H
 #define WORKER_KAFKA_CODEC_H
 
-#include "core/advisory.h"
-#include "core/seal.h"
-#include "schema/decode.h"
+#include "core/session/advisory.h"
+#include "core/session/seal.h"
+#include "schema/message/decode.h"
 #include "worker/cli/args.h"
 
 /* --registry with its credentials and TLS, and --schema-dir. */

@@ -1,7 +1,7 @@
-#include "worker/lifecycle/courier.h"
+#include "worker/kafka/event_producer.h"
 
-#include "core/text.h"
-#include "schema/decode.h"
+#include "core/base/text.h"
+#include "schema/message/decode.h"
 #include "worker/kafka/client.h"
 
 enum {

@@ -1,9 +1,9 @@
-/* worker/lifecycle/courier.h: sends the events that `start` and `finalize` make, and learns where they went.
+/* worker/kafka/event_producer.h: sends the events that `start` and `finalize` make, and learns where they went.
  */
-#ifndef WORKER_LIFECYCLE_COURIER_H
-#define WORKER_LIFECYCLE_COURIER_H
+#ifndef WORKER_KAFKA_EVENT_PRODUCER_H
+#define WORKER_KAFKA_EVENT_PRODUCER_H
 
-#include "core/event.h"
+#include "core/session/event.h"
 #include "worker/cli/args.h"
 
 struct courier;

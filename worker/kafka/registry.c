@@ -1,9 +1,9 @@
-#include "worker/registry/registry.h"
+#include "worker/kafka/registry.h"
 
-#include "core/canon.h"
-#include "core/text.h"
-#include "worker/registry/link.h"
-#include "worker/support/system.h"
+#include "core/base/canonical_json.h"
+#include "core/base/text.h"
+#include "worker/kafka/registry_http.h"
+#include "worker/os/system.h"
 
 enum {
     /* Brief, because an id that is unknown now may be the next one given out. */

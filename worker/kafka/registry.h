@@ -1,11 +1,11 @@
-/* worker/registry/registry.h: a client of the Confluent Schema Registry API (docs/events.md). Not
+/* worker/kafka/registry.h: a client of the Confluent Schema Registry API (docs/events.md). Not
  * thread-safe.
  *
  * Only the registry's own "no such schema" rejects an event. Every other failure is ERROR_RETRY. */
-#ifndef WORKER_REGISTRY_REGISTRY_H
-#define WORKER_REGISTRY_REGISTRY_H
+#ifndef WORKER_KAFKA_REGISTRY_H
+#define WORKER_KAFKA_REGISTRY_H
 
-#include "schema/decode.h"
+#include "schema/message/decode.h"
 #include "worker/cli/args.h"
 
 struct registry;

@@ -1,12 +1,12 @@
-#include "worker/registry/link.h"
+#include "worker/kafka/registry_http.h"
 
 #include <curl/curl.h>
 #include <errno.h>
 #include <pthread.h>
 #include <unistd.h>
 
-#include "core/event.h"
-#include "core/text.h"
+#include "core/session/event.h"
+#include "core/base/text.h"
 #include "worker/cli/common.h"
 
 #define MEDIA_TYPE "application/vnd.schemaregistry.v1+json"

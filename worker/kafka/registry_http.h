@@ -1,10 +1,10 @@
-/* worker/registry/link.h: JSON over HTTP to a schema registry, as its flags describe it. Not thread-safe. */
-#ifndef WORKER_REGISTRY_LINK_H
-#define WORKER_REGISTRY_LINK_H
+/* worker/kafka/registry_http.h: JSON over HTTP to a schema registry, as its flags describe it. Not thread-safe. */
+#ifndef WORKER_KAFKA_REGISTRY_HTTP_H
+#define WORKER_KAFKA_REGISTRY_HTTP_H
 
 #include <jansson.h>
 
-#include "core/buf.h"
+#include "core/base/buf.h"
 #include "worker/cli/args.h"
 
 struct registry_link;

@@ -1,4 +1,4 @@
-#include "worker/support/replace.h"
+#include "worker/os/atomic_file.h"
 
 #include <errno.h>
 #include <fcntl.h>

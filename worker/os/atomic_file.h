@@ -1,11 +1,11 @@
-/* worker/support/replace.h: writes a file so that readers see the old one or the whole new one. */
-#ifndef WORKER_SUPPORT_REPLACE_H
-#define WORKER_SUPPORT_REPLACE_H
+/* worker/os/atomic_file.h: writes a file so that readers see the old one or the whole new one. */
+#ifndef WORKER_OS_ATOMIC_FILE_H
+#define WORKER_OS_ATOMIC_FILE_H
 
 #include <stdio.h>
 
-#include "core/buf.h"
-#include "core/error.h"
+#include "core/base/buf.h"
+#include "core/base/error.h"
 
 struct replacement {
     FILE *file;

@@ -1,6 +1,6 @@
-#include "worker/cli/listfile.h"
+#include "worker/os/list_file.h"
 
-#include "core/text.h"
+#include "core/base/text.h"
 #include "worker/cli/common.h"
 
 enum {

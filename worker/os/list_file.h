@@ -1,9 +1,9 @@
-/* worker/cli/listfile.h: a text file with one item a line, as people keep them by hand. */
-#ifndef WORKER_CLI_LISTFILE_H
-#define WORKER_CLI_LISTFILE_H
+/* worker/os/list_file.h: a text file with one item a line, as people keep them by hand. */
+#ifndef WORKER_OS_LIST_FILE_H
+#define WORKER_OS_LIST_FILE_H
 
-#include "core/arena.h"
-#include "core/hash.h"
+#include "core/base/arena.h"
+#include "core/base/hash.h"
 
 struct list_line {
     struct slice text; /* Never empty, without white space around it, and with a NUL after it. */

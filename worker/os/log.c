@@ -1,12 +1,12 @@
-#include "worker/support/log.h"
+#include "worker/os/log.h"
 
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "core/canon.h"
-#include "core/instant.h"
-#include "core/text.h"
-#include "worker/support/system.h"
+#include "core/base/canonical_json.h"
+#include "core/base/instant.h"
+#include "core/base/text.h"
+#include "worker/os/system.h"
 
 const struct option log_options[] = {
     {.name = "log-format", .value = "text|json", .fallback = "text", .help = "the form of log lines"},

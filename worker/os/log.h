@@ -1,8 +1,8 @@
-/* worker/support/log.h: diagnostics on standard error, one line each. Thread-safe.
+/* worker/os/log.h: diagnostics on standard error, one line each. Thread-safe.
  *
  * Every line is made safe for a terminal. Keep secrets and prose out of it. */
-#ifndef WORKER_SUPPORT_LOG_H
-#define WORKER_SUPPORT_LOG_H
+#ifndef WORKER_OS_LOG_H
+#define WORKER_OS_LOG_H
 
 #include "worker/cli/args.h"
 

@@ -1,12 +1,12 @@
-#include "worker/support/progress.h"
+#include "worker/os/progress.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "core/buf.h"
-#include "worker/support/system.h"
+#include "core/base/buf.h"
+#include "worker/os/system.h"
 
 enum {
     FIRST_DRAW_MS = 500,

@@ -1,8 +1,8 @@
-/* worker/support/progress.h: one progress bar on standard error, for a command's main thread.
+/* worker/os/progress.h: one progress bar on standard error, for a command's main thread.
  *
  * It shows only on a terminal, and only once the work has taken half a second. */
-#ifndef WORKER_SUPPORT_PROGRESS_H
-#define WORKER_SUPPORT_PROGRESS_H
+#ifndef WORKER_OS_PROGRESS_H
+#define WORKER_OS_PROGRESS_H
 
 #include <stdint.h>
 

@@ -1,4 +1,4 @@
-#include "worker/pipeline/lifecycle.h"
+#include "worker/os/shutdown.h"
 
 #include <signal.h>
 #include <stdatomic.h>
@@ -7,10 +7,10 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-#include "core/mem.h"
-#include "worker/support/log.h"
-#include "worker/support/system.h"
-#include "worker/support/thread.h"
+#include "core/base/mem.h"
+#include "worker/os/log.h"
+#include "worker/os/system.h"
+#include "worker/os/thread.h"
 
 enum {
     GRACE_MS = 7000,

@@ -1,6 +1,6 @@
-/* worker/pipeline/lifecycle.h: a worker's signals, the deadline on its exit, and its word to systemd. */
-#ifndef WORKER_PIPELINE_LIFECYCLE_H
-#define WORKER_PIPELINE_LIFECYCLE_H
+/* worker/os/shutdown.h: a worker's signals, the deadline on its exit, and its word to systemd. */
+#ifndef WORKER_OS_SHUTDOWN_H
+#define WORKER_OS_SHUTDOWN_H
 
 #include "worker/cli/args.h"
 

@@ -1,11 +1,11 @@
-#include "worker/support/system.h"
+#include "worker/os/system.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <sys/random.h>
 #include <time.h>
 
-#include "worker/support/log.h"
+#include "worker/os/log.h"
 
 static int64_t read_us(clockid_t clock)
 {

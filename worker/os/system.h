@@ -1,6 +1,6 @@
-/* worker/support/system.h: the clocks and randomness that core/ does without. */
-#ifndef WORKER_SUPPORT_SYSTEM_H
-#define WORKER_SUPPORT_SYSTEM_H
+/* worker/os/system.h: the clocks and randomness that core/ does without. */
+#ifndef WORKER_OS_SYSTEM_H
+#define WORKER_OS_SYSTEM_H
 
 #include <stddef.h>
 #include <stdint.h>

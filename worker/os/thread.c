@@ -1,11 +1,11 @@
-#include "worker/support/thread.h"
+#include "worker/os/thread.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
 
-#include "worker/support/log.h"
-#include "worker/support/system.h"
+#include "worker/os/log.h"
+#include "worker/os/system.h"
 
 void guard_init(struct guard *g)
 {

@@ -1,6 +1,6 @@
-/* worker/support/thread.h: what threads wait on, and how long they wait before trying again. */
-#ifndef WORKER_SUPPORT_THREAD_H
-#define WORKER_SUPPORT_THREAD_H
+/* worker/os/thread.h: what threads wait on, and how long they wait before trying again. */
+#ifndef WORKER_OS_THREAD_H
+#define WORKER_OS_THREAD_H
 
 #include <pthread.h>
 #include <stdbool.h>

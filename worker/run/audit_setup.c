@@ -1,6 +1,6 @@
-#include "worker/cli/prepare.h"
+#include "worker/run/audit_setup.h"
 
-#include "worker/support/system.h"
+#include "worker/os/system.h"
 
 void prepare_origin(struct buf *out, const struct db *db)
 {

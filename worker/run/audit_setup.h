@@ -1,8 +1,8 @@
-/* worker/cli/prepare.h: brings an audit into being, or up to date, for the commands that write to it. */
-#ifndef WORKER_CLI_PREPARE_H
-#define WORKER_CLI_PREPARE_H
+/* worker/run/audit_setup.h: brings an audit into being, or up to date, for the commands that write to it. */
+#ifndef WORKER_RUN_AUDIT_SETUP_H
+#define WORKER_RUN_AUDIT_SETUP_H
 
-#include "pg/audit.h"
+#include "pg/admin/audit.h"
 
 /* Creates the audit with `policy` or migrates it, and counts the migrations applied. */
 MUST_CHECK bool prepare_audit(struct db *db, const struct policy *policy, int *applied, struct error *err);

@@ -1,14 +1,14 @@
-#include "worker/pipeline/pipeline.h"
+#include "worker/run/pipeline.h"
 
 #include <inttypes.h>
 
-#include "core/text.h"
-#include "worker/cli/prepare.h"
+#include "core/base/text.h"
+#include "worker/run/audit_setup.h"
 #include "worker/kafka/admin.h"
-#include "worker/pipeline/loop.h"
-#include "worker/pipeline/monitor.h"
-#include "worker/support/log.h"
-#include "worker/support/system.h"
+#include "worker/run/poll_loop.h"
+#include "worker/run/health/health_server.h"
+#include "worker/os/log.h"
+#include "worker/os/system.h"
 
 enum {
     CONTACT_MS = 6000,

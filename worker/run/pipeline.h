@@ -1,8 +1,8 @@
-/* worker/pipeline/pipeline.h: the worker itself, as `run` and `replay` start it. */
-#ifndef WORKER_PIPELINE_PIPELINE_H
-#define WORKER_PIPELINE_PIPELINE_H
+/* worker/run/pipeline.h: the worker itself, as `run` and `replay` start it. */
+#ifndef WORKER_RUN_PIPELINE_H
+#define WORKER_RUN_PIPELINE_H
 
-#include "core/policy.h"
+#include "core/session/policy.h"
 #include "worker/cli/args.h"
 
 /* --cache-mb, --accept-gap, --listen and the like. */

@@ -1,8 +1,8 @@
-#include "worker/pipeline/loop.h"
+#include "worker/run/poll_loop.h"
 
 #include <malloc.h>
 
-#include "worker/support/system.h"
+#include "worker/os/system.h"
 
 enum {
     /* Once the committer is free, a batch that is not full ends at this age: soon when the worker has caught

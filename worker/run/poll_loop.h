@@ -1,11 +1,11 @@
-/* worker/pipeline/loop.h: the poll loop. It fills one job while the committer has the other. */
-#ifndef WORKER_PIPELINE_LOOP_H
-#define WORKER_PIPELINE_LOOP_H
+/* worker/run/poll_loop.h: the poll loop. It fills one job while the committer has the other. */
+#ifndef WORKER_RUN_POLL_LOOP_H
+#define WORKER_RUN_POLL_LOOP_H
 
-#include "worker/ledger/keeper.h"
-#include "worker/pipeline/crew.h"
-#include "worker/pipeline/lifecycle.h"
-#include "worker/pipeline/lookout.h"
+#include "worker/run/ledger/ledger_writer.h"
+#include "worker/run/commit/commit_pool.h"
+#include "worker/os/shutdown.h"
+#include "worker/run/consume/lag.h"
 
 struct loop {
     const struct shared *shared;

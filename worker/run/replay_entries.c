@@ -1,10 +1,10 @@
-#include "worker/replay/copy.h"
+#include "worker/run/replay_entries.h"
 
-#include "pg/evidence.h"
-#include "worker/ledger/keeper.h"
-#include "worker/pipeline/store.h"
-#include "worker/support/progress.h"
-#include "worker/support/system.h"
+#include "pg/query/verify_query.h"
+#include "worker/run/ledger/ledger_writer.h"
+#include "worker/run/commit/store.h"
+#include "worker/os/progress.h"
+#include "worker/os/system.h"
 
 enum {
     BATCH_ENTRIES = 10000,

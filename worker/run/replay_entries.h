@@ -1,8 +1,8 @@
-/* worker/replay/copy.h: a replay that takes its events from another audit's stored entries. */
-#ifndef WORKER_REPLAY_COPY_H
-#define WORKER_REPLAY_COPY_H
+/* worker/run/replay_entries.h: a replay that takes its events from another audit's stored entries. */
+#ifndef WORKER_RUN_REPLAY_ENTRIES_H
+#define WORKER_RUN_REPLAY_ENTRIES_H
 
-#include "worker/replay/side.h"
+#include "worker/audit/diff/snapshot.h"
 
 /* Applies the entries of `old` to the replay `db`, from where that stands, and checkpoints its ledger. The
  * place is stored with each batch, so it can be killed, and run by several processes, which take turns. */

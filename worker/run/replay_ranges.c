@@ -1,13 +1,13 @@
-#include "worker/replay/spans.h"
+#include "worker/run/replay_ranges.h"
 
 #include <inttypes.h>
 
-#include "core/instant.h"
-#include "core/note.h"
-#include "core/text.h"
+#include "core/base/instant.h"
+#include "core/merkle/note.h"
+#include "core/base/text.h"
 #include "worker/cli/reading.h"
 #include "worker/kafka/admin.h"
-#include "worker/support/log.h"
+#include "worker/os/log.h"
 
 enum {
     PATIENCE_MS = 10000,

@@ -1,9 +1,9 @@
-/* worker/replay/spans.h: which part of a topic a replay reads. */
-#ifndef WORKER_REPLAY_SPANS_H
-#define WORKER_REPLAY_SPANS_H
+/* worker/run/replay_ranges.h: which part of a topic a replay reads. */
+#ifndef WORKER_RUN_REPLAY_RANGES_H
+#define WORKER_RUN_REPLAY_RANGES_H
 
-#include "worker/pipeline/pipeline.h"
-#include "worker/replay/side.h"
+#include "worker/run/pipeline.h"
+#include "worker/audit/diff/snapshot.h"
 
 extern const struct option span_options[]; /* --from-time and --from-offset */
 

@@ -1,8 +1,8 @@
-#include "worker/web/api.h"
+#include "worker/serve/api.h"
 
-#include "core/canon.h"
-#include "core/text.h"
-#include "worker/proof/prove.h"
+#include "core/base/canonical_json.h"
+#include "core/base/text.h"
+#include "worker/audit/proof/prove.h"
 
 enum {
     /* Above any one item: an event of 16 MiB grows sixfold if all of it needs escaping. */

@@ -1,11 +1,11 @@
-/* worker/web/api.h: the routes under /v1/, which openapi.yaml describes.
+/* worker/serve/api.h: the routes under /v1/, which openapi.yaml describes.
  *
  * A session is named in the query and not in the path: its id may be ".." or hold "/", which browsers and
  * proxies would rewrite there. */
-#ifndef WORKER_WEB_API_H
-#define WORKER_WEB_API_H
+#ifndef WORKER_SERVE_API_H
+#define WORKER_SERVE_API_H
 
-#include "worker/web/call.h"
+#include "worker/serve/request.h"
 
 struct route {
     const char *path;

@@ -1,6 +1,6 @@
-/* worker/web/api_lists.c: the routes that give {"items": [...], "next_cursor": ...}. */
-#include "core/canon.h"
-#include "worker/web/api.h"
+/* worker/serve/api_lists.c: the routes that give {"items": [...], "next_cursor": ...}. */
+#include "core/base/canonical_json.h"
+#include "worker/serve/api.h"
 
 enum {
     FULL_PAGE_BYTES = 4 << 20,

@@ -1,10 +1,10 @@
-/* worker/web/api_session.c: the routes about one session. */
-#include "core/canon.h"
-#include "core/instant.h"
-#include "worker/proof/prove.h"
-#include "worker/support/system.h"
-#include "worker/verify/verify.h"
-#include "worker/web/api.h"
+/* worker/serve/api_session.c: the routes about one session. */
+#include "core/base/canonical_json.h"
+#include "core/base/instant.h"
+#include "worker/audit/proof/prove.h"
+#include "worker/os/system.h"
+#include "worker/audit/verify/verify.h"
+#include "worker/serve/api.h"
 
 enum {
     DEFAULT_NODES = 1000,

@@ -1,9 +1,9 @@
-#include "worker/web/assets.h"
+#include "worker/serve/assets.h"
 
-#include "core/embed.h"
+#include "core/base/embed.h"
 
 /* mk/web.mk lists each file of the page as ASSET(identifier, "path"). */
-#define ASSET(name, path) EMBED(asset_##name, "worker/web/page/" path);
+#define ASSET(name, path) EMBED(asset_##name, "worker/serve/page/" path);
 #include "assets.inc"
 #undef ASSET
 

@@ -1,8 +1,8 @@
-/* worker/web/assets.h: the files of the page, built into the program. They hold nothing of any audit. */
-#ifndef WORKER_WEB_ASSETS_H
-#define WORKER_WEB_ASSETS_H
+/* worker/serve/assets.h: the files of the page, built into the program. They hold nothing of any audit. */
+#ifndef WORKER_SERVE_ASSETS_H
+#define WORKER_SERVE_ASSETS_H
 
-#include "core/slice.h"
+#include "core/base/slice.h"
 
 /* The file at a URL's path, and its media type. Absent if there is none. */
 struct slice asset_find(const char *path, const char **content_type);

@@ -1,14 +1,14 @@
-#include "worker/web/gate.h"
+#include "worker/serve/auth.h"
 
 #include <arpa/inet.h>
 #include <inttypes.h>
 #include <strings.h>
 #include <sys/stat.h>
 
-#include "worker/support/log.h"
-#include "worker/support/system.h"
-#include "worker/support/thread.h"
-#include "worker/web/tokens.h"
+#include "worker/os/log.h"
+#include "worker/os/system.h"
+#include "worker/os/thread.h"
+#include "worker/http/tokens.h"
 
 enum {
     MINUTE_US = 60000000,

@@ -1,8 +1,8 @@
-/* worker/web/gate.h: who may call the API, with what scope, and how often. Thread-safe. */
-#ifndef WORKER_WEB_GATE_H
-#define WORKER_WEB_GATE_H
+/* worker/serve/auth.h: who may call the API, with what scope, and how often. Thread-safe. */
+#ifndef WORKER_SERVE_AUTH_H
+#define WORKER_SERVE_AUTH_H
 
-#include "worker/web/call.h"
+#include "worker/serve/request.h"
 
 /* The gate borrows what these point to. */
 struct gate_settings {

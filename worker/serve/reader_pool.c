@@ -1,12 +1,12 @@
-#include "worker/web/readers.h"
+#include "worker/serve/reader_pool.h"
 
 #include <inttypes.h>
 #include <sys/queue.h>
 
-#include "worker/support/log.h"
-#include "worker/support/system.h"
-#include "worker/support/thread.h"
-#include "worker/web/api.h"
+#include "worker/os/log.h"
+#include "worker/os/system.h"
+#include "worker/os/thread.h"
+#include "worker/serve/api.h"
 
 enum {
     GRACE_MS = 3000,

@@ -1,10 +1,10 @@
-/* worker/web/readers.h: the threads that answer calls, each with one connection to PostgreSQL.
+/* worker/serve/reader_pool.h: the threads that answer calls, each with one connection to PostgreSQL.
  *
  * The thread of an HTTP connection only waits here, so it can answer in time even if the database hangs. */
-#ifndef WORKER_WEB_READERS_H
-#define WORKER_WEB_READERS_H
+#ifndef WORKER_SERVE_READER_POOL_H
+#define WORKER_SERVE_READER_POOL_H
 
-#include "worker/web/call.h"
+#include "worker/serve/request.h"
 
 struct readers;
 

@@ -1,12 +1,12 @@
-#include "worker/web/call.h"
+#include "worker/serve/request.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "core/canon.h"
-#include "core/instant.h"
-#include "core/text.h"
+#include "core/base/canonical_json.h"
+#include "core/base/instant.h"
+#include "core/base/text.h"
 
 enum {
     DEFAULT_PAGE = 50,

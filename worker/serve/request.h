@@ -1,10 +1,10 @@
-/* worker/web/call.h: one request and its answer, apart from HTTP. It owns all that it points to, so it can
+/* worker/serve/request.h: one request and its answer, apart from HTTP. It owns all that it points to, so it can
  * outlive its connection. One thread uses it at a time. */
-#ifndef WORKER_WEB_CALL_H
-#define WORKER_WEB_CALL_H
+#ifndef WORKER_SERVE_REQUEST_H
+#define WORKER_SERVE_REQUEST_H
 
-#include "pg/audit.h"
-#include "pg/read.h"
+#include "pg/admin/audit.h"
+#include "pg/query/read.h"
 
 /* Why a request is refused. Each has an HTTP status and a public code. */
 enum refusal {

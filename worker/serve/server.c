@@ -1,16 +1,16 @@
-#include "worker/web/server.h"
+#include "worker/serve/server.h"
 
 #include <inttypes.h>
 #include <microhttpd.h>
 #include <stdatomic.h>
 #include <unistd.h>
 
-#include "core/text.h"
-#include "worker/support/log.h"
-#include "worker/support/system.h"
-#include "worker/web/api.h"
-#include "worker/web/assets.h"
-#include "worker/web/leases.h"
+#include "core/base/text.h"
+#include "worker/os/log.h"
+#include "worker/os/system.h"
+#include "worker/serve/api.h"
+#include "worker/serve/assets.h"
+#include "worker/http/deadlines.h"
 
 enum {
     REQUEST_BYTES = 32 << 10, /* For the request's line and headers, and the answer's headers. */

@@ -1,10 +1,10 @@
-/* worker/web/server.h: HTTP for the page and the API, with a thread for each connection. */
-#ifndef WORKER_WEB_SERVER_H
-#define WORKER_WEB_SERVER_H
+/* worker/serve/server.h: HTTP for the page and the API, with a thread for each connection. */
+#ifndef WORKER_SERVE_SERVER_H
+#define WORKER_SERVE_SERVER_H
 
-#include "worker/support/listen.h"
-#include "worker/web/gate.h"
-#include "worker/web/readers.h"
+#include "worker/http/listen.h"
+#include "worker/serve/auth.h"
+#include "worker/serve/reader_pool.h"
 
 /* The server borrows what these point to. */
 struct web_settings {

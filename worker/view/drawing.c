@@ -1,6 +1,6 @@
-#include "core/drawing.h"
+#include "worker/view/drawing.h"
 
-#include "core/scc.h"
+#include "core/graph/scc.h"
 
 #define NONE UINT32_MAX
 

@@ -1,10 +1,10 @@
-/* core/drawing.h: the part of a session's graphs that one reader may see, ready to draw (docs/reading.md).
+/* worker/view/drawing.h: the part of a session's graphs that one reader may see, ready to draw (docs/reading.md).
  *
  * A drawing lives in its arena, texts included, and outlives its session. */
-#ifndef CORE_DRAWING_H
-#define CORE_DRAWING_H
+#ifndef WORKER_VIEW_DRAWING_H
+#define WORKER_VIEW_DRAWING_H
 
-#include "core/inspect.h"
+#include "core/session/inspect.h"
 
 /* A rule, a claim, or a record without a claim. */
 struct drawn_node {

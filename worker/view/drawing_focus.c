@@ -1,5 +1,5 @@
 /* Cuts a drawing down to a neighbourhood, by a breadth-first search that ignores the edges' direction. */
-#include "core/drawing.h"
+#include "worker/view/drawing.h"
 
 #define NONE UINT32_MAX
 

@@ -2,8 +2,8 @@
 #include <malloc.h>
 #include <stdio.h>
 
-#include "core/instant.h"
-#include "core/session.h"
+#include "core/base/instant.h"
+#include "core/session/session.h"
 #include "tests/bench/tool/load.h"
 #include "tests/bench/tool/tool.h"
 

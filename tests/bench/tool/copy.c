@@ -1,9 +1,9 @@
 /* The limit that PostgreSQL sets: one binary COPY of the worker's rows, all made beforehand. They come in the
  * order of the table's index, which is the fastest there is, and which no stream can have. */
-#include "pg/entry.h"
+#include "pg/tables/entry.h"
 #include "tests/bench/tool/load.h"
 #include "tests/bench/tool/tool.h"
-#include "worker/support/system.h"
+#include "worker/os/system.h"
 
 enum {
     CHUNK_ROWS = 256,

@@ -2,10 +2,10 @@
 #include <librdkafka/rdkafka.h>
 #include <stdio.h>
 
-#include "schema/encode.h"
+#include "schema/avro/encode.h"
 #include "tests/bench/tool/load.h"
 #include "tests/bench/tool/tool.h"
-#include "worker/support/system.h"
+#include "worker/os/system.h"
 
 enum {
     PATIENCE_MS = 60000,

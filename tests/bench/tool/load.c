@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "core/instant.h"
+#include "core/base/instant.h"
 #include "tests/bench/tool/tool.h"
 #include "tests/unit/support/draw.h"
 

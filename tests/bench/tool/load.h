@@ -6,7 +6,7 @@
 #ifndef TESTS_BENCH_TOOL_LOAD_H
 #define TESTS_BENCH_TOOL_LOAD_H
 
-#include "core/event.h"
+#include "core/session/event.h"
 
 enum {
     UUID_SIZE = 36,

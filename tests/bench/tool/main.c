@@ -5,9 +5,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "core/text.h"
+#include "core/base/text.h"
 #include "tests/bench/tool/tool.h"
-#include "worker/support/system.h"
+#include "worker/os/system.h"
 
 void die(const char *format, ...)
 {

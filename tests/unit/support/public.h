@@ -2,7 +2,7 @@
 #ifndef TESTS_UNIT_SUPPORT_PUBLIC_H
 #define TESTS_UNIT_SUPPORT_PUBLIC_H
 
-#include "core/buf.h"
+#include "core/base/buf.h"
 
 /* Appends the bytes of vectors/<name>, or skips the test, visibly, if it is absent. */
 void public_vectors(const char *name, struct buf *out);

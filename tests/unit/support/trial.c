@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "core/instant.h"
+#include "core/base/instant.h"
 
 struct trial trial_open(struct policy policy, uint64_t seed)
 {

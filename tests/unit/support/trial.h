@@ -9,8 +9,8 @@
 
 #include <cmocka.h>
 
-#include "core/arena.h"
-#include "core/session.h"
+#include "core/base/arena.h"
+#include "core/session/session.h"
 
 struct trial {
     struct engine *engine;

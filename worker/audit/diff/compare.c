@@ -1,13 +1,13 @@
-#include "worker/replay/compare.h"
+#include "worker/audit/diff/compare.h"
 
 #include <inttypes.h>
 
-#include "core/canon.h"
-#include "core/text.h"
-#include "pg/read.h"
+#include "core/base/canonical_json.h"
+#include "core/base/text.h"
+#include "pg/query/read.h"
 #include "worker/cli/common.h"
-#include "worker/replay/judge.h"
-#include "worker/support/progress.h"
+#include "worker/audit/diff/diff_cause.h"
+#include "worker/os/progress.h"
 
 enum change {
     CHANGE_MISSING,

@@ -1,6 +1,6 @@
-/* worker/replay/compare.h: prints the differences between two audits (docs/replay.md). */
-#ifndef WORKER_REPLAY_COMPARE_H
-#define WORKER_REPLAY_COMPARE_H
+/* worker/audit/diff/compare.h: prints the differences between two audits (docs/replay.md). */
+#ifndef WORKER_AUDIT_DIFF_COMPARE_H
+#define WORKER_AUDIT_DIFF_COMPARE_H
 
 #include "worker/cli/args.h"
 

@@ -1,10 +1,10 @@
-#include "worker/replay/judge.h"
+#include "worker/audit/diff/diff_cause.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "core/instant.h"
+#include "core/base/instant.h"
 
 struct trace {
     struct hash leaf;

@@ -1,8 +1,8 @@
-/* worker/replay/judge.h: why two audits hold different entries for a session (docs/replay.md). */
-#ifndef WORKER_REPLAY_JUDGE_H
-#define WORKER_REPLAY_JUDGE_H
+/* worker/audit/diff/diff_cause.h: why two audits hold different entries for a session (docs/replay.md). */
+#ifndef WORKER_AUDIT_DIFF_DIFF_CAUSE_H
+#define WORKER_AUDIT_DIFF_DIFF_CAUSE_H
 
-#include "worker/replay/side.h"
+#include "worker/audit/diff/snapshot.h"
 
 enum verdict {
     VERDICT_SAME,

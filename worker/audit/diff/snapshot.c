@@ -1,4 +1,4 @@
-#include "worker/replay/side.h"
+#include "worker/audit/diff/snapshot.h"
 
 #include "worker/cli/common.h"
 

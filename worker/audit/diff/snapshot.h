@@ -1,10 +1,10 @@
-/* worker/replay/side.h: one of two audits that are being compared, in one snapshot. */
-#ifndef WORKER_REPLAY_SIDE_H
-#define WORKER_REPLAY_SIDE_H
+/* worker/audit/diff/snapshot.h: one of two audits that are being compared, in one snapshot. */
+#ifndef WORKER_AUDIT_DIFF_SNAPSHOT_H
+#define WORKER_AUDIT_DIFF_SNAPSHOT_H
 
-#include "pg/audit.h"
-#include "pg/census.h"
-#include "pg/replay.h"
+#include "pg/admin/audit.h"
+#include "pg/query/diff_query.h"
+#include "pg/write/replay.h"
 #include "worker/cli/args.h"
 
 struct side {

@@ -1,6 +1,6 @@
-#include "worker/inventory/manifest.h"
+#include "worker/audit/inventory/manifest.h"
 
-#include "core/canon.h"
+#include "core/base/canonical_json.h"
 
 enum {
     MANIFEST_VERSION = 1,

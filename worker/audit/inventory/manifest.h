@@ -1,12 +1,12 @@
-/* worker/inventory/manifest.h: the report of the records in a layer that may belong in another
+/* worker/audit/inventory/manifest.h: the report of the records in a layer that may belong in another
  * (docs/reading.md). It holds no time and no prose, so the same entries give the same bytes. */
-#ifndef WORKER_INVENTORY_MANIFEST_H
-#define WORKER_INVENTORY_MANIFEST_H
+#ifndef WORKER_AUDIT_INVENTORY_MANIFEST_H
+#define WORKER_AUDIT_INVENTORY_MANIFEST_H
 
 #include <stdio.h>
 
 #include "worker/cli/reading.h"
-#include "worker/inventory/patterns.h"
+#include "worker/audit/inventory/patterns.h"
 
 struct manifest {
     struct patterns markers, exclusions;

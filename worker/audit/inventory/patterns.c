@@ -1,8 +1,8 @@
-#include "worker/inventory/patterns.h"
+#include "worker/audit/inventory/patterns.h"
 
 #include <strings.h>
 
-#include "worker/display/words.h"
+#include "worker/cli/display/words.h"
 
 static void read_version(const char *comment, struct slice *version)
 {

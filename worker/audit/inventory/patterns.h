@@ -1,11 +1,11 @@
-/* worker/inventory/patterns.h: a file of markers or exclusions: one POSIX extended regular expression a line,
+/* worker/audit/inventory/patterns.h: a file of markers or exclusions: one POSIX extended regular expression a line,
  * matched anywhere in a text, whatever its letter case. */
-#ifndef WORKER_INVENTORY_PATTERNS_H
-#define WORKER_INVENTORY_PATTERNS_H
+#ifndef WORKER_AUDIT_INVENTORY_PATTERNS_H
+#define WORKER_AUDIT_INVENTORY_PATTERNS_H
 
 #include <regex.h>
 
-#include "worker/cli/listfile.h"
+#include "worker/os/list_file.h"
 
 struct pattern {
     const struct list_line *line;

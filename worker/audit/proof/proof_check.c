@@ -1,13 +1,13 @@
-#include "worker/proof/examine.h"
+#include "worker/audit/proof/proof_check.h"
 
 #include <jansson.h>
 
-#include "core/canon.h"
-#include "core/event.h"
-#include "core/merkle.h"
-#include "core/seal.h"
+#include "core/base/canonical_json.h"
+#include "core/session/event.h"
+#include "core/merkle/merkle.h"
+#include "core/session/seal.h"
 #include "schema/json/scan.h"
-#include "worker/proof/prove.h"
+#include "worker/audit/proof/prove.h"
 
 /* A proof in two parts. Jansson cannot hold a lone surrogate, so the prose is read apart from the rest. */
 struct parts {

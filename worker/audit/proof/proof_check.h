@@ -1,9 +1,9 @@
-/* worker/proof/examine.h: checks a proof against nothing but itself and some keys (docs/proofs.md). */
-#ifndef WORKER_PROOF_EXAMINE_H
-#define WORKER_PROOF_EXAMINE_H
+/* worker/audit/proof/proof_check.h: checks a proof against nothing but itself and some keys (docs/proofs.md). */
+#ifndef WORKER_AUDIT_PROOF_PROOF_CHECK_H
+#define WORKER_AUDIT_PROOF_PROOF_CHECK_H
 
-#include "core/arena.h"
-#include "core/checkpoint.h"
+#include "core/base/arena.h"
+#include "core/merkle/checkpoint.h"
 
 enum {
     PROOF_MAX_BYTES = 128 * 1024 * 1024, /* Escaping can make an event six times as long. */

@@ -1,16 +1,16 @@
-#include "worker/proof/prove.h"
+#include "worker/audit/proof/prove.h"
 
 #include <inttypes.h>
 
-#include "core/canon.h"
-#include "core/instant.h"
-#include "core/text.h"
-#include "pg/entry.h"
-#include "pg/evidence.h"
-#include "pg/finding.h"
-#include "pg/ledger.h"
-#include "pg/session.h"
-#include "worker/proof/examine.h"
+#include "core/base/canonical_json.h"
+#include "core/base/instant.h"
+#include "core/base/text.h"
+#include "pg/tables/entry.h"
+#include "pg/query/verify_query.h"
+#include "pg/tables/advisory_row.h"
+#include "pg/write/ledger.h"
+#include "pg/tables/session.h"
+#include "worker/audit/proof/proof_check.h"
 
 struct making {
     struct db *db;

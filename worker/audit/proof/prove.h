@@ -1,11 +1,11 @@
-/* worker/proof/prove.h: proofs and checkpoints out of an audit, as JSON (docs/proofs.md).
+/* worker/audit/proof/prove.h: proofs and checkpoints out of an audit, as JSON (docs/proofs.md).
  *
  * Each call runs within the caller's DB_READ transaction, appends one object, and prints nothing. */
-#ifndef WORKER_PROOF_PROVE_H
-#define WORKER_PROOF_PROVE_H
+#ifndef WORKER_AUDIT_PROOF_PROVE_H
+#define WORKER_AUDIT_PROOF_PROVE_H
 
-#include "core/checkpoint.h"
-#include "pg/db.h"
+#include "core/merkle/checkpoint.h"
+#include "pg/client/db.h"
 
 enum {
     PROOF_VERSION = 1,

@@ -1,6 +1,6 @@
-/* worker/verify/hashes.c: an entry against its own hashes. The digest and the leaf cover different fields, so
+/* worker/audit/verify/hashes.c: an entry against its own hashes. The digest and the leaf cover different fields, so
  * which of them fail narrows down what was changed. */
-#include "worker/verify/inquiry.h"
+#include "worker/audit/verify/verification.h"
 
 static bool gives_leaf(const struct event *e, const struct hash *leaf, struct buf *scratch)
 {

@@ -1,9 +1,9 @@
-/* worker/verify/tree.c: the ledger against the seals, and the checkpoints against the ledger. */
+/* worker/audit/verify/ledger.c: the ledger against the seals, and the checkpoints against the ledger. */
 #include <inttypes.h>
 
-#include "core/text.h"
-#include "pg/ledger.h"
-#include "worker/verify/inquiry.h"
+#include "core/base/text.h"
+#include "pg/write/ledger.h"
+#include "worker/audit/verify/verification.h"
 
 /* One wrong leaf spoils every node and checkpoint above it, so only the first of each is reported. */
 struct climb {

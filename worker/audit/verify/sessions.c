@@ -1,12 +1,12 @@
-/* worker/verify/sessions.c: feeds each session's stored entries to the engine, and compares what comes out
+/* worker/audit/verify/sessions.c: feeds each session's stored entries to the engine, and compares what comes out
  * with the stored advisories, seal and counts. */
 #include <inttypes.h>
 
-#include "core/canon.h"
-#include "core/instant.h"
-#include "core/text.h"
-#include "worker/support/system.h"
-#include "worker/verify/inquiry.h"
+#include "core/base/canonical_json.h"
+#include "core/base/instant.h"
+#include "core/base/text.h"
+#include "worker/os/system.h"
+#include "worker/audit/verify/verification.h"
 
 /* The session whose entries are arriving. */
 struct trial {

@@ -1,4 +1,4 @@
-#include "worker/verify/inquiry.h"
+#include "worker/audit/verify/verification.h"
 
 #include <jansson.h>
 #include <stdarg.h>

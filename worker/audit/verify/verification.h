@@ -1,9 +1,9 @@
-/* worker/verify/inquiry.h: what the parts of one verification share. */
-#ifndef WORKER_VERIFY_INQUIRY_H
-#define WORKER_VERIFY_INQUIRY_H
+/* worker/audit/verify/verification.h: what the parts of one verification share. */
+#ifndef WORKER_AUDIT_VERIFY_VERIFICATION_H
+#define WORKER_AUDIT_VERIFY_VERIFICATION_H
 
-#include "pg/evidence.h"
-#include "worker/verify/verify.h"
+#include "pg/query/verify_query.h"
+#include "worker/audit/verify/verify.h"
 
 struct inquiry {
     struct db *db;

@@ -1,9 +1,9 @@
-#include "worker/verify/verify.h"
+#include "worker/audit/verify/verify.h"
 
 #include <inttypes.h>
 
-#include "core/canon.h"
-#include "worker/verify/inquiry.h"
+#include "core/base/canonical_json.h"
+#include "worker/audit/verify/verification.h"
 
 enum {
     MAX_LISTED = 100,

@@ -1,12 +1,12 @@
-/* worker/verify/verify.h: works out again all that an audit has stored, and reports where that differs.
+/* worker/audit/verify/verify.h: works out again all that an audit has stored, and reports where that differs.
  *
  * It runs within the caller's DB_READ transaction and prints nothing. It holds one session at a time, without
  * its prose. A difference is no failure: a call fails only if the database does. */
-#ifndef WORKER_VERIFY_VERIFY_H
-#define WORKER_VERIFY_VERIFY_H
+#ifndef WORKER_AUDIT_VERIFY_VERIFY_H
+#define WORKER_AUDIT_VERIFY_VERIFY_H
 
-#include "core/checkpoint.h"
-#include "pg/audit.h"
+#include "core/merkle/checkpoint.h"
+#include "pg/admin/audit.h"
 
 enum remark_kind {
     REMARK_DIFFERENCE,

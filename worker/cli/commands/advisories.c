@@ -1,6 +1,6 @@
-/* worker/cmd/advisories.c: lists the advisories in scope. */
+/* worker/cli/commands/advisories.c: lists the advisories in scope. */
 #include "worker/cli/reading.h"
-#include "worker/display/objects.h"
+#include "worker/cli/display/objects.h"
 
 static const struct option options[] = {
     {.name = "session", .value = "ID", .help = "only this session"},

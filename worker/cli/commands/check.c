@@ -1,11 +1,11 @@
-/* worker/cmd/check.c: the worker's engine on files, with no servers. */
-#include "core/canon.h"
-#include "core/drawing.h"
-#include "core/text.h"
+/* worker/cli/commands/check.c: the worker's engine on files, with no servers. */
+#include "core/base/canonical_json.h"
+#include "worker/view/drawing.h"
+#include "core/base/text.h"
 #include "worker/cli/common.h"
-#include "worker/display/objects.h"
-#include "worker/files/feed.h"
-#include "worker/support/progress.h"
+#include "worker/cli/display/objects.h"
+#include "worker/cli/files/event_source.h"
+#include "worker/os/progress.h"
 
 struct check_run {
     struct roster roster;

@@ -1,6 +1,6 @@
-/* worker/cmd/diff.c: what two audits say differently. */
+/* worker/cli/commands/diff.c: what two audits say differently. */
 #include "worker/cli/common.h"
-#include "worker/replay/compare.h"
+#include "worker/audit/diff/compare.h"
 
 static enum status run(const struct args *args, struct error *err)
 {

@@ -1,12 +1,12 @@
-/* worker/cmd/drop.c: removes an audit's schema. */
+/* worker/cli/commands/drop.c: removes an audit's schema. */
 #include <stdio.h>
 #include <strings.h>
 
-#include "core/canon.h"
-#include "core/text.h"
-#include "pg/removal.h"
+#include "core/base/canonical_json.h"
+#include "core/base/text.h"
+#include "pg/admin/drop.h"
 #include "worker/cli/common.h"
-#include "worker/support/system.h"
+#include "worker/os/system.h"
 
 enum {
     WATCH_MS = 2500, /* An idle worker looks at the ledger every second. */

@@ -1,11 +1,11 @@
-/* worker/cmd/export.c: stored sessions as the events that made them. */
+/* worker/cli/commands/export.c: stored sessions as the events that made them. */
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "core/instant.h"
-#include "core/text.h"
+#include "core/base/instant.h"
+#include "core/base/text.h"
 #include "worker/cli/reading.h"
-#include "worker/support/log.h"
+#include "worker/os/log.h"
 
 static const struct option options[] = {
     {.name = "state", .value = "STATE", .help = "only sessions that are open, waiting or sealed"},

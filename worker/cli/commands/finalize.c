@@ -1,11 +1,11 @@
-/* worker/cmd/finalize.c: seals one session, or all that were abandoned, through the topic. */
-#include "core/canon.h"
-#include "core/text.h"
-#include "worker/display/objects.h"
+/* worker/cli/commands/finalize.c: seals one session, or all that were abandoned, through the topic. */
+#include "core/base/canonical_json.h"
+#include "core/base/text.h"
+#include "worker/cli/display/objects.h"
 #include "worker/kafka/client.h"
-#include "worker/lifecycle/closer.h"
-#include "worker/support/log.h"
-#include "worker/support/system.h"
+#include "worker/finalize/finalize.h"
+#include "worker/os/log.h"
+#include "worker/os/system.h"
 
 static const struct option options[] = {
     {.name = "expected-records", .value = "N", .help = "seal only once the session has N records"},

@@ -1,7 +1,7 @@
-/* worker/cmd/graph.c: draws a session. */
-#include "core/text.h"
+/* worker/cli/commands/graph.c: draws a session. */
+#include "core/base/text.h"
 #include "worker/cli/reading.h"
-#include "worker/support/log.h"
+#include "worker/os/log.h"
 
 static const struct option options[] = {
     {.name = "format", .value = "dot|mermaid|json", .fallback = "dot", .help = "the form of the drawing"},

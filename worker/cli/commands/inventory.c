@@ -1,11 +1,11 @@
-/* worker/cmd/inventory.c: reports the records of a layer that may belong in another. */
+/* worker/cli/commands/inventory.c: reports the records of a layer that may belong in another. */
 #include <inttypes.h>
 
-#include "core/text.h"
-#include "worker/display/objects.h"
-#include "worker/display/words.h"
-#include "worker/inventory/manifest.h"
-#include "worker/support/replace.h"
+#include "core/base/text.h"
+#include "worker/cli/display/objects.h"
+#include "worker/cli/display/words.h"
+#include "worker/audit/inventory/manifest.h"
+#include "worker/os/atomic_file.h"
 
 static const struct option options[] = {
     {.name = "layer", .value = "NAME", .help = "the layer to look through; required"},

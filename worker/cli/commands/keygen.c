@@ -1,13 +1,13 @@
-/* worker/cmd/keygen.c: makes the key that signs checkpoints. */
+/* worker/cli/commands/keygen.c: makes the key that signs checkpoints. */
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "core/canon.h"
-#include "core/note.h"
+#include "core/base/canonical_json.h"
+#include "core/merkle/note.h"
 #include "worker/cli/common.h"
-#include "worker/support/system.h"
+#include "worker/os/system.h"
 
 static const struct option options[] = {
     {.name = "output", .letter = 'o', .value = "FILE", .help = "the new file for the private key; required"},

@@ -1,5 +1,5 @@
-/* worker/cmd/manual.c: prints the reference, or a completion script. */
-#include "worker/manual/manual.h"
+/* worker/cli/commands/manual.c: prints the reference, or a completion script. */
+#include "worker/cli/manual/manual.h"
 #include "worker/cli/common.h"
 
 static const struct option options[] = {

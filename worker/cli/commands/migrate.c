@@ -1,8 +1,8 @@
-/* worker/cmd/migrate.c: creates an audit or brings its schema up to date, without starting a worker. */
-#include "core/canon.h"
-#include "core/text.h"
+/* worker/cli/commands/migrate.c: creates an audit or brings its schema up to date, without starting a worker. */
+#include "core/base/canonical_json.h"
+#include "core/base/text.h"
 #include "worker/cli/common.h"
-#include "worker/cli/prepare.h"
+#include "worker/run/audit_setup.h"
 
 static const struct option options[] = {
     {.name = "new-origin",

@@ -1,9 +1,9 @@
-/* worker/cmd/prove.c: the proof that one record or rule is in a sealed session, and that in the ledger. */
-#include "worker/proof/prove.h"
+/* worker/cli/commands/prove.c: the proof that one record or rule is in a sealed session, and that in the ledger. */
+#include "worker/audit/proof/prove.h"
 #include "worker/cli/reading.h"
-#include "worker/ledger/keys.h"
-#include "worker/support/log.h"
-#include "worker/support/system.h"
+#include "worker/cli/files/keys.h"
+#include "worker/os/log.h"
+#include "worker/os/system.h"
 
 enum {
     POLL_MS = 100,

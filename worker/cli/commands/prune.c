@@ -1,12 +1,12 @@
-/* worker/cmd/prune.c: reclaims the disk of old sessions, and keeps their seals. */
-#include "pg/prune.h"
+/* worker/cli/commands/prune.c: reclaims the disk of old sessions, and keeps their seals. */
+#include "pg/admin/prune.h"
 
-#include "core/canon.h"
+#include "core/base/canonical_json.h"
 #include "worker/cli/operator.h"
 #include "worker/cli/reading.h"
-#include "worker/display/objects.h"
-#include "worker/display/words.h"
-#include "worker/lifecycle/holds.h"
+#include "worker/cli/display/objects.h"
+#include "worker/cli/display/words.h"
+#include "worker/cli/files/holds.h"
 
 static const struct option options[] = {
     {.name = "before", .value = "WHEN", .help = "a date, a time, or an age such as 365d; required"},

@@ -1,12 +1,12 @@
-/* worker/cmd/redact.c: erases the prose of a session or of one record. */
-#include "pg/redact.h"
+/* worker/cli/commands/redact.c: erases the prose of a session or of one record. */
+#include "pg/admin/redact.h"
 
-#include "core/canon.h"
-#include "core/text.h"
+#include "core/base/canonical_json.h"
+#include "core/base/text.h"
 #include "worker/cli/operator.h"
 #include "worker/cli/reading.h"
-#include "worker/display/objects.h"
-#include "worker/display/words.h"
+#include "worker/cli/display/objects.h"
+#include "worker/cli/display/words.h"
 
 static const struct option options[] = {
     {.name = "reason", .value = "TEXT", .help = "why, for the record; required"},

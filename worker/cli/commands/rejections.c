@@ -1,13 +1,13 @@
-/* worker/cmd/rejections.c: lists the rejected messages in scope, or writes them out to be mended. */
+/* worker/cli/commands/rejections.c: lists the rejected messages in scope, or writes them out to be mended. */
 #include <inttypes.h>
 #include <unistd.h>
 
-#include "core/text.h"
-#include "schema/mend.h"
+#include "core/base/text.h"
+#include "schema/message/rejection_export.h"
 #include "worker/cli/reading.h"
-#include "worker/display/objects.h"
+#include "worker/cli/display/objects.h"
 #include "worker/kafka/codec.h"
-#include "worker/support/log.h"
+#include "worker/os/log.h"
 
 static const struct option options[] = {
     {.name = "session", .value = "ID", .help = "only this session"},

@@ -1,14 +1,14 @@
-/* worker/cmd/replay.c: audits again what another audit has read, and compares the two. */
-#include "core/text.h"
+/* worker/cli/commands/replay.c: audits again what another audit has read, and compares the two. */
+#include "core/base/text.h"
 #include "worker/cli/common.h"
-#include "worker/cli/prepare.h"
+#include "worker/run/audit_setup.h"
 #include "worker/kafka/client.h"
 #include "worker/kafka/codec.h"
-#include "worker/ledger/keeper.h"
-#include "worker/replay/compare.h"
-#include "worker/replay/copy.h"
-#include "worker/replay/spans.h"
-#include "worker/support/log.h"
+#include "worker/run/ledger/ledger_writer.h"
+#include "worker/audit/diff/compare.h"
+#include "worker/run/replay_entries.h"
+#include "worker/run/replay_ranges.h"
+#include "worker/os/log.h"
 
 static const struct option options[] = {
     {.name = "against", .value = "OLD", .help = "the audit to repeat and compare with; required"},

@@ -1,10 +1,10 @@
-/* worker/cmd/run.c: the worker. */
+/* worker/cli/commands/run.c: the worker. */
 #include "worker/cli/common.h"
 #include "worker/kafka/client.h"
 #include "worker/kafka/codec.h"
-#include "worker/ledger/keeper.h"
-#include "worker/pipeline/pipeline.h"
-#include "worker/support/log.h"
+#include "worker/run/ledger/ledger_writer.h"
+#include "worker/run/pipeline.h"
+#include "worker/os/log.h"
 
 static const struct option options[] = {
     {.name = "exit-at-end",

@@ -1,13 +1,13 @@
-/* worker/cmd/send.c: files of events to the topic, in order, keyed by session. */
+/* worker/cli/commands/send.c: files of events to the topic, in order, keyed by session. */
 #include <inttypes.h>
 
-#include "core/canon.h"
+#include "core/base/canonical_json.h"
 #include "worker/cli/common.h"
-#include "worker/files/feed.h"
+#include "worker/cli/files/event_source.h"
 #include "worker/kafka/admin.h"
 #include "worker/kafka/codec.h"
-#include "worker/support/log.h"
-#include "worker/support/progress.h"
+#include "worker/os/log.h"
+#include "worker/os/progress.h"
 
 #define LARGEST_MESSAGE "17825792" /* An event's limit, and room for its key. */
 

@@ -1,11 +1,11 @@
-/* worker/cmd/serve.c: the web page and its read-only API. */
+/* worker/cli/commands/serve.c: the web page and its read-only API. */
 #include <signal.h>
 #include <unistd.h>
 
-#include "core/text.h"
+#include "core/base/text.h"
 #include "worker/cli/reading.h"
-#include "worker/support/log.h"
-#include "worker/web/server.h"
+#include "worker/os/log.h"
+#include "worker/serve/server.h"
 
 enum {
     TEND_MS = 250,

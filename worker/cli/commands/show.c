@@ -1,10 +1,10 @@
-/* worker/cmd/show.c: one session, with its seal, its advisories and its entries. */
-#include "core/instant.h"
-#include "core/text.h"
-#include "pg/redact.h"
-#include "worker/display/argument.h"
-#include "worker/display/objects.h"
-#include "worker/display/words.h"
+/* worker/cli/commands/show.c: one session, with its seal, its advisories and its entries. */
+#include "core/base/instant.h"
+#include "core/base/text.h"
+#include "pg/admin/redact.h"
+#include "worker/cli/display/argument.h"
+#include "worker/cli/display/objects.h"
+#include "worker/cli/display/words.h"
 
 static const struct option options[] = {
     {.name = "full", .help = "cut nothing short"},

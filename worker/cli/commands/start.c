@@ -1,12 +1,12 @@
-/* worker/cmd/start.c: opens a session with a session_start event. */
-#include "core/canon.h"
-#include "core/text.h"
-#include "pg/session.h"
+/* worker/cli/commands/start.c: opens a session with a session_start event. */
+#include "core/base/canonical_json.h"
+#include "core/base/text.h"
+#include "pg/tables/session.h"
 #include "worker/cli/common.h"
-#include "worker/display/objects.h"
+#include "worker/cli/display/objects.h"
 #include "worker/kafka/client.h"
-#include "worker/lifecycle/courier.h"
-#include "worker/support/system.h"
+#include "worker/kafka/event_producer.h"
+#include "worker/os/system.h"
 
 static const struct option options[] = {
     {.name = "intent", .value = "TEXT", .help = "what the session sets out to do"},

@@ -1,13 +1,13 @@
-/* worker/cmd/token.c: makes a bearer token for `serve`. */
+/* worker/cli/commands/token.c: makes a bearer token for `serve`. */
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/file.h>
 #include <unistd.h>
 
-#include "core/text.h"
+#include "core/base/text.h"
 #include "worker/cli/reading.h"
-#include "worker/support/log.h"
-#include "worker/web/tokens.h"
+#include "worker/os/log.h"
+#include "worker/http/tokens.h"
 
 static const struct option options[] = {
     {.name = "tokens", .value = "FILE", .help = "the file to add its hash to, which is made if need be"},

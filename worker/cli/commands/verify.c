@@ -1,12 +1,12 @@
-/* worker/cmd/verify.c: checks one proof offline, or what an audit has stored. */
+/* worker/cli/commands/verify.c: checks one proof offline, or what an audit has stored. */
 #include <inttypes.h>
 
-#include "core/canon.h"
-#include "core/text.h"
+#include "core/base/canonical_json.h"
+#include "core/base/text.h"
 #include "worker/cli/reading.h"
-#include "worker/ledger/keys.h"
-#include "worker/proof/examine.h"
-#include "worker/verify/console.h"
+#include "worker/cli/files/keys.h"
+#include "worker/audit/proof/proof_check.h"
+#include "worker/cli/display/verification.h"
 
 static const struct option options[] = {
     {.name = "session", .value = "SESSION", .help = "check only this session of --tenant"},

@@ -1,9 +1,9 @@
-#include "worker/display/argument.h"
+#include "worker/cli/display/argument.h"
 
 #include <inttypes.h>
 
-#include "core/text.h"
-#include "worker/display/objects.h"
+#include "core/base/text.h"
+#include "worker/cli/display/objects.h"
 
 enum {
     BRIEF_STEPS = 12,

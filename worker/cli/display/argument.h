@@ -1,6 +1,6 @@
-/* worker/display/argument.h: a session's advisories, with the records that made each edge of each cycle. */
-#ifndef WORKER_DISPLAY_ARGUMENT_H
-#define WORKER_DISPLAY_ARGUMENT_H
+/* worker/cli/display/argument.h: a session's advisories, with the records that made each edge of each cycle. */
+#ifndef WORKER_CLI_DISPLAY_ARGUMENT_H
+#define WORKER_CLI_DISPLAY_ARGUMENT_H
 
 #include "worker/cli/reading.h"
 

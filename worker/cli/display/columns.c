@@ -1,11 +1,11 @@
-#include "worker/display/columns.h"
+#include "worker/cli/display/columns.h"
 
 #include <inttypes.h>
 
-#include "core/instant.h"
-#include "core/text.h"
+#include "core/base/instant.h"
+#include "core/base/text.h"
 #include "worker/cli/common.h"
-#include "worker/display/words.h"
+#include "worker/cli/display/words.h"
 
 enum {
     HELD_ROWS = 500,

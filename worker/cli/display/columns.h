@@ -1,10 +1,10 @@
-/* worker/display/columns.h: a table on standard output, for people. Cells are made safe for a terminal. */
-#ifndef WORKER_DISPLAY_COLUMNS_H
-#define WORKER_DISPLAY_COLUMNS_H
+/* worker/cli/display/columns.h: a table on standard output, for people. Cells are made safe for a terminal. */
+#ifndef WORKER_CLI_DISPLAY_COLUMNS_H
+#define WORKER_CLI_DISPLAY_COLUMNS_H
 
 #include <stdint.h>
 
-#include "core/buf.h"
+#include "core/base/buf.h"
 
 enum {
     COLUMNS_MAX = 10,

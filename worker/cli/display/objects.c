@@ -1,12 +1,12 @@
-#include "worker/display/objects.h"
+#include "worker/cli/display/objects.h"
 
 #include <inttypes.h>
 
-#include "core/canon.h"
-#include "core/instant.h"
-#include "core/text.h"
+#include "core/base/canonical_json.h"
+#include "core/base/instant.h"
+#include "core/base/text.h"
 #include "worker/cli/common.h"
-#include "worker/display/words.h"
+#include "worker/cli/display/words.h"
 
 #define ADVISORY_MARGIN "      "
 #define NO_PROSE "(withheld or erased)"

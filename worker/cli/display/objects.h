@@ -1,9 +1,9 @@
-/* worker/display/objects.h: how stored things are put to people, and the frame of a line of JSON. */
-#ifndef WORKER_DISPLAY_OBJECTS_H
-#define WORKER_DISPLAY_OBJECTS_H
+/* worker/cli/display/objects.h: how stored things are put to people, and the frame of a line of JSON. */
+#ifndef WORKER_CLI_DISPLAY_OBJECTS_H
+#define WORKER_CLI_DISPLAY_OBJECTS_H
 
-#include "pg/read.h"
-#include "worker/display/columns.h"
+#include "pg/query/read.h"
+#include "worker/cli/display/columns.h"
 
 enum {
     DISPLAY_LABEL_WIDTH = 14,

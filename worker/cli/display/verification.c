@@ -1,12 +1,12 @@
-#include "worker/verify/console.h"
+#include "worker/cli/display/verification.h"
 
 #include <inttypes.h>
 
-#include "core/canon.h"
-#include "core/text.h"
-#include "pg/evidence.h"
+#include "core/base/canonical_json.h"
+#include "core/base/text.h"
+#include "pg/query/verify_query.h"
 #include "worker/cli/common.h"
-#include "worker/support/progress.h"
+#include "worker/os/progress.h"
 
 static void add_remark_text(struct buf *out, const struct remark *r)
 {

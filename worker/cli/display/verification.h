@@ -1,9 +1,9 @@
-/* worker/verify/console.h: a verification as the command line shows it. */
-#ifndef WORKER_VERIFY_CONSOLE_H
-#define WORKER_VERIFY_CONSOLE_H
+/* worker/cli/display/verification.h: a verification as the command line shows it. */
+#ifndef WORKER_CLI_DISPLAY_VERIFICATION_H
+#define WORKER_CLI_DISPLAY_VERIFICATION_H
 
 #include "worker/cli/args.h"
-#include "worker/verify/verify.h"
+#include "worker/audit/verify/verify.h"
 
 /* Runs verify_stored with a progress bar, and prints each remark and then the totals. The plan's own
  * callbacks are not used. */

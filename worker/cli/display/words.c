@@ -1,12 +1,12 @@
-#include "worker/display/words.h"
+#include "worker/cli/display/words.h"
 
 #include <inttypes.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 #include <wchar.h>
 
-#include "core/instant.h"
-#include "core/text.h"
+#include "core/base/instant.h"
+#include "core/base/text.h"
 
 locale_t words_locale(void)
 {

@@ -1,11 +1,11 @@
-/* worker/display/words.h: fits untrusted text to a terminal. Widths are in columns. */
-#ifndef WORKER_DISPLAY_WORDS_H
-#define WORKER_DISPLAY_WORDS_H
+/* worker/cli/display/words.h: fits untrusted text to a terminal. Widths are in columns. */
+#ifndef WORKER_CLI_DISPLAY_WORDS_H
+#define WORKER_CLI_DISPLAY_WORDS_H
 
 #include <locale.h>
 #include <stdint.h>
 
-#include "core/buf.h"
+#include "core/base/buf.h"
 
 enum {
     WORDS_MAX_LINE = 200,

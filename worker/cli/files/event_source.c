@@ -1,4 +1,4 @@
-#include "worker/files/feed.h"
+#include "worker/cli/files/event_source.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -7,14 +7,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "core/canon.h"
+#include "core/base/canonical_json.h"
 #include "schema/file/reader.h"
 #include "worker/cli/common.h"
-#include "worker/display/words.h"
+#include "worker/cli/display/words.h"
 #include "worker/kafka/codec.h"
-#include "worker/support/log.h"
-#include "worker/support/progress.h"
-#include "worker/support/system.h"
+#include "worker/os/log.h"
+#include "worker/os/progress.h"
+#include "worker/os/system.h"
 
 const struct option feed_options[] = {
     {.name = "session", .value = "ID", .help = "the session of events that name none"},

@@ -1,10 +1,10 @@
-#include "worker/lifecycle/holds.h"
+#include "worker/cli/files/holds.h"
 
 #include <jansson.h>
 
-#include "core/text.h"
-#include "worker/cli/listfile.h"
-#include "worker/support/log.h"
+#include "core/base/text.h"
+#include "worker/os/list_file.h"
+#include "worker/os/log.h"
 
 static void read_line(struct slice line, struct arena *arena, struct slice *tenant, struct slice *session_id)
 {

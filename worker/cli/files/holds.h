@@ -1,8 +1,8 @@
-/* worker/lifecycle/holds.h: the file of sessions that `prune --keep` must leave alone. */
-#ifndef WORKER_LIFECYCLE_HOLDS_H
-#define WORKER_LIFECYCLE_HOLDS_H
+/* worker/cli/files/holds.h: the file of sessions that `prune --keep` must leave alone. */
+#ifndef WORKER_CLI_FILES_HOLDS_H
+#define WORKER_CLI_FILES_HOLDS_H
 
-#include "pg/prune.h"
+#include "pg/admin/prune.h"
 
 /* Each line is a session id, for any tenant; a tenant, a tab and an id; or a line of `sessions --json`.
  * Warns of each that names nothing stored, as it may be mistyped. Runs its own transaction. */

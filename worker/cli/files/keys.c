@@ -1,4 +1,4 @@
-#include "worker/ledger/keys.h"
+#include "worker/cli/files/keys.h"
 
 #include <unistd.h>
 

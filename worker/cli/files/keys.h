@@ -1,8 +1,8 @@
-/* worker/ledger/keys.h: the keys and checkpoints that a command's flags name. */
-#ifndef WORKER_LEDGER_KEYS_H
-#define WORKER_LEDGER_KEYS_H
+/* worker/cli/files/keys.h: the keys and checkpoints that a command's flags name. */
+#ifndef WORKER_CLI_FILES_KEYS_H
+#define WORKER_CLI_FILES_KEYS_H
 
-#include "core/checkpoint.h"
+#include "core/merkle/checkpoint.h"
 #include "worker/cli/args.h"
 
 extern const struct option verifier_options[]; /* --key */

@@ -1,5 +1,5 @@
-/* worker/manual/completion.c: completion scripts for bash and zsh. */
-#include "worker/manual/manual.h"
+/* worker/cli/manual/completion.c: completion scripts for bash and zsh. */
+#include "worker/cli/manual/manual.h"
 
 static void add_each_option(struct buf *out, const struct command *command,
                             void (*add)(struct buf *, const struct option *))

@@ -1,8 +1,8 @@
-/* worker/manual/man.c: the reference as a page in the macros of man(7). */
+/* worker/cli/manual/man.c: the reference as a page in the macros of man(7). */
 #include <ctype.h>
 
-#include "worker/manual/manual.h"
-#include "worker/manual/reference.h"
+#include "worker/cli/manual/manual.h"
+#include "worker/cli/manual/reference.h"
 
 static void add_text(struct buf *out, const char *text)
 {

@@ -1,8 +1,8 @@
-/* worker/manual/manual.h: the reference and the completions, written from the commands' declarations. */
-#ifndef WORKER_MANUAL_MANUAL_H
-#define WORKER_MANUAL_MANUAL_H
+/* worker/cli/manual/manual.h: the reference and the completions, written from the commands' declarations. */
+#ifndef WORKER_CLI_MANUAL_MANUAL_H
+#define WORKER_CLI_MANUAL_MANUAL_H
 
-#include "worker/cli/commands.h"
+#include "worker/cli/help.h"
 
 void manual_man(struct buf *out);
 void manual_markdown(struct buf *out);

@@ -1,6 +1,6 @@
-/* worker/manual/markdown.c: the reference as docs/settings.md. */
-#include "worker/manual/manual.h"
-#include "worker/manual/reference.h"
+/* worker/cli/manual/markdown.c: the reference as docs/settings.md. */
+#include "worker/cli/manual/manual.h"
+#include "worker/cli/manual/reference.h"
 
 static void add_text(struct buf *out, const char *text)
 {
@@ -66,7 +66,7 @@ static void options(struct buf *out, const struct option *const *list, size_t co
 void manual_markdown(struct buf *out)
 {
     buf_text(out, "# Commands and settings\n\n"
-                  "<!-- `make docs` writes this page from the declarations in worker/cmd. -->\n\n"
+                  "<!-- `make docs` writes this page from the declarations in worker/cli/commands. -->\n\n"
                   "`loopseal COMMAND --help` and `man loopseal` say the same as this page.\n\n"
                   "| command | does |\n| --- | --- |\n");
     for (const struct command *const *c = all_commands; *c; c++) {

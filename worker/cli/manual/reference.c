@@ -1,6 +1,6 @@
-#include "worker/manual/reference.h"
+#include "worker/cli/manual/reference.h"
 
-#include "worker/cli/commands.h"
+#include "worker/cli/help.h"
 
 /* A set of options that this many commands take is described once, at the end. */
 enum {

@@ -1,8 +1,8 @@
-/* worker/manual/reference.h: what the reference says, apart from its markup. */
-#ifndef WORKER_MANUAL_REFERENCE_H
-#define WORKER_MANUAL_REFERENCE_H
+/* worker/cli/manual/reference.h: what the reference says, apart from its markup. */
+#ifndef WORKER_CLI_MANUAL_REFERENCE_H
+#define WORKER_CLI_MANUAL_REFERENCE_H
 
-#include "core/buf.h"
+#include "core/base/buf.h"
 #include "worker/cli/args.h"
 
 /* Each function is given plain text, and escapes it. */

@@ -1,4 +1,4 @@
-#include "worker/pipeline/crew.h"
+#include "worker/run/commit/commit_pool.h"
 
 #include <assert.h>
 

@@ -1,12 +1,12 @@
-/* worker/pipeline/crew.h: commits a job over several connections at once, so that one can copy while another
+/* worker/run/commit/commit_pool.h: commits a job over several connections at once, so that one can copy while another
  * waits for the disk.
  *
  * The job's partitions are dealt out among committers, each with a connection and a cache of its own. They
  * stand to each other as separate workers do, so the same locks and comparisons keep them right. */
-#ifndef WORKER_PIPELINE_CREW_H
-#define WORKER_PIPELINE_CREW_H
+#ifndef WORKER_RUN_COMMIT_COMMIT_POOL_H
+#define WORKER_RUN_COMMIT_COMMIT_POOL_H
 
-#include "worker/pipeline/committer.h"
+#include "worker/run/commit/committer.h"
 
 struct crew;
 

@@ -1,8 +1,8 @@
-#include "worker/pipeline/committer.h"
+#include "worker/run/commit/committer.h"
 
-#include "worker/cli/prepare.h"
-#include "worker/support/system.h"
-#include "worker/support/thread.h"
+#include "worker/run/audit_setup.h"
+#include "worker/os/system.h"
+#include "worker/os/thread.h"
 
 enum {
     WINDOW_MAX = 1 << 20,

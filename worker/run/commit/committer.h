@@ -1,9 +1,9 @@
-/* worker/pipeline/committer.h: the thread that commits one portion at a time, retrying through outages. */
-#ifndef WORKER_PIPELINE_COMMITTER_H
-#define WORKER_PIPELINE_COMMITTER_H
+/* worker/run/commit/committer.h: the thread that commits one portion at a time, retrying through outages. */
+#ifndef WORKER_RUN_COMMIT_COMMITTER_H
+#define WORKER_RUN_COMMIT_COMMITTER_H
 
-#include "worker/pipeline/job.h"
-#include "worker/pipeline/publisher.h"
+#include "worker/run/shared/job.h"
+#include "worker/run/publish/publisher.h"
 
 /* The part of a job that is in some of its partitions. One thread has it at a time. */
 struct portion {

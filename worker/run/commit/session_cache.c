@@ -1,4 +1,4 @@
-#include "worker/pipeline/cache.h"
+#include "worker/run/commit/session_cache.h"
 
 struct cache_slot {
     struct session *session; /* NULL in a free slot, whose `older` is the next free one. */

@@ -1,11 +1,11 @@
-/* worker/pipeline/cache.h: sessions in memory, by name, least recently used out first. Zero is empty.
+/* worker/run/commit/session_cache.h: sessions in memory, by name, least recently used out first. Zero is empty.
  *
  * It promises nothing about what it holds: the store compares each session with its row before use. */
-#ifndef WORKER_PIPELINE_CACHE_H
-#define WORKER_PIPELINE_CACHE_H
+#ifndef WORKER_RUN_COMMIT_SESSION_CACHE_H
+#define WORKER_RUN_COMMIT_SESSION_CACHE_H
 
-#include "core/session.h"
-#include "worker/pipeline/batch.h"
+#include "core/session/session.h"
+#include "worker/run/shared/batch.h"
 
 /* Slots are numbered from 1. Slot 0 is the head of the ring of use, and means "none". */
 struct cache {

@@ -1,10 +1,10 @@
-#include "worker/pipeline/store.h"
+#include "worker/run/commit/store.h"
 
-#include "core/instant.h"
-#include "core/text.h"
-#include "pg/entry.h"
-#include "pg/writes.h"
-#include "worker/pipeline/cache.h"
+#include "core/base/instant.h"
+#include "core/base/text.h"
+#include "pg/tables/entry.h"
+#include "pg/write/batch_write.h"
+#include "worker/run/commit/session_cache.h"
 
 enum {
     SEND_BYTES = 64 * 1024, /* The server copies one piece while the next is being made. */

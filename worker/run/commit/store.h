@@ -1,11 +1,11 @@
-/* worker/pipeline/store.h: applies batches to an audit, through a cache of its sessions. Not thread-safe. */
-#ifndef WORKER_PIPELINE_STORE_H
-#define WORKER_PIPELINE_STORE_H
+/* worker/run/commit/store.h: applies batches to an audit, through a cache of its sessions. Not thread-safe. */
+#ifndef WORKER_RUN_COMMIT_STORE_H
+#define WORKER_RUN_COMMIT_STORE_H
 
-#include "core/advisory.h"
-#include "core/policy.h"
-#include "pg/db.h"
-#include "worker/pipeline/batch.h"
+#include "core/session/advisory.h"
+#include "core/session/policy.h"
+#include "pg/client/db.h"
+#include "worker/run/shared/batch.h"
 
 struct store_options {
     const struct policy *policy;

@@ -1,4 +1,4 @@
-#include "worker/pipeline/consumer.h"
+#include "worker/run/consume/consumer.h"
 
 /* From this version on, the wait after a full queue is a setting. */
 #define HAS_QUEUE_BACKOFF (rd_kafka_version() >= 0x02020000)

@@ -1,12 +1,12 @@
-/* worker/pipeline/consumer.h: a member of the audit's consumer group, which fetches only what it is told to.
+/* worker/run/consume/consumer.h: a member of the audit's consumer group, which fetches only what it is told to.
  *
  * Owning a partition and fetching it are kept apart: the group says what is owned, and the caller says what
  * to fetch and from where, once it knows the stored offsets. Nothing is ever paused or resumed. */
-#ifndef WORKER_PIPELINE_CONSUMER_H
-#define WORKER_PIPELINE_CONSUMER_H
+#ifndef WORKER_RUN_CONSUME_CONSUMER_H
+#define WORKER_RUN_CONSUME_CONSUMER_H
 
 #include "worker/kafka/client.h"
-#include "worker/pipeline/shared.h"
+#include "worker/run/shared/context.h"
 
 struct consumer {
     struct kafka *kafka;

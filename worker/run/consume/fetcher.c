@@ -1,13 +1,13 @@
-#include "worker/pipeline/intake.h"
+#include "worker/run/consume/fetcher.h"
 
 #include <inttypes.h>
 
-#include "core/instant.h"
-#include "core/text.h"
-#include "pg/rejection.h"
-#include "worker/support/log.h"
-#include "worker/support/system.h"
-#include "worker/support/thread.h"
+#include "core/base/instant.h"
+#include "core/base/text.h"
+#include "pg/tables/rejection.h"
+#include "worker/os/log.h"
+#include "worker/os/system.h"
+#include "worker/os/thread.h"
 
 enum {
     ASK_MS = 2000,

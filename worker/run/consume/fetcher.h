@@ -1,12 +1,12 @@
-/* worker/pipeline/intake.h: fills jobs with decoded messages, from the stored offsets on and without a silent
+/* worker/run/consume/fetcher.h: fills jobs with decoded messages, from the stored offsets on and without a silent
  * gap. It runs ahead of the committer, and never waits for PostgreSQL. One thread. */
-#ifndef WORKER_PIPELINE_INTAKE_H
-#define WORKER_PIPELINE_INTAKE_H
+#ifndef WORKER_RUN_CONSUME_FETCHER_H
+#define WORKER_RUN_CONSUME_FETCHER_H
 
 #include "worker/kafka/codec.h"
-#include "worker/pipeline/consumer.h"
-#include "worker/pipeline/job.h"
-#include "worker/pipeline/lane.h"
+#include "worker/run/consume/consumer.h"
+#include "worker/run/shared/job.h"
+#include "worker/run/consume/partition.h"
 
 struct intake {
     const struct shared *shared;

@@ -1,12 +1,12 @@
-#include "worker/pipeline/lookout.h"
+#include "worker/run/consume/lag.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "core/text.h"
+#include "core/base/text.h"
 #include "worker/kafka/admin.h"
-#include "worker/support/log.h"
-#include "worker/support/system.h"
+#include "worker/os/log.h"
+#include "worker/os/system.h"
 
 enum {
     START_MS = 6000,

@@ -1,9 +1,9 @@
-/* worker/pipeline/lookout.h: an intake's chores between polls: that the topic is there, how far behind the
+/* worker/run/consume/lag.h: an intake's chores between polls: that the topic is there, how far behind the
  * worker is, the group's copy of the offsets, and whether the end has been reached. */
-#ifndef WORKER_PIPELINE_LOOKOUT_H
-#define WORKER_PIPELINE_LOOKOUT_H
+#ifndef WORKER_RUN_CONSUME_LAG_H
+#define WORKER_RUN_CONSUME_LAG_H
 
-#include "worker/pipeline/intake.h"
+#include "worker/run/consume/fetcher.h"
 
 /* Zero, with an intake, is ready for lookout_begin. */
 struct lookout {

@@ -1,4 +1,4 @@
-#include "worker/pipeline/lane.h"
+#include "worker/run/consume/partition.h"
 
 void lane_anchor(struct lane *l, const struct mark *reached)
 {

@@ -1,13 +1,13 @@
-/* worker/pipeline/lane.h: where a worker is in one partition, and whether it is still the same topic.
+/* worker/run/consume/partition.h: where a worker is in one partition, and whether it is still the same topic.
  *
  * Offsets alone cannot tell a topic from a later one of the same name. So reading always starts one message
  * early, at the anchor, and goes on only if that message is the one that was applied. The same is done after
  * any silence long enough for the topic to have been replaced. Where offsets were passed without any message,
  * the check is that there is still none just before the next offset. A lane only decides; the intake acts. */
-#ifndef WORKER_PIPELINE_LANE_H
-#define WORKER_PIPELINE_LANE_H
+#ifndef WORKER_RUN_CONSUME_PARTITION_H
+#define WORKER_RUN_CONSUME_PARTITION_H
 
-#include "pg/offsets.h"
+#include "pg/write/offsets.h"
 
 /* Less than librdkafka's pause after a failed fetch, which a deleted topic causes. */
 #define LANE_SILENCE_MS 400

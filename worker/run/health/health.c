@@ -1,9 +1,9 @@
-#include "worker/pipeline/health.h"
+#include "worker/run/health/health.h"
 
-#include "core/text.h"
-#include "worker/support/log.h"
-#include "worker/support/system.h"
-#include "worker/support/thread.h"
+#include "core/base/text.h"
+#include "worker/os/log.h"
+#include "worker/os/system.h"
+#include "worker/os/thread.h"
 
 enum {
     REPEAT_MS = 60000,

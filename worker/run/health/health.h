@@ -1,12 +1,12 @@
-/* worker/pipeline/health.h: what is wrong with a worker just now. Thread-safe.
+/* worker/run/health/health.h: what is wrong with a worker just now. Thread-safe.
  *
  * Outages are retried many times, so this is also where they are logged: when they begin, change or end,
  * and once a minute in between. */
-#ifndef WORKER_PIPELINE_HEALTH_H
-#define WORKER_PIPELINE_HEALTH_H
+#ifndef WORKER_RUN_HEALTH_HEALTH_H
+#define WORKER_RUN_HEALTH_HEALTH_H
 
-#include "core/buf.h"
-#include "core/error.h"
+#include "core/base/buf.h"
+#include "core/base/error.h"
 
 enum part {
     PART_KAFKA, /* The brokers, and that the input topic is there. */

@@ -1,9 +1,9 @@
-#include "worker/pipeline/monitor.h"
+#include "worker/run/health/health_server.h"
 
 #include <microhttpd.h>
 
-#include "worker/support/listen.h"
-#include "worker/support/log.h"
+#include "worker/http/listen.h"
+#include "worker/os/log.h"
 
 struct monitor {
     struct MHD_Daemon *daemon;

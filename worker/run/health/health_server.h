@@ -1,8 +1,8 @@
-/* worker/pipeline/monitor.h: serves /healthz, /readyz and /metrics from a thread of its own. */
-#ifndef WORKER_PIPELINE_MONITOR_H
-#define WORKER_PIPELINE_MONITOR_H
+/* worker/run/health/health_server.h: serves /healthz, /readyz and /metrics from a thread of its own. */
+#ifndef WORKER_RUN_HEALTH_HEALTH_SERVER_H
+#define WORKER_RUN_HEALTH_HEALTH_SERVER_H
 
-#include "worker/pipeline/metrics.h"
+#include "worker/run/health/metrics.h"
 
 struct monitor;
 

@@ -1,8 +1,8 @@
-#include "worker/pipeline/metrics.h"
+#include "worker/run/health/metrics.h"
 
 #include <inttypes.h>
 
-#include "worker/support/thread.h"
+#include "worker/os/thread.h"
 
 static const double commit_bounds[] = {0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1,
                                        0.25,  0.5,    1,     2.5,  5,     10};

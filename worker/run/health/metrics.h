@@ -1,10 +1,10 @@
-/* worker/pipeline/metrics.h: a worker's figures, in Prometheus's text format. Thread-safe. No label comes
+/* worker/run/health/metrics.h: a worker's figures, in Prometheus's text format. Thread-safe. No label comes
  * from an event. */
-#ifndef WORKER_PIPELINE_METRICS_H
-#define WORKER_PIPELINE_METRICS_H
+#ifndef WORKER_RUN_HEALTH_METRICS_H
+#define WORKER_RUN_HEALTH_METRICS_H
 
-#include "worker/pipeline/health.h"
-#include "worker/pipeline/store.h"
+#include "worker/run/health/health.h"
+#include "worker/run/commit/store.h"
 
 /* Figures that are one number. */
 enum metric {

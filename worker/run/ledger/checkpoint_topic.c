@@ -1,7 +1,7 @@
-#include "worker/ledger/bulletin.h"
+#include "worker/run/ledger/checkpoint_topic.h"
 
 #include "worker/kafka/client.h"
-#include "worker/support/system.h"
+#include "worker/os/system.h"
 
 enum {
     PATIENCE_MS = 5000,

@@ -1,11 +1,11 @@
-/* worker/ledger/bulletin.h: the topic of checkpoints, as one origin reads and writes it. Not thread-safe.
+/* worker/run/ledger/checkpoint_topic.h: the topic of checkpoints, as one origin reads and writes it. Not thread-safe.
  *
  * The topic is the ledger's memory outside the database. It shows what a restored database has forgotten,
  * and whether a checkpoint that another worker stored has been published. */
-#ifndef WORKER_LEDGER_BULLETIN_H
-#define WORKER_LEDGER_BULLETIN_H
+#ifndef WORKER_RUN_LEDGER_CHECKPOINT_TOPIC_H
+#define WORKER_RUN_LEDGER_CHECKPOINT_TOPIC_H
 
-#include "core/checkpoint.h"
+#include "core/merkle/checkpoint.h"
 #include "worker/cli/args.h"
 
 struct bulletin;

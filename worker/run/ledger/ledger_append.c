@@ -1,4 +1,4 @@
-#include "worker/ledger/round.h"
+#include "worker/run/ledger/ledger_append.h"
 
 /* The latest stored checkpoint, if it is of the present origin. */
 struct latest {

@@ -1,8 +1,8 @@
-/* worker/ledger/round.h: one transaction that extends the ledger and stores a checkpoint of it. */
-#ifndef WORKER_LEDGER_ROUND_H
-#define WORKER_LEDGER_ROUND_H
+/* worker/run/ledger/ledger_append.h: one transaction that extends the ledger and stores a checkpoint of it. */
+#ifndef WORKER_RUN_LEDGER_LEDGER_APPEND_H
+#define WORKER_RUN_LEDGER_LEDGER_APPEND_H
 
-#include "pg/ledger.h"
+#include "pg/write/ledger.h"
 
 struct round_plan {
     struct slice origin;         /* Absent if it is not known yet. */

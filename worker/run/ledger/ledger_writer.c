@@ -1,13 +1,13 @@
-#include "worker/ledger/keeper.h"
+#include "worker/run/ledger/ledger_writer.h"
 
 #include <inttypes.h>
 
-#include "worker/ledger/bulletin.h"
-#include "worker/ledger/keys.h"
-#include "worker/ledger/round.h"
-#include "worker/support/log.h"
-#include "worker/support/system.h"
-#include "worker/support/thread.h"
+#include "worker/run/ledger/checkpoint_topic.h"
+#include "worker/cli/files/keys.h"
+#include "worker/run/ledger/ledger_append.h"
+#include "worker/os/log.h"
+#include "worker/os/system.h"
+#include "worker/os/thread.h"
 
 enum {
     ROUND_MS = 1000,

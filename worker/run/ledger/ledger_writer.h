@@ -1,6 +1,6 @@
-/* worker/ledger/keeper.h: a worker's thread that extends the ledger and publishes its checkpoints. */
-#ifndef WORKER_LEDGER_KEEPER_H
-#define WORKER_LEDGER_KEEPER_H
+/* worker/run/ledger/ledger_writer.h: a worker's thread that extends the ledger and publishes its checkpoints. */
+#ifndef WORKER_RUN_LEDGER_LEDGER_WRITER_H
+#define WORKER_RUN_LEDGER_LEDGER_WRITER_H
 
 #include "worker/cli/args.h"
 

@@ -1,13 +1,13 @@
-#include "worker/pipeline/sender.h"
+#include "worker/run/publish/output_producer.h"
 
 #include <inttypes.h>
 #include <stdatomic.h>
 
-#include "pg/finding.h"
-#include "pg/rejection.h"
+#include "pg/tables/advisory_row.h"
+#include "pg/tables/rejection.h"
 #include "worker/kafka/client.h"
 #include "worker/kafka/codec.h"
-#include "worker/support/system.h"
+#include "worker/os/system.h"
 
 enum {
     CHECK_MS = 2000,

@@ -1,8 +1,8 @@
-/* worker/pipeline/sender.h: turns stored outputs into Kafka messages and sees them acknowledged. */
-#ifndef WORKER_PIPELINE_SENDER_H
-#define WORKER_PIPELINE_SENDER_H
+/* worker/run/publish/output_producer.h: turns stored outputs into Kafka messages and sees them acknowledged. */
+#ifndef WORKER_RUN_PUBLISH_OUTPUT_PRODUCER_H
+#define WORKER_RUN_PUBLISH_OUTPUT_PRODUCER_H
 
-#include "worker/pipeline/shared.h"
+#include "worker/run/shared/context.h"
 
 struct sender;
 

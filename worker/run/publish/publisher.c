@@ -1,8 +1,8 @@
-#include "worker/pipeline/publisher.h"
+#include "worker/run/publish/publisher.h"
 
-#include "worker/pipeline/sender.h"
-#include "worker/support/system.h"
-#include "worker/support/thread.h"
+#include "worker/run/publish/output_producer.h"
+#include "worker/os/system.h"
+#include "worker/os/thread.h"
 
 enum {
     SWEEP_MS = 1000,

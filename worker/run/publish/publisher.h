@@ -1,8 +1,8 @@
-/* worker/pipeline/publisher.h: the thread that moves the audit's outbox to Kafka, whoever filled it. */
-#ifndef WORKER_PIPELINE_PUBLISHER_H
-#define WORKER_PIPELINE_PUBLISHER_H
+/* worker/run/publish/publisher.h: the thread that moves the audit's outbox to Kafka, whoever filled it. */
+#ifndef WORKER_RUN_PUBLISH_PUBLISHER_H
+#define WORKER_RUN_PUBLISH_PUBLISHER_H
 
-#include "worker/pipeline/shared.h"
+#include "worker/run/shared/context.h"
 
 struct publisher;
 

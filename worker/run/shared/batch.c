@@ -1,4 +1,4 @@
-#include "worker/pipeline/batch.h"
+#include "worker/run/shared/batch.h"
 
 #include <sys/mman.h>
 

@@ -1,10 +1,10 @@
-/* worker/pipeline/batch.h: decoded messages on their way to one or more transactions. Not thread-safe. */
-#ifndef WORKER_PIPELINE_BATCH_H
-#define WORKER_PIPELINE_BATCH_H
+/* worker/run/shared/batch.h: decoded messages on their way to one or more transactions. Not thread-safe. */
+#ifndef WORKER_RUN_SHARED_BATCH_H
+#define WORKER_RUN_SHARED_BATCH_H
 
-#include "core/arena.h"
-#include "core/event.h"
-#include "core/table.h"
+#include "core/base/arena.h"
+#include "core/session/event.h"
+#include "core/base/hash_table.h"
 
 enum {
     /* A batch is full at this size. Larger ones spread the cost of each session's row over more entries. */
@@ -23,7 +23,7 @@ struct item {
     enum item_kind kind;
     uint32_t index; /* Among the batch's items; set by batch_add. */
     struct origin origin;
-    struct slice key, value, headers; /* As received, for a rejection. Headers as in pg/rejection.h. */
+    struct slice key, value, headers; /* As received, for a rejection. Headers as in pg/tables/rejection.h. */
     enum reject reject;
     struct slice why;
     struct event event; /* Of a rejected item, only the tenant and session_id, which may be absent. */

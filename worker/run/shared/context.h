@@ -1,10 +1,10 @@
-/* worker/pipeline/shared.h: what the threads of one worker have in common. Fixed before they start. */
-#ifndef WORKER_PIPELINE_SHARED_H
-#define WORKER_PIPELINE_SHARED_H
+/* worker/run/shared/context.h: what the threads of one worker have in common. Fixed before they start. */
+#ifndef WORKER_RUN_SHARED_CONTEXT_H
+#define WORKER_RUN_SHARED_CONTEXT_H
 
-#include "pg/outbox.h"
-#include "worker/pipeline/metrics.h"
-#include "worker/pipeline/pipeline.h"
+#include "pg/write/outbox.h"
+#include "worker/run/health/metrics.h"
+#include "worker/run/pipeline.h"
 
 struct shared {
     const struct args *args;

@@ -1,9 +1,9 @@
-#include "worker/pipeline/job.h"
+#include "worker/run/shared/job.h"
 
 #include <assert.h>
 #include <stdio.h>
 
-#include "pg/wire.h"
+#include "pg/client/wire.h"
 
 struct hash job_fingerprint(int64_t instant, struct slice key, struct slice value)
 {

@@ -1,10 +1,10 @@
-/* worker/pipeline/job.h: a batch and the offsets that it moves, as they pass from the intake to the crew and
+/* worker/run/shared/job.h: a batch and the offsets that it moves, as they pass from the intake to the crew and
  * back. One thread has a job at a time. */
-#ifndef WORKER_PIPELINE_JOB_H
-#define WORKER_PIPELINE_JOB_H
+#ifndef WORKER_RUN_SHARED_JOB_H
+#define WORKER_RUN_SHARED_JOB_H
 
-#include "pg/offsets.h"
-#include "worker/pipeline/batch.h"
+#include "pg/write/offsets.h"
+#include "worker/run/shared/batch.h"
 
 struct job {
     struct batch batch;
