@@ -26,7 +26,7 @@ static enum status run_command(const char *name, int argc, char **argv, struct e
     if (args && args_want_help(args)) {
         SCOPED_BUF(help);
         help_command(&help, command);
-        common_print(&help);
+        file_print(&help);
     } else if (args) {
         status = command->run(args, err);
     }
@@ -51,7 +51,7 @@ static enum status dispatch(int argc, char **argv, struct error *err)
                    audit_version(), rd_kafka_version_str(), PQlibVersion() / 10000);
     else
         return run_command(argv[1], argc - 2, argv + 2, err);
-    common_print(&text);
+    file_print(&text);
     return STATUS_CLEAN;
 }
 

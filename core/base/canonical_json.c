@@ -69,7 +69,7 @@ static char *put_piece(char *to, const char **from, const char *stop, struct sli
     return to;
 }
 
-void canon_quote(struct buf *out, struct slice text)
+void canonical_quote(struct buf *out, struct slice text)
 {
     size_t piece = text.len < PIECE_SIZE ? text.len : PIECE_SIZE;
     size_t room = (piece + BLOCK_SIZE) * ESCAPE_SIZE + 2;
@@ -87,40 +87,40 @@ void canon_quote(struct buf *out, struct slice text)
     out->len = (size_t)(to - out->data);
 }
 
-void canon_list(struct buf *out, const char *key, struct slices list)
+void canonical_list(struct buf *out, const char *key, struct slices list)
 {
-    canon_open(out, key, '[');
+    canonical_open(out, key, '[');
     for (size_t i = 0; i < list.count; i++)
-        canon_label(out, NULL, list.items[i]);
+        canonical_label(out, NULL, list.items[i]);
     buf_char(out, ']');
 }
 
-void canon_int(struct buf *out, const char *key, int64_t value)
+void canonical_int(struct buf *out, const char *key, int64_t value)
 {
-    canon_key(out, key);
+    canonical_key(out, key);
     buf_printf(out, "%" PRId64, value);
 }
 
-void canon_raw(struct buf *out, const char *key, struct slice json)
+void canonical_raw(struct buf *out, const char *key, struct slice json)
 {
-    canon_key(out, key);
+    canonical_key(out, key);
     buf_add(out, json);
 }
 
-void canon_bool(struct buf *out, const char *key, bool value)
+void canonical_bool(struct buf *out, const char *key, bool value)
 {
-    canon_raw(out, key, value ? SLICE("true") : SLICE("false"));
+    canonical_raw(out, key, value ? SLICE("true") : SLICE("false"));
 }
 
-void canon_null(struct buf *out, const char *key)
+void canonical_null(struct buf *out, const char *key)
 {
-    canon_raw(out, key, SLICE("null"));
+    canonical_raw(out, key, SLICE("null"));
 }
 
-void canon_instant(struct buf *out, const char *key, int64_t instant)
+void canonical_instant(struct buf *out, const char *key, int64_t instant)
 {
     if (instant_or_none(instant) == INSTANT_NONE)
-        canon_null(out, key);
+        canonical_null(out, key);
     else
-        canon_text(out, key, slice_of(instant_text(instant).text));
+        canonical_text(out, key, slice_of(instant_text(instant).text));
 }

@@ -13,7 +13,7 @@
 #include "core/base/hash.h"
 
 /* Writes the comma and the key, and returns where the value goes, with room for `size` bytes. */
-ALWAYS_INLINE char *canon_begin(struct buf *out, const char *key, size_t size)
+ALWAYS_INLINE char *canonical_begin(struct buf *out, const char *key, size_t size)
 {
     static const bool opens[256] = {['{'] = true, ['['] = true, [':'] = true, ['\n'] = true, ['\0'] = true};
     struct slice name = slice_of(key);
@@ -30,70 +30,70 @@ ALWAYS_INLINE char *canon_begin(struct buf *out, const char *key, size_t size)
     return to;
 }
 
-ALWAYS_INLINE void canon_end(struct buf *out, const char *to)
+ALWAYS_INLINE void canonical_end(struct buf *out, const char *to)
 {
     out->len = (size_t)(to - out->data);
 }
 
 /* Starts a member. The key needs no escaping. A NULL key starts an item of an array, or a lone value. */
-ALWAYS_INLINE void canon_key(struct buf *out, const char *key)
+ALWAYS_INLINE void canonical_key(struct buf *out, const char *key)
 {
-    canon_end(out, canon_begin(out, key, 0));
+    canonical_end(out, canonical_begin(out, key, 0));
 }
 
-static inline void canon_comma(struct buf *out)
+static inline void canonical_comma(struct buf *out)
 {
-    canon_key(out, NULL);
+    canonical_key(out, NULL);
 }
 
 /* `bracket` is '{' or '['. The caller closes it with buf_char. */
-static inline void canon_open(struct buf *out, const char *key, char bracket)
+static inline void canonical_open(struct buf *out, const char *key, char bracket)
 {
-    canon_key(out, key);
+    canonical_key(out, key);
     buf_char(out, bracket);
 }
 
 /* Appends a quoted string, with no comma. `text` is WTF-8; a broken byte is written as U+FFFD. */
-void canon_quote(struct buf *out, struct slice text);
+void canonical_quote(struct buf *out, struct slice text);
 
 /* An absent text is null. */
-ALWAYS_INLINE void canon_text(struct buf *out, const char *key, struct slice text)
+ALWAYS_INLINE void canonical_text(struct buf *out, const char *key, struct slice text)
 {
-    canon_key(out, key);
+    canonical_key(out, key);
     if (text.ptr)
-        canon_quote(out, text);
+        canonical_quote(out, text);
     else
         buf_text(out, "null");
 }
 
 /* The same, faster for a text that is short and needs no escape, and slower for any other. */
-ALWAYS_INLINE void canon_label(struct buf *out, const char *key, struct slice text)
+ALWAYS_INLINE void canonical_label(struct buf *out, const char *key, struct slice text)
 {
     if (!text.ptr || !block_all_plain(text)) {
-        canon_text(out, key, text);
+        canonical_text(out, key, text);
         return;
     }
-    char *to = canon_begin(out, key, text.len + 2);
+    char *to = canonical_begin(out, key, text.len + 2);
     *to = '"';
     *slice_put(to + 1, text) = '"';
-    canon_end(out, to + text.len + 2);
+    canonical_end(out, to + text.len + 2);
 }
 
-ALWAYS_INLINE void canon_hash(struct buf *out, const char *key, const struct hash *h)
+ALWAYS_INLINE void canonical_hash(struct buf *out, const char *key, const struct hash *h)
 {
-    char *to = canon_begin(out, key, HASH_HEX_SIZE + 2);
+    char *to = canonical_begin(out, key, HASH_HEX_SIZE + 2);
     to[0] = to[HASH_HEX_SIZE + 1] = '"';
     hash_put_hex(to + 1, h);
-    canon_end(out, to + HASH_HEX_SIZE + 2);
+    canonical_end(out, to + HASH_HEX_SIZE + 2);
 }
 
-void canon_list(struct buf *out, const char *key, struct slices list);
-void canon_int(struct buf *out, const char *key, int64_t value);
-void canon_bool(struct buf *out, const char *key, bool value);
-void canon_null(struct buf *out, const char *key);
+void canonical_list(struct buf *out, const char *key, struct slices list);
+void canonical_int(struct buf *out, const char *key, int64_t value);
+void canonical_bool(struct buf *out, const char *key, bool value);
+void canonical_null(struct buf *out, const char *key);
 /* A value that is JSON already. */
-void canon_raw(struct buf *out, const char *key, struct slice json);
+void canonical_raw(struct buf *out, const char *key, struct slice json);
 /* An instant (core/base/instant.h) as ISO 8601 text, or null. */
-void canon_instant(struct buf *out, const char *key, int64_t instant);
+void canonical_instant(struct buf *out, const char *key, int64_t instant);
 
 #endif

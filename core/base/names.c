@@ -21,7 +21,7 @@ static size_t text_size(const struct names *n)
 static void reserve_text(struct names *n, size_t size)
 {
     if (!n->text || size > n->text_capacity) {
-        n->text_capacity = dense_capacity(size) + TEXT_HEADROOM;
+        n->text_capacity = small_vec_capacity(size) + TEXT_HEADROOM;
         n->text = mem_resize(n->text, n->text_capacity, 1);
     }
 }
@@ -29,7 +29,7 @@ static void reserve_text(struct names *n, size_t size)
 void names_expect(struct names *n, size_t count, size_t bytes)
 {
     reserve_text(n, text_size(n) + bytes);
-    DENSE_RESERVE(n->list, n->list.count + count);
+    SMALL_VEC_RESERVE(n->list, n->list.count + count);
     table_reserve(&n->index, n->list.count + count);
 }
 
@@ -50,14 +50,14 @@ uint32_t names_intern(struct names *n, uint64_t seed, struct slice text)
     reserve_text(n, end);
     if (text.len)
         memcpy(n->text + start, text.ptr, text.len);
-    DENSE_PUSH(n->list, (struct name){.end = end});
+    SMALL_VEC_PUSH(n->list, (struct name){.end = end});
     table_add(&n->index, hash, name);
     return name;
 }
 
 size_t names_bytes(const struct names *n)
 {
-    return DENSE_BYTES(n->list) + heap_bytes(n->text_capacity) + heap_bytes(table_bytes(&n->index));
+    return SMALL_VEC_BYTES(n->list) + heap_bytes(n->text_capacity) + heap_bytes(table_bytes(&n->index));
 }
 
 void names_free(struct names *n)

@@ -16,7 +16,7 @@ struct name {
 };
 
 struct names {
-    DENSE(struct name) list;
+    SMALL_VEC(struct name) list;
     char *text;
     size_t text_capacity;
     struct table index;

@@ -8,30 +8,30 @@
 #include "core/base/mem.h"
 
 /* Zero is empty; release it with free(v.items). */
-#define DENSE(type)                                                                                          \
+#define SMALL_VEC(type)                                                                                          \
     struct {                                                                                                 \
         type *items;                                                                                         \
         uint32_t count, capacity;                                                                            \
     }
 
-static inline size_t dense_capacity(size_t needed)
+static inline size_t small_vec_capacity(size_t needed)
 {
     return needed + needed / 5 + 2;
 }
 
-#define DENSE_RESERVE(v, needed)                                                                             \
-    ((needed) > (v).capacity ? (void)((v).capacity = (uint32_t)dense_capacity(needed),                       \
+#define SMALL_VEC_RESERVE(v, needed)                                                                             \
+    ((needed) > (v).capacity ? (void)((v).capacity = (uint32_t)small_vec_capacity(needed),                       \
                                       (v).items = mem_resize((v).items, (v).capacity, sizeof *(v).items))    \
                              : (void)0)
 /* The value must not read v. */
-#define DENSE_PUSH(v, ...) (DENSE_RESERVE(v, (v).count + 1), (void)((v).items[(v).count++] = (__VA_ARGS__)))
+#define SMALL_VEC_PUSH(v, ...) (SMALL_VEC_RESERVE(v, (v).count + 1), (void)((v).items[(v).count++] = (__VA_ARGS__)))
 
 /* What an allocation takes from the heap: malloc adds a word, and rounds up to 16 bytes. */
 static inline size_t heap_bytes(size_t size)
 {
     return size ? (size + sizeof(size_t) + 15) / 16 * 16 : 0;
 }
-#define DENSE_BYTES(v) heap_bytes((v).capacity * sizeof *(v).items)
+#define SMALL_VEC_BYTES(v) heap_bytes((v).capacity * sizeof *(v).items)
 
 /* Empties a VEC of working memory, and releases it if it is large: one huge session must not set the size
  * of the process for good. */

@@ -25,7 +25,7 @@ struct cycle_frame {
 
 void cycles_scratch_free(struct cycles_scratch *scratch)
 {
-    free(scratch->marks.items);
+    free(scratch->visited.items);
     free(scratch->nodes.items);
     free(scratch->steps.items);
     free(scratch->frames.items);
@@ -37,7 +37,7 @@ void cycles_scratch_free(struct cycles_scratch *scratch)
 static void admit(struct cycles_scratch *w, uint32_t node, uint32_t distance)
 {
     VEC_PUSH(w->nodes, (struct cycle_node){.node = node, .distance = distance});
-    marks_set(&w->marks, node, (uint32_t)w->nodes.count);
+    visited_set(&w->visited, node, (uint32_t)w->nodes.count);
 }
 
 /* Breadth-first, backwards from the goal. No cycle leaves the component, and neither does a shortest way to
@@ -47,13 +47,13 @@ static void measure_distances(const struct cycles_query *q, struct cycles_scratc
 {
     const struct graph *g = q->graph;
     uint32_t component = order_leader(q->order, goal);
-    marks_reset(&w->marks, g->nodes.count);
+    visited_reset(&w->visited, g->nodes.count);
     admit(w, goal, 0);
-    for (size_t i = 0; i < w->nodes.count && !(q->limit == 1 && marks_get(&w->marks, start)); i++) {
+    for (size_t i = 0; i < w->nodes.count && !(q->limit == 1 && visited_get(&w->visited, start)); i++) {
         struct cycle_node near = w->nodes.items[i];
         for (uint32_t e = graph_first(g, near.node, BACKWARD); e; e = graph_edge(g, e)->next[BACKWARD]) {
             uint32_t far = graph_edge(g, e)->end[BACKWARD];
-            if (!marks_get(&w->marks, far) && order_leader(q->order, far) == component)
+            if (!visited_get(&w->visited, far) && order_leader(q->order, far) == component)
                 admit(w, far, near.distance + 1);
         }
     }
@@ -75,12 +75,12 @@ static void plan_steps(const struct cycles_query *q, struct cycles_scratch *w, u
     here->first_step = (uint32_t)w->steps.count;
     for (uint32_t e = graph_first(g, here->node, FORWARD); e; e = graph_edge(g, e)->next[FORWARD]) {
         uint32_t node = graph_edge(g, e)->end[FORWARD];
-        uint32_t mark = marks_get(&w->marks, node);
-        if (mark && node != here->node)
+        uint32_t visit = visited_get(&w->visited, node);
+        if (visit && node != here->node)
             VEC_PUSH(w->steps, (struct cycle_step){.name = names_text(q->names, node),
-                                                   .distance = w->nodes.items[mark - 1].distance,
+                                                   .distance = w->nodes.items[visit - 1].distance,
                                                    .from = at,
-                                                   .to = mark - 1,
+                                                   .to = visit - 1,
                                                    .edge = e});
     }
     here->end_step = (uint32_t)w->steps.count;
@@ -140,13 +140,13 @@ static void leave(struct cycles_scratch *w)
 
 void cycles_list(const struct cycles_query *query, struct cycles_scratch *scratch)
 {
-    const struct graph_edge *closing = graph_edge(query->graph, query->edge);
-    if (closing->end[FORWARD] == closing->end[BACKWARD]) {
+    const struct graph_edge *finalize_target = graph_edge(query->graph, query->edge);
+    if (finalize_target->end[FORWARD] == finalize_target->end[BACKWARD]) {
         query->found(query->context, &query->edge, 1);
         return;
     }
-    measure_distances(query, scratch, closing->end[FORWARD], closing->end[BACKWARD]);
-    enter(query, scratch, marks_get(&scratch->marks, closing->end[FORWARD]) - 1, query->edge);
+    measure_distances(query, scratch, finalize_target->end[FORWARD], finalize_target->end[BACKWARD]);
+    enter(query, scratch, visited_get(&scratch->visited, finalize_target->end[FORWARD]) - 1, query->edge);
 
     for (uint32_t wanted = query->limit; wanted > 0 && scratch->frames.count > 0;) {
         struct cycle_frame *top = &scratch->frames.items[scratch->frames.count - 1];

@@ -10,7 +10,7 @@
 
 /* Working memory that any number of graphs may share. Zero is ready for use. */
 struct cycles_scratch {
-    struct marks marks;
+    struct visited_set visited;
     VEC(struct cycle_node) nodes;
     VEC(struct cycle_step) steps;
     VEC(struct cycle_frame) frames;

@@ -6,7 +6,7 @@ enum {
 
 void graph_grow(struct graph *g, uint32_t count)
 {
-    DENSE_RESERVE(g->nodes, count);
+    SMALL_VEC_RESERVE(g->nodes, count);
     while (g->nodes.count < count)
         g->nodes.items[g->nodes.count++] = (struct graph_node){{0}};
 }
@@ -15,7 +15,7 @@ void graph_append(struct graph *g, uint32_t from, uint32_t to, uint32_t maker)
 {
     uint32_t *out = &g->nodes.items[from].first[FORWARD];
     uint32_t *in = &g->nodes.items[to].first[BACKWARD];
-    DENSE_PUSH(g->edges, (struct graph_edge){.end = {to, from}, .next = {*out, *in}, .maker = maker});
+    SMALL_VEC_PUSH(g->edges, (struct graph_edge){.end = {to, from}, .next = {*out, *in}, .maker = maker});
     *out = g->edges.count;
     *in = g->edges.count;
 }
@@ -56,7 +56,7 @@ bool graph_add(struct graph *g, uint64_t seed, uint32_t from, uint32_t to, uint3
 
 size_t graph_bytes(const struct graph *g)
 {
-    return DENSE_BYTES(g->nodes) + DENSE_BYTES(g->edges) + heap_bytes(table_bytes(&g->crowded));
+    return SMALL_VEC_BYTES(g->nodes) + SMALL_VEC_BYTES(g->edges) + heap_bytes(table_bytes(&g->crowded));
 }
 
 void graph_free(struct graph *g)

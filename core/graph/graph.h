@@ -24,8 +24,8 @@ struct graph_edge {
 };
 
 struct graph {
-    DENSE(struct graph_node) nodes;
-    DENSE(struct graph_edge) edges;
+    SMALL_VEC(struct graph_node) nodes;
+    SMALL_VEC(struct graph_edge) edges;
     struct table crowded; /* The edges that are too far down their node's list to find by walking it. */
 };
 

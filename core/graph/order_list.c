@@ -3,41 +3,41 @@
 /* The gap between nodes added at either end. Halving what is left there would run out in 63 steps. */
 #define END_STRIDE (UINT64_C(1) << 38)
 
-void lineup_grow(struct lineup *l, uint32_t count)
+void order_list_grow(struct order_list *l, uint32_t count)
 {
-    DENSE_RESERVE(l->places, count);
+    SMALL_VEC_RESERVE(l->places, count);
     while (l->places.count < count)
-        l->places.items[l->places.count++] = (struct lineup_place){0};
+        l->places.items[l->places.count++] = (struct order_list_place){0};
 }
 
-static uint32_t *link_after(struct lineup *l, uint32_t node)
+static uint32_t *link_after(struct order_list *l, uint32_t node)
 {
-    return node == LINEUP_END ? &l->first : &l->places.items[node].after;
+    return node == ORDER_LIST_END ? &l->first : &l->places.items[node].after;
 }
 
-static uint32_t *link_before(struct lineup *l, uint32_t node)
+static uint32_t *link_before(struct order_list *l, uint32_t node)
 {
-    return node == LINEUP_END ? &l->last : &l->places.items[node].before;
+    return node == ORDER_LIST_END ? &l->last : &l->places.items[node].before;
 }
 
-static void join(struct lineup *l, uint32_t left, uint32_t right)
+static void join(struct order_list *l, uint32_t left, uint32_t right)
 {
     *link_after(l, left) = right;
     *link_before(l, right) = left;
 }
 
 /* Labels the `count` nodes between `left` and `right`, unless that would leave gaps of `least` or less. */
-static bool spread(struct lineup *l, uint32_t left, uint32_t right, uint64_t count, uint64_t least)
+static bool spread(struct order_list *l, uint32_t left, uint32_t right, uint64_t count, uint64_t least)
 {
-    uint64_t low = left == LINEUP_END ? 0 : lineup_label(l, left);
-    uint64_t high = right == LINEUP_END ? UINT64_MAX : lineup_label(l, right);
+    uint64_t low = left == ORDER_LIST_END ? 0 : order_list_label(l, left);
+    uint64_t high = right == ORDER_LIST_END ? UINT64_MAX : order_list_label(l, right);
     uint64_t step = (high - low) / (count + 1);
     if (step <= least)
         return false;
-    if (step > END_STRIDE && (left == LINEUP_END || right == LINEUP_END)) {
+    if (step > END_STRIDE && (left == ORDER_LIST_END || right == ORDER_LIST_END)) {
         step = END_STRIDE;
-        if (left == LINEUP_END)
-            low = right == LINEUP_END ? high / 2 - step * (count / 2) : high - step * (count + 1);
+        if (left == ORDER_LIST_END)
+            low = right == ORDER_LIST_END ? high / 2 - step * (count / 2) : high - step * (count + 1);
     }
     for (uint32_t node = *link_after(l, left); node != right; node = l->places.items[node].after) {
         low += step;
@@ -46,7 +46,7 @@ static bool spread(struct lineup *l, uint32_t left, uint32_t right, uint64_t cou
     return true;
 }
 
-void lineup_insert(struct lineup *l, uint32_t anchor, const uint32_t *nodes, size_t count)
+void order_list_insert(struct order_list *l, uint32_t anchor, const uint32_t *nodes, size_t count)
 {
     uint32_t left = anchor;
     uint32_t right = *link_after(l, anchor);
@@ -59,11 +59,11 @@ void lineup_insert(struct lineup *l, uint32_t anchor, const uint32_t *nodes, siz
     /* This ends: 64 bits leave the whole list gaps far wider than it is long. */
     for (uint64_t window = count, least = 0; !spread(l, left, right, window, least); least = window * 64) {
         for (uint64_t more = window / 2 + 1; more > 0; more--) {
-            if (left != LINEUP_END) {
+            if (left != ORDER_LIST_END) {
                 left = l->places.items[left].before;
                 window++;
             }
-            if (right != LINEUP_END) {
+            if (right != ORDER_LIST_END) {
                 right = l->places.items[right].after;
                 window++;
             }
@@ -71,9 +71,9 @@ void lineup_insert(struct lineup *l, uint32_t anchor, const uint32_t *nodes, siz
     }
 }
 
-void lineup_remove(struct lineup *l, uint32_t node)
+void order_list_remove(struct order_list *l, uint32_t node)
 {
-    struct lineup_place *place = &l->places.items[node];
+    struct order_list_place *place = &l->places.items[node];
     join(l, place->before, place->after);
     place->label = 0;
 }

@@ -8,27 +8,27 @@
 
 #include "core/base/small_vec.h"
 
-#define LINEUP_END UINT32_MAX
+#define ORDER_LIST_END UINT32_MAX
 
-struct lineup_place {
+struct order_list_place {
     uint64_t label; /* Rises along the list. 0 for a node that is not in it. */
     uint32_t before, after;
 };
 
-struct lineup {
-    DENSE(struct lineup_place) places; /* By node. Release its items with free. */
+struct order_list {
+    SMALL_VEC(struct order_list_place) places; /* By node. Release its items with free. */
     uint32_t first, last;
 };
 
-#define LINEUP_EMPTY ((struct lineup){.first = LINEUP_END, .last = LINEUP_END})
+#define ORDER_LIST_EMPTY ((struct order_list){.first = ORDER_LIST_END, .last = ORDER_LIST_END})
 
 /* Makes the nodes [0, count) known, without putting them in the list. */
-void lineup_grow(struct lineup *l, uint32_t count);
-/* Inserts a run of nodes after `anchor`, or at the front for LINEUP_END. It may change any label. */
-void lineup_insert(struct lineup *l, uint32_t anchor, const uint32_t *nodes, size_t count);
-void lineup_remove(struct lineup *l, uint32_t node);
+void order_list_grow(struct order_list *l, uint32_t count);
+/* Inserts a run of nodes after `anchor`, or at the front for ORDER_LIST_END. It may change any label. */
+void order_list_insert(struct order_list *l, uint32_t anchor, const uint32_t *nodes, size_t count);
+void order_list_remove(struct order_list *l, uint32_t node);
 
-static inline uint64_t lineup_label(const struct lineup *l, uint32_t node)
+static inline uint64_t order_list_label(const struct order_list *l, uint32_t node)
 {
     return l->places.items[node].label;
 }

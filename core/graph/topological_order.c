@@ -11,8 +11,8 @@ struct membership {
 /* Every edge between components leads later in the lineup, which holds leaders only. A node that has no
  * edge may be missing from it. */
 struct order {
-    struct lineup lineup;
-    DENSE(struct membership) members;
+    struct order_list order_list;
+    SMALL_VEC(struct membership) members;
 };
 
 /* A mark holds a bit for each direction whose search has reached the component. */
@@ -37,8 +37,8 @@ struct search {
 
 static void grow(struct order *o, uint32_t count)
 {
-    lineup_grow(&o->lineup, count);
-    DENSE_RESERVE(o->members, count);
+    order_list_grow(&o->order_list, count);
+    SMALL_VEC_RESERVE(o->members, count);
     for (uint32_t node = o->members.count; node < count; node++)
         o->members.items[o->members.count++] = (struct membership){node, node};
 }
@@ -64,26 +64,26 @@ static void absorb(struct order *o, uint32_t leader, uint32_t other)
 struct order *order_new(const struct graph *g, struct arena *scratch)
 {
     struct order *o = mem_new(1, sizeof *o);
-    o->lineup = LINEUP_EMPTY;
+    o->order_list = ORDER_LIST_EMPTY;
     grow(o, g->nodes.count);
 
     uint32_t *component = arena_alloc(scratch, g->nodes.count, sizeof *component);
     uint32_t count = scc_of_graph(g, scratch, component);
     uint32_t *leaders = arena_alloc(scratch, count, sizeof *leaders);
     for (uint32_t i = 0; i < count; i++)
-        leaders[i] = LINEUP_END;
+        leaders[i] = ORDER_LIST_END;
     for (uint32_t node = 0; node < g->nodes.count; node++) {
         uint32_t *leader = &leaders[count - 1 - component[node]];
-        if (*leader != LINEUP_END)
+        if (*leader != ORDER_LIST_END)
             absorb(o, *leader, node);
         else if (graph_first(g, node, FORWARD) || graph_first(g, node, BACKWARD))
             *leader = node;
     }
     uint32_t placed = 0;
     for (uint32_t i = 0; i < count; i++)
-        if (leaders[i] != LINEUP_END)
+        if (leaders[i] != ORDER_LIST_END)
             leaders[placed++] = leaders[i];
-    lineup_insert(&o->lineup, LINEUP_END, leaders, placed);
+    order_list_insert(&o->order_list, ORDER_LIST_END, leaders, placed);
     return o;
 }
 
@@ -91,19 +91,19 @@ void order_free(struct order *o)
 {
     if (!o)
         return;
-    free(o->lineup.places.items);
+    free(o->order_list.places.items);
     free(o->members.items);
     free(o);
 }
 
 size_t order_bytes(const struct order *o)
 {
-    return o ? heap_bytes(sizeof *o) + DENSE_BYTES(o->lineup.places) + DENSE_BYTES(o->members) : 0;
+    return o ? heap_bytes(sizeof *o) + SMALL_VEC_BYTES(o->order_list.places) + SMALL_VEC_BYTES(o->members) : 0;
 }
 
 void order_scratch_free(struct order_scratch *scratch)
 {
-    free(scratch->marks.items);
+    free(scratch->visited.items);
     for (enum direction d = FORWARD; d <= BACKWARD; d++) {
         free(scratch->heap[d].items);
         free(scratch->scanned[d].items);
@@ -158,7 +158,7 @@ static inline bool walk_next(const struct search *s, struct walk *w, enum direct
 /* Keys rise in the direction of the search, so both heaps keep their smallest on top. */
 static uint64_t key_of(const struct search *s, uint32_t leader, enum direction d)
 {
-    uint64_t label = lineup_label(&s->order->lineup, leader);
+    uint64_t label = order_list_label(&s->order->order_list, leader);
     return d == FORWARD ? label : ~label;
 }
 
@@ -167,11 +167,11 @@ static inline void discover(struct search *s, uint32_t leader, enum direction d)
     uint64_t key = key_of(s, leader, d);
     if (key > s->bound[d])
         return;
-    uint32_t seen = marks_get(&s->scratch->marks, leader);
+    uint32_t seen = visited_get(&s->scratch->visited, leader);
     if (seen & 1U << d)
         return;
     s->met |= seen != 0;
-    marks_set(&s->scratch->marks, leader, seen | 1U << d);
+    visited_set(&s->scratch->visited, leader, seen | 1U << d);
     heap_push(s->scratch, d, (struct order_candidate){key, leader});
 }
 
@@ -201,7 +201,7 @@ static bool sides_overlap(const struct order_scratch *scratch)
 
 static bool on_cycle(const struct search *s, uint32_t leader)
 {
-    return s->met && marks_get(&s->scratch->marks, leader) == SEEN_BOTH;
+    return s->met && visited_get(&s->scratch->visited, leader) == SEEN_BOTH;
 }
 
 /* Marks, as seen from both sides, each component scanned in direction `d` that leads to the other side. */
@@ -213,15 +213,15 @@ static void mark_cycle(struct search *s, enum direction d)
         uint32_t leader = scratch->scanned[d].items[i];
         struct walk w = walk_start(s, leader, d);
         for (uint32_t next; !on_cycle(s, leader) && walk_next(s, &w, d, &next);)
-            if (marks_get(&scratch->marks, next) & other_side)
-                marks_set(&scratch->marks, leader, SEEN_BOTH);
+            if (visited_get(&scratch->visited, next) & other_side)
+                visited_set(&scratch->visited, leader, SEEN_BOTH);
     }
 }
 
 /* Takes a scanned component out of the lineup, to join the new cycle or to be put back in turn. */
 static void lift(struct search *s, uint32_t leader, uint32_t middle)
 {
-    lineup_remove(&s->order->lineup, leader);
+    order_list_remove(&s->order->order_list, leader);
     if (leader == middle)
         return;
     if (on_cycle(s, leader))
@@ -235,11 +235,11 @@ static void lift(struct search *s, uint32_t leader, uint32_t middle)
 static void reorder(struct search *s, uint32_t from)
 {
     struct order_scratch *scratch = s->scratch;
-    struct lineup *lineup = &s->order->lineup;
+    struct order_list *order_list = &s->order->order_list;
     uint32_t pivot = scratch->heap[FORWARD].count ? scratch->heap[FORWARD].items[0].leader : from;
     size_t *behind = &scratch->scanned[BACKWARD].count;
     while (*behind &&
-           lineup_label(lineup, scratch->scanned[BACKWARD].items[*behind - 1]) <= lineup_label(lineup, pivot))
+           order_list_label(order_list, scratch->scanned[BACKWARD].items[*behind - 1]) <= order_list_label(order_list, pivot))
         --*behind;
     if (s->met) {
         mark_cycle(s, FORWARD);
@@ -251,10 +251,10 @@ static void reorder(struct search *s, uint32_t from)
     VEC_PUSH(scratch->moved, from);
     for (size_t i = 0; i < scratch->scanned[FORWARD].count; i++)
         lift(s, scratch->scanned[FORWARD].items[i], from);
-    uint32_t anchor = lineup->places.items[pivot].before;
+    uint32_t anchor = order_list->places.items[pivot].before;
     if (pivot == from || on_cycle(s, pivot))
         lift(s, pivot, from);
-    lineup_insert(lineup, anchor, scratch->moved.items, scratch->moved.count);
+    order_list_insert(order_list, anchor, scratch->moved.items, scratch->moved.count);
 }
 
 bool order_add(struct order *o, const struct graph *g, uint32_t from, uint32_t to,
@@ -263,17 +263,17 @@ bool order_add(struct order *o, const struct graph *g, uint32_t from, uint32_t t
     grow(o, g->nodes.count);
     from = order_leader(o, from);
     to = order_leader(o, to);
-    if (!lineup_label(&o->lineup, from))
-        lineup_insert(&o->lineup, LINEUP_END, &from, 1);
-    if (!lineup_label(&o->lineup, to))
-        lineup_insert(&o->lineup, o->lineup.last, &to, 1);
-    if (lineup_label(&o->lineup, from) <= lineup_label(&o->lineup, to))
+    if (!order_list_label(&o->order_list, from))
+        order_list_insert(&o->order_list, ORDER_LIST_END, &from, 1);
+    if (!order_list_label(&o->order_list, to))
+        order_list_insert(&o->order_list, o->order_list.last, &to, 1);
+    if (order_list_label(&o->order_list, from) <= order_list_label(&o->order_list, to))
         return from == to;
 
     struct search s = {.order = o, .graph = g, .scratch = scratch};
     s.bound[FORWARD] = key_of(&s, from, FORWARD);
     s.bound[BACKWARD] = key_of(&s, to, BACKWARD);
-    marks_reset(&scratch->marks, g->nodes.count);
+    visited_reset(&scratch->visited, g->nodes.count);
     discover(&s, to, FORWARD);
     discover(&s, from, BACKWARD);
     for (enum direction d = BACKWARD; sides_overlap(scratch); d = d == FORWARD ? BACKWARD : FORWARD)

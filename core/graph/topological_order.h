@@ -20,7 +20,7 @@ struct order_candidate {
 
 /* Working memory that any number of orders may share. Zero is ready for use. */
 struct order_scratch {
-    struct marks marks;
+    struct visited_set visited;
     VEC(struct order_candidate) heap[2]; /* By direction. */
     VEC(uint32_t) scanned[2], moved;
 };

@@ -9,9 +9,9 @@ static uint32_t root_of(uint32_t *parents, uint32_t node)
     return node;
 }
 
-static bool join_new_edges(struct forest *f, const struct graph *g)
+static bool join_new_edges(struct union_find *f, const struct graph *g)
 {
-    DENSE_RESERVE(f->parents, g->nodes.count);
+    SMALL_VEC_RESERVE(f->parents, g->nodes.count);
     for (uint32_t node = f->parents.count; node < g->nodes.count; node++)
         f->parents.items[f->parents.count++] = node;
     while (f->edges_seen < g->edges.count) {
@@ -25,11 +25,11 @@ static bool join_new_edges(struct forest *f, const struct graph *g)
     return true;
 }
 
-bool forest_holds(struct forest *f, const struct graph *g)
+bool union_find_is_forest(struct union_find *f, const struct graph *g)
 {
     if (g->edges.count < g->nodes.count && join_new_edges(f, g))
         return true;
     free(f->parents.items);
-    *f = (struct forest){0};
+    *f = (struct union_find){0};
     return false;
 }

@@ -7,13 +7,13 @@
 
 #include "core/graph/graph.h"
 
-struct forest {
-    DENSE(uint32_t) parents; /* By node; a tree's root is its own. Release its items with free. */
+struct union_find {
+    SMALL_VEC(uint32_t) parents; /* By node; a tree's root is its own. Release its items with free. */
     uint32_t edges_seen;
 };
 
 /* Amortised O(log nodes) for each edge added since the last call. Once false, it holds no memory, and is not
  * to be asked again. */
-bool forest_holds(struct forest *f, const struct graph *g);
+bool union_find_is_forest(struct union_find *f, const struct graph *g);
 
 #endif

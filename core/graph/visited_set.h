@@ -6,18 +6,18 @@
 
 #include "core/base/mem.h"
 
-struct mark {
+struct visit {
     uint32_t epoch, value;
 };
 
-struct marks {
-    struct mark *items; /* Release it with free. */
+struct visited_set {
+    struct visit *items; /* Release it with free. */
     size_t capacity;
     uint32_t epoch;
 };
 
 /* Gives the nodes [0, count) the number 0. Amortised O(1). */
-static inline void marks_reset(struct marks *m, size_t count)
+static inline void visited_reset(struct visited_set *m, size_t count)
 {
     if (count > m->capacity || m->epoch == UINT32_MAX) {
         free(m->items);
@@ -28,14 +28,14 @@ static inline void marks_reset(struct marks *m, size_t count)
     m->epoch++;
 }
 
-static inline uint32_t marks_get(const struct marks *m, uint32_t node)
+static inline uint32_t visited_get(const struct visited_set *m, uint32_t node)
 {
     return m->items[node].epoch == m->epoch ? m->items[node].value : 0;
 }
 
-static inline void marks_set(struct marks *m, uint32_t node, uint32_t value)
+static inline void visited_set(struct visited_set *m, uint32_t node, uint32_t value)
 {
-    m->items[node] = (struct mark){m->epoch, value};
+    m->items[node] = (struct visit){m->epoch, value};
 }
 
 #endif

@@ -50,23 +50,23 @@ const char *graph_kind_name(enum graph_kind graph)
 
 void advisory_members(struct buf *out, const struct advisory *a)
 {
-    canon_text(out, "role", SLICE("Sentinel"));
-    canon_text(out, "check", slice_of(check_name(a->check)));
-    canon_text(out, "result", SLICE("WARN"));
-    canon_text(out, "severity", slice_of(check_severity(a->check)));
-    canon_open(out, "evidence", '[');
-    canon_open(out, NULL, '{');
-    canon_text(out, "kind", slice_of(check_evidence_kind(a->check)));
-    canon_list(out, "records", a->records);
-    canon_int(out, "length", a->length);
+    canonical_text(out, "role", SLICE("Sentinel"));
+    canonical_text(out, "check", slice_of(check_name(a->check)));
+    canonical_text(out, "result", SLICE("WARN"));
+    canonical_text(out, "severity", slice_of(check_severity(a->check)));
+    canonical_open(out, "evidence", '[');
+    canonical_open(out, NULL, '{');
+    canonical_text(out, "kind", slice_of(check_evidence_kind(a->check)));
+    canonical_list(out, "records", a->records);
+    canonical_int(out, "length", a->length);
     buf_text(out, "}]");
-    canon_text(out, "recommendation", a->recommendation);
-    canon_hash(out, "decision_hash", &a->decision_hash);
-    canon_int(out, "timestamp_logical", a->position);
-    canon_text(out, "tenant", a->tenant);
-    canon_text(out, "session_id", a->session_id);
-    canon_text(out, "graph", slice_of(graph_kind_name(a->graph)));
-    canon_list(out, "entries", a->entries);
-    canon_text(out, "agent_id", a->agent_id);
-    canon_bool(out, "limit_reached", a->limit_reached);
+    canonical_text(out, "recommendation", a->recommendation);
+    canonical_hash(out, "decision_hash", &a->decision_hash);
+    canonical_int(out, "timestamp_logical", a->position);
+    canonical_text(out, "tenant", a->tenant);
+    canonical_text(out, "session_id", a->session_id);
+    canonical_text(out, "graph", slice_of(graph_kind_name(a->graph)));
+    canonical_list(out, "entries", a->entries);
+    canonical_text(out, "agent_id", a->agent_id);
+    canonical_bool(out, "limit_reached", a->limit_reached);
 }

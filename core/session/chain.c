@@ -9,7 +9,7 @@ static uint32_t intern_hash(struct session *s, const struct hash *value)
     for (struct table_probe p = table_probe(&s->chain.index, key); table_next(&p, &number);)
         if (hash_equal(&chain_hash_at(s, number)->value, value))
             return number;
-    DENSE_PUSH(s->chain.hashes, (struct chain_hash){.value = *value});
+    SMALL_VEC_PUSH(s->chain.hashes, (struct chain_hash){.value = *value});
     table_add(&s->chain.index, key, s->chain.hashes.count);
     return s->chain.hashes.count;
 }
@@ -99,7 +99,7 @@ void chain_add_edge(struct session *s, uint32_t from, uint32_t to)
 
 size_t chain_bytes(const struct chain *c)
 {
-    return DENSE_BYTES(c->hashes) + heap_bytes(table_bytes(&c->index)) +
+    return SMALL_VEC_BYTES(c->hashes) + heap_bytes(table_bytes(&c->index)) +
            heap_bytes(table_bytes(&c->followers));
 }
 

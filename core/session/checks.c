@@ -20,10 +20,10 @@ static struct hash decision_hash(const struct session *s, const struct evidence 
     struct buf *text = &s->engine->json;
     text->len = 0;
     buf_printf(text, "Sentinel||%s||{", check_name(evidence->check));
-    canon_text(text, "graph", slice_of(graph_kind_name(evidence->graph)));
-    canon_list(text, "records", evidence->records);
-    canon_text(text, "session_id", s->summary.session_id);
-    canon_text(text, "tenant", s->summary.tenant);
+    canonical_text(text, "graph", slice_of(graph_kind_name(evidence->graph)));
+    canonical_list(text, "records", evidence->records);
+    canonical_text(text, "session_id", s->summary.session_id);
+    canonical_text(text, "tenant", s->summary.tenant);
     buf_text(text, "}||WARN");
     struct hash hash = hash_of(text->data, text->len);
     if (text->capacity > EVENT_MAX_ITEMS)

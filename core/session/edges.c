@@ -20,7 +20,7 @@ static bool closes_cycle(struct session *s, uint32_t from, uint32_t to)
 {
     bool possible = graph_first(&s->graph, from, BACKWARD) && graph_first(&s->graph, to, FORWARD);
     if (possible && !s->may_cycle) {
-        s->may_cycle = !forest_holds(&s->forest, &s->graph);
+        s->may_cycle = !union_find_is_forest(&s->union_find, &s->graph);
         possible = s->may_cycle;
     }
     if (!s->order && possible && raise_room(s, CHECK_CIRCULAR_LOGIC))
@@ -81,7 +81,7 @@ static void release_waiting(struct session *s, uint32_t queue, uint32_t name)
 {
     while (queue) {
         s->waiting_refs--;
-        cite(s, waits_take(&s->waits, &queue), name);
+        cite(s, pending_edges_take(&s->pending_edges, &queue), name);
     }
 }
 
@@ -121,14 +121,14 @@ static void describe(struct session *s, const struct event *e, struct slot *slot
         slot->task = intern_label(s, e->task_id, latest ? latest->task : NAME_NONE);
         slot->action = has_type(policy->action_types, e->type);
     }
-    DENSE_RESERVE(s->refs, s->refs.count + e->refs.count);
+    SMALL_VEC_RESERVE(s->refs, s->refs.count + e->refs.count);
     for (size_t i = 0; i < e->refs.count; i++)
         s->refs.items[s->refs.count++] =
             intern_label(s, e->refs.items[i], latest && i == 0 ? latest->id : NAME_NONE);
     graph_grow(&s->graph, s->names.list.count);
 }
 
-void weave_member(struct session *s, const struct event *e, uint32_t id)
+void edges_add_member(struct session *s, const struct event *e, uint32_t id)
 {
     assert(!name_holder(s, id));
     uint32_t position = s->slots.count;
@@ -145,7 +145,7 @@ void weave_member(struct session *s, const struct event *e, uint32_t id)
         if (cited->known) {
             cite(s, position, s->refs.items[i]);
         } else {
-            cited->link = waits_add(&s->waits, cited->link, position);
+            cited->link = pending_edges_add(&s->pending_edges, cited->link, position);
             s->waiting_refs++;
         }
     }
@@ -154,12 +154,12 @@ void weave_member(struct session *s, const struct event *e, uint32_t id)
         if (previous->known)
             follow(s, position, previous->link);
         else
-            previous->link = waits_add(&s->waits, previous->link, position);
+            previous->link = pending_edges_add(&s->pending_edges, previous->link, position);
     }
     release_waiting(s, id_queue, id);
     release_waiting(s, claim_queue, slot->node);
     while (hash_queue)
-        follow(s, waits_take(&s->waits, &hash_queue), position);
+        follow(s, pending_edges_take(&s->pending_edges, &hash_queue), position);
 
     if (slot->record) {
         s->last_record = position;

@@ -6,6 +6,6 @@
 
 /* Makes the newest entry the member that holds `id`, a name that nothing holds yet, and raises the cycles
  * that its edges close. */
-void weave_member(struct session *s, const struct event *e, uint32_t id);
+void edges_add_member(struct session *s, const struct event *e, uint32_t id);
 
 #endif

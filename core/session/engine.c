@@ -47,11 +47,11 @@ void session_free(struct session *s)
     free(s->slots.items);
     free(s->refs.items);
     names_free(&s->names);
-    free(s->waits.pool.items);
+    free(s->pending_edges.pool.items);
     chain_free(&s->chain);
     graph_free(&s->graph);
     order_free(s->order);
-    free(s->forest.parents.items);
+    free(s->union_find.parents.items);
     table_free(&s->conflicts);
     free(s->profile.text);
     free(s->required.text);
@@ -61,20 +61,20 @@ void session_free(struct session *s)
 void session_expect(struct session *s, size_t entries, size_t refs, size_t id_bytes)
 {
     names_expect(&s->names, entries, id_bytes);
-    DENSE_RESERVE(s->slots, s->slots.count + entries);
-    DENSE_RESERVE(s->refs, s->refs.count + refs);
-    DENSE_RESERVE(s->graph.nodes, s->graph.nodes.count + entries);
-    DENSE_RESERVE(s->graph.edges, s->graph.edges.count + refs);
-    DENSE_RESERVE(s->chain.hashes, s->chain.hashes.count + entries);
+    SMALL_VEC_RESERVE(s->slots, s->slots.count + entries);
+    SMALL_VEC_RESERVE(s->refs, s->refs.count + refs);
+    SMALL_VEC_RESERVE(s->graph.nodes, s->graph.nodes.count + entries);
+    SMALL_VEC_RESERVE(s->graph.edges, s->graph.edges.count + refs);
+    SMALL_VEC_RESERVE(s->chain.hashes, s->chain.hashes.count + entries);
     table_reserve(&s->chain.index, s->chain.hashes.count + entries);
 }
 
 size_t session_bytes(const struct session *s)
 {
-    return heap_bytes(sizeof *s + s->summary.tenant.len + s->summary.session_id.len) + DENSE_BYTES(s->slots) +
-           DENSE_BYTES(s->refs) + names_bytes(&s->names) + DENSE_BYTES(s->waits.pool) +
+    return heap_bytes(sizeof *s + s->summary.tenant.len + s->summary.session_id.len) + SMALL_VEC_BYTES(s->slots) +
+           SMALL_VEC_BYTES(s->refs) + names_bytes(&s->names) + SMALL_VEC_BYTES(s->pending_edges.pool) +
            chain_bytes(&s->chain) + graph_bytes(&s->graph) + order_bytes(s->order) +
-           DENSE_BYTES(s->forest.parents) + heap_bytes(table_bytes(&s->conflicts)) +
+           SMALL_VEC_BYTES(s->union_find.parents) + heap_bytes(table_bytes(&s->conflicts)) +
            heap_bytes(s->profile.size) + heap_bytes(s->required.size);
 }
 

@@ -13,12 +13,12 @@ static void write_digested(struct buf *out, const struct event *e)
 {
     out->len = 0;
     buf_char(out, '{');
-    canon_text(out, "content", e->content);
-    canon_label(out, "id", e->id);
-    canon_hash(out, "prev_hash", &e->prev_hash);
-    canon_label(out, "task_id", e->task_id);
-    canon_label(out, "timestamp", e->timestamp);
-    canon_label(out, "type", e->type);
+    canonical_text(out, "content", e->content);
+    canonical_label(out, "id", e->id);
+    canonical_hash(out, "prev_hash", &e->prev_hash);
+    canonical_label(out, "task_id", e->task_id);
+    canonical_label(out, "timestamp", e->timestamp);
+    canonical_label(out, "type", e->type);
     buf_char(out, '}');
 }
 
@@ -39,7 +39,7 @@ static void digest_attributes(struct event *e)
 static struct hash intent_digest(const struct event *e, struct buf *scratch)
 {
     scratch->len = 0;
-    canon_quote(scratch, e->content);
+    canonical_quote(scratch, e->content);
     return hash_of(scratch->data, scratch->len);
 }
 
@@ -55,13 +55,13 @@ void event_digest_prose(struct event *e, struct buf *scratch)
 ALWAYS_INLINE void text_if_any(struct buf *out, const char *key, struct slice text)
 {
     if (text.len)
-        canon_label(out, key, text);
+        canonical_label(out, key, text);
 }
 
 static inline void refs_if(struct buf *out, const char *key, const struct event *e, bool wanted)
 {
     if (wanted && e->refs.count)
-        canon_list(out, key, e->refs);
+        canonical_list(out, key, e->refs);
 }
 
 /* The fields of all four kinds, with their keys in byte order. A message differs from a leaf in giving
@@ -69,39 +69,39 @@ static inline void refs_if(struct buf *out, const char *key, const struct event 
 ALWAYS_INLINE void add_fields(struct buf *out, const struct event *e, bool as_message)
 {
     bool record = e->kind == EVENT_RECORD, rule = e->kind == EVENT_RULE, start = e->kind == EVENT_START;
-    canon_open(out, NULL, '{');
+    canonical_open(out, NULL, '{');
     text_if_any(out, "agent_id", e->agent_id);
     if (as_message && e->attributes.ptr)
-        canon_raw(out, "attributes", e->attributes);
+        canonical_raw(out, "attributes", e->attributes);
     else if (e->has_attributes_digest)
-        canon_hash(out, "attributes_digest", &e->attributes_digest);
+        canonical_hash(out, "attributes_digest", &e->attributes_digest);
     text_if_any(out, "claim", e->claim);
     if (record && as_message && e->content.ptr)
-        canon_text(out, "content", e->content);
+        canonical_text(out, "content", e->content);
     else if (record)
-        canon_hash(out, "digest", &e->digest);
-    canon_label(out, "event", slice_of(event_kind_name(e->kind)));
+        canonical_hash(out, "digest", &e->digest);
+    canonical_label(out, "event", slice_of(event_kind_name(e->kind)));
     if (e->expected_records)
-        canon_int(out, "expected_records", e->expected_records);
+        canonical_int(out, "expected_records", e->expected_records);
     if (record)
-        canon_hash(out, "hash", &e->hash);
+        canonical_hash(out, "hash", &e->hash);
     if (rule && as_message)
-        canon_text(out, "name", slice_from(e->id, RULE_PREFIX.len));
+        canonical_text(out, "name", slice_from(e->id, RULE_PREFIX.len));
     else
         text_if_any(out, "id", e->id);
     if (start && as_message && e->content.ptr)
-        canon_text(out, "intent", e->content);
+        canonical_text(out, "intent", e->content);
     else if (start && e->has_digest)
-        canon_hash(out, "intent_digest", &e->digest);
+        canonical_hash(out, "intent_digest", &e->digest);
     text_if_any(out, "layer", e->layer);
     if (record)
-        canon_hash(out, "prev_hash", &e->prev_hash);
+        canonical_hash(out, "prev_hash", &e->prev_hash);
     refs_if(out, "profile", e, start);
     refs_if(out, "refs", e, record || rule);
     refs_if(out, "required", e, e->kind == EVENT_FINALIZE);
-    canon_label(out, "session_id", e->session_id);
+    canonical_label(out, "session_id", e->session_id);
     text_if_any(out, "task_id", e->task_id);
-    canon_label(out, "tenant", e->tenant);
+    canonical_label(out, "tenant", e->tenant);
     text_if_any(out, "timestamp", e->timestamp);
     text_if_any(out, "type", e->type);
     buf_char(out, '}');

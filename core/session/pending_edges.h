@@ -6,38 +6,38 @@
 
 #include "core/base/small_vec.h"
 
-struct wait {
+struct pending_edge {
     uint32_t position;
     uint32_t next; /* Items are numbered from 1. */
 };
 
-struct waits {
-    DENSE(struct wait) pool;
+struct pending_edges {
+    SMALL_VEC(struct pending_edge) pool;
     uint32_t unused; /* The first of a list of items to use again. */
 };
 
 /* Returns the queue with `position` at its end. */
-static inline uint32_t waits_add(struct waits *w, uint32_t queue, uint32_t position)
+static inline uint32_t pending_edges_add(struct pending_edges *w, uint32_t queue, uint32_t position)
 {
     uint32_t item = w->unused;
     if (item) {
         w->unused = w->pool.items[item - 1].next;
     } else {
-        DENSE_RESERVE(w->pool, w->pool.count + 1);
+        SMALL_VEC_RESERVE(w->pool, w->pool.count + 1);
         item = ++w->pool.count;
     }
-    w->pool.items[item - 1] = (struct wait){position, queue ? w->pool.items[queue - 1].next : item};
+    w->pool.items[item - 1] = (struct pending_edge){position, queue ? w->pool.items[queue - 1].next : item};
     if (queue)
         w->pool.items[queue - 1].next = item;
     return item;
 }
 
 /* Removes the oldest position from a queue that is not empty. */
-static inline uint32_t waits_take(struct waits *w, uint32_t *queue)
+static inline uint32_t pending_edges_take(struct pending_edges *w, uint32_t *queue)
 {
-    struct wait *newest = &w->pool.items[*queue - 1];
+    struct pending_edge *newest = &w->pool.items[*queue - 1];
     uint32_t item = newest->next;
-    struct wait *oldest = &w->pool.items[item - 1];
+    struct pending_edge *oldest = &w->pool.items[item - 1];
     newest->next = oldest->next;
     if (oldest == newest)
         *queue = 0;

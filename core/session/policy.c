@@ -17,16 +17,16 @@ struct policy policy_default(void)
 
 void policy_json(struct buf *out, const struct policy *p)
 {
-    canon_open(out, NULL, '{');
+    canonical_open(out, NULL, '{');
     if (p->action_depth == POLICY_NO_DEPTH_LIMIT)
-        canon_null(out, "action_depth");
+        canonical_null(out, "action_depth");
     else
-        canon_int(out, "action_depth", p->action_depth);
-    canon_list(out, "action_types", p->action_types);
-    canon_bool(out, "chain_is_citation", p->chain_is_citation);
-    canon_int(out, "cycles_per_edge", p->cycles_per_edge);
-    canon_int(out, "max_advisories", p->max_advisories);
-    canon_list(out, "unreachable_by_design", p->unreachable_by_design);
+        canonical_int(out, "action_depth", p->action_depth);
+    canonical_list(out, "action_types", p->action_types);
+    canonical_bool(out, "chain_is_citation", p->chain_is_citation);
+    canonical_int(out, "cycles_per_edge", p->cycles_per_edge);
+    canonical_int(out, "max_advisories", p->max_advisories);
+    canonical_list(out, "unreachable_by_design", p->unreachable_by_design);
     buf_char(out, '}');
 }
 

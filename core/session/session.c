@@ -70,14 +70,14 @@ static bool admit(const struct session *s, const struct event *e, struct error *
 
 static void add_slot(struct session *s, const struct event *e)
 {
-    DENSE_PUSH(s->slots, (struct slot){.leaf = e->leaf, .first_ref = s->refs.count});
+    SMALL_VEC_PUSH(s->slots, (struct slot){.leaf = e->leaf, .first_ref = s->refs.count});
     s->summary.entry_count = s->slots.count;
 
-    uint8_t folded[SESSION_FOLD_SIZE + HASH_SIZE];
-    memcpy(folded, s->summary.fold, SESSION_FOLD_SIZE);
-    memcpy(folded + SESSION_FOLD_SIZE, &e->leaf, HASH_SIZE);
-    struct hash fold = hash_of(folded, sizeof folded);
-    memcpy(s->summary.fold, &fold, SESSION_FOLD_SIZE);
+    uint8_t folded[RUNNING_HASH_SIZE + HASH_SIZE];
+    memcpy(folded, s->summary.running_hash, RUNNING_HASH_SIZE);
+    memcpy(folded + RUNNING_HASH_SIZE, &e->leaf, HASH_SIZE);
+    struct hash running_hash = hash_of(folded, sizeof folded);
+    memcpy(s->summary.running_hash, &running_hash, RUNNING_HASH_SIZE);
 }
 
 static void add_conflict(struct session *s, const struct event *e, uint32_t holder)
@@ -118,7 +118,7 @@ static void add_record_or_rule(struct session *s, const struct event *e, uint32_
     if (name_holder(s, id)) {
         add_conflict(s, e, name_holder(s, id));
     } else {
-        weave_member(s, e, id);
+        edges_add_member(s, e, id);
         if (e->kind == EVENT_RECORD)
             check_record(s, e);
     }

@@ -14,7 +14,7 @@
 enum {
     SESSION_MAX_ENTRIES = 1000000,
     SESSION_MAX_REFS = 5000000,
-    SESSION_FOLD_SIZE = 16,
+    RUNNING_HASH_SIZE = 16,
 };
 
 /* What sessions share: the policy, the seed of their hash tables, and working memory. */
@@ -46,7 +46,7 @@ struct session_summary {
     uint32_t advisory_counts[CHECK_COUNT];
     /* Depends on every leaf and on their order, so that equal folds mean equal sessions. It starts as
      * zeros, and each entry makes it the first 16 bytes of H(fold || leaf). */
-    uint8_t fold[SESSION_FOLD_SIZE];
+    uint8_t running_hash[RUNNING_HASH_SIZE];
 };
 
 /* Lives as long as the session, and follows it. O(1). */

@@ -3,13 +3,13 @@
 #include "core/base/instant.h"
 #include "worker/os/system.h"
 
-struct roster roster_new(const struct policy *policy)
+struct session_set session_set_new(const struct policy *policy)
 {
     uint64_t seed = system_seed();
-    return (struct roster){.engine = engine_new(policy, seed), .seed = seed};
+    return (struct session_set){.engine = engine_new(policy, seed), .seed = seed};
 }
 
-void roster_free(struct roster *r)
+void session_set_free(struct session_set *r)
 {
     for (size_t i = 0; i < r->named.count; i++)
         session_free(r->named.items[i]);
@@ -25,7 +25,7 @@ static bool is_session_of(const struct session *s, const struct event *e)
     return slice_equal(summary->session_id, e->session_id) && slice_equal(summary->tenant, e->tenant);
 }
 
-static struct session *look_up(struct roster *r, const struct event *e)
+static struct session *look_up(struct session_set *r, const struct event *e)
 {
     uint64_t hash = table_hash(table_hash(r->seed, e->tenant), e->session_id);
     uint32_t item;
@@ -38,7 +38,7 @@ static struct session *look_up(struct roster *r, const struct event *e)
     return s;
 }
 
-struct session *roster_find(struct roster *r, const struct event *e, bool *fresh)
+struct session *session_set_find(struct session_set *r, const struct event *e, bool *fresh)
 {
     size_t before = r->named.count;
     if (!r->latest || !is_session_of(r->latest, e))
@@ -48,9 +48,9 @@ struct session *roster_find(struct roster *r, const struct event *e, bool *fresh
     return r->latest;
 }
 
-bool roster_apply(struct roster *r, const struct event *e, struct outcome *out, struct error *err)
+bool session_set_apply(struct session_set *r, const struct event *e, struct outcome *out, struct error *err)
 {
-    struct session *s = roster_find(r, e, NULL);
+    struct session *s = session_set_find(r, e, NULL);
     if (!session_apply(s, e, INSTANT_NONE, out, err))
         return false;
     if (out->position == 1)

@@ -5,7 +5,7 @@
 #include "core/session/session.h"
 #include "core/base/hash_table.h"
 
-struct roster {
+struct session_set {
     struct engine *engine;
     uint64_t seed;
     VEC(struct session *) named;  /* Empty ones too. */
@@ -14,13 +14,13 @@ struct roster {
     struct session *latest;
 };
 
-/* The policy's lists must outlive the roster. */
-struct roster roster_new(const struct policy *policy);
-void roster_free(struct roster *r);
+/* The policy's lists must outlive the set. */
+struct session_set session_set_new(const struct policy *policy);
+void session_set_free(struct session_set *r);
 
 /* The event's session. *fresh, if asked for, tells whether no event has named it before. */
-struct session *roster_find(struct roster *r, const struct event *e, bool *fresh);
+struct session *session_set_find(struct session_set *r, const struct event *e, bool *fresh);
 /* session_apply on the event's session. */
-MUST_CHECK bool roster_apply(struct roster *r, const struct event *e, struct outcome *out, struct error *err);
+MUST_CHECK bool session_set_apply(struct session_set *r, const struct event *e, struct outcome *out, struct error *err);
 
 #endif

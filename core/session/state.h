@@ -51,7 +51,7 @@ struct chain_hash {
 };
 
 struct chain {
-    DENSE(struct chain_hash) hashes;
+    SMALL_VEC(struct chain_hash) hashes;
     struct table index;
     struct table followers; /* The first record of each task and prev_hash, unless it is the `follower`. */
     uint32_t cyclic_nodes;
@@ -66,17 +66,17 @@ struct id_run {
 struct session {
     struct engine *engine;
     struct session_summary summary;
-    DENSE(struct slot) slots;
-    DENSE(uint32_t) refs; /* Names. */
+    SMALL_VEC(struct slot) slots;
+    SMALL_VEC(uint32_t) refs; /* Names. */
     struct names names;
-    struct waits waits;
+    struct pending_edges pending_edges;
     struct chain chain;
 
     /* The citation graph, whose nodes are numbered as the names are. Its order is NULL until an edge could
      * close a cycle, and again once no more cycles may be reported. */
     struct graph graph;
     struct order *order;
-    struct forest forest;
+    struct union_find union_find;
     bool may_cycle; /* False only if the graph has no cycle. */
 
     uint32_t last_record;

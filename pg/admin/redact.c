@@ -103,13 +103,13 @@ bool redaction_each(struct db *db, int64_t session,
 
 void redaction_members(struct buf *out, const struct redaction *x)
 {
-    canon_text(out, "tenant", x->tenant);
-    canon_text(out, "session_id", x->session_id);
-    canon_text(out, "id", x->entry_id);
-    canon_text(out, "reason", x->reason);
-    canon_text(out, "operator", x->operator_name);
-    canon_text(out, "role", x->role);
-    canon_instant(out, "redacted_at", x->redacted_at);
-    canon_int(out, "entries", x->entries);
-    canon_int(out, "rejections", x->rejections);
+    canonical_text(out, "tenant", x->tenant);
+    canonical_text(out, "session_id", x->session_id);
+    canonical_text(out, "id", x->entry_id);
+    canonical_text(out, "reason", x->reason);
+    canonical_text(out, "operator", x->operator_name);
+    canonical_text(out, "role", x->role);
+    canonical_instant(out, "redacted_at", x->redacted_at);
+    canonical_int(out, "entries", x->entries);
+    canonical_int(out, "rejections", x->rejections);
 }

@@ -9,7 +9,7 @@
 
 struct collector {
     struct arena *arena;
-    struct closings *out;
+    struct finalize_targets *out;
 };
 
 static bool collect(void *context, const PGresult *result, struct error *err)
@@ -17,7 +17,7 @@ static bool collect(void *context, const PGresult *result, struct error *err)
     (void)err;
     const struct collector *to = context;
     struct row r = {.result = result};
-    struct closing c = {0};
+    struct finalize_target c = {0};
     c.tenant = arena_copy(to->arena, row_bytes(&r));
     c.session_id = arena_copy(to->arena, row_bytes(&r));
     c.state = (enum session_state)row_int(&r);
@@ -33,8 +33,8 @@ static bool collect(void *context, const PGresult *result, struct error *err)
     return true;
 }
 
-bool closing_find(struct db *db, const struct scope *scope, struct slice session_id, struct arena *arena,
-                  struct closings *out, struct error *err)
+bool finalize_query_session(struct db *db, const struct scope *scope, struct slice session_id, struct arena *arena,
+                  struct finalize_targets *out, struct error *err)
 {
     static const char sql[] = SELECT_CLOSING "WHERE s.session_id = $3 AND " SCOPE_SESSION;
     struct params p = {0};
@@ -44,15 +44,15 @@ bool closing_find(struct db *db, const struct scope *scope, struct slice session
     if (!db_stream(db, "find the session", sql, &p, collect, &(struct collector){arena, out}, err))
         return false;
     if (out->count == before)
-        VEC_PUSH(*out, (struct closing){.tenant = scope->tenant,
+        VEC_PUSH(*out, (struct finalize_target){.tenant = scope->tenant,
                                         .session_id = session_id,
                                         .last_event_at = INSTANT_NONE,
                                         .sent.partition = -1});
     return true;
 }
 
-bool closing_idle(struct db *db, const struct scope *scope, const struct idleness *idle, struct arena *arena,
-                  struct closings *out, struct error *err)
+bool finalize_query_idle(struct db *db, const struct scope *scope, const struct idleness *idle, struct arena *arena,
+                  struct finalize_targets *out, struct error *err)
 {
     static const char sql[] =
         SELECT_CLOSING "LEFT JOIN (SELECT kafka_partition, max(last_event_at) AS reached FROM session "
@@ -68,7 +68,7 @@ bool closing_idle(struct db *db, const struct scope *scope, const struct idlenes
     return db_stream(db, "find the idle sessions", sql, &p, collect, &(struct collector){arena, out}, err);
 }
 
-bool closing_accepted(struct db *db, const char *topic, const struct closing *c, struct error *err)
+bool finalize_query_accepted(struct db *db, const char *topic, const struct finalize_target *c, struct error *err)
 {
     static const char sql[] = "SELECT code, message FROM rejection WHERE tenant = $1 AND session_id = $2 "
                               "AND topic = $3 AND kafka_partition = $4 AND kafka_offset = $5";

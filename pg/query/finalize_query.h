@@ -9,7 +9,7 @@
 #include "pg/query/scope.h"
 
 /* A session to be closed. */
-struct closing {
+struct finalize_target {
     struct slice tenant, session_id;
     enum session_state state;
     uint32_t record_count;
@@ -18,14 +18,14 @@ struct closing {
     struct origin sent;     /* At first the partition of its first entry, or -1; then where the event went. */
 };
 
-struct closings {
-    struct closing *items;
+struct finalize_targets {
+    struct finalize_target *items;
     size_t count, capacity;
 };
 
 /* Appends the session of that name, with its texts in `arena`. One that is not stored is open and empty. */
-MUST_CHECK bool closing_find(struct db *db, const struct scope *scope, struct slice session_id,
-                             struct arena *arena, struct closings *out, struct error *err);
+MUST_CHECK bool finalize_query_session(struct db *db, const struct scope *scope, struct slice session_id,
+                             struct arena *arena, struct finalize_targets *out, struct error *err);
 
 struct idleness {
     int64_t now, for_ms;
@@ -36,11 +36,11 @@ struct idleness {
 };
 
 /* Appends the unsealed sessions with records and no entry for so long, oldest first. Scans the sessions. */
-MUST_CHECK bool closing_idle(struct db *db, const struct scope *scope, const struct idleness *idle,
-                             struct arena *arena, struct closings *out, struct error *err);
+MUST_CHECK bool finalize_query_idle(struct db *db, const struct scope *scope, const struct idleness *idle,
+                             struct arena *arena, struct finalize_targets *out, struct error *err);
 
 /* Fails with ERROR_INPUT, and the worker's code and message, if the event that was sent was rejected. */
-MUST_CHECK bool closing_accepted(struct db *db, const char *topic, const struct closing *c,
+MUST_CHECK bool finalize_query_accepted(struct db *db, const char *topic, const struct finalize_target *c,
                                  struct error *err);
 
 #endif

@@ -144,7 +144,7 @@ void seal_view_members(struct buf *out, const struct seal_view *s)
 {
     seal_members(out, &s->seal);
     if (s->ledger_index < 0)
-        canon_null(out, "ledger_index");
+        canonical_null(out, "ledger_index");
     else
-        canon_int(out, "ledger_index", s->ledger_index);
+        canonical_int(out, "ledger_index", s->ledger_index);
 }

@@ -140,35 +140,35 @@ bool read_entries(struct db *db, const struct scope *scope, const struct session
 static void hash_if(struct buf *out, const char *key, bool known, const struct hash *h)
 {
     if (known)
-        canon_hash(out, key, h);
+        canonical_hash(out, key, h);
     else
-        canon_null(out, key);
+        canonical_null(out, key);
 }
 
 static void int_if(struct buf *out, const char *key, bool known, int64_t value)
 {
     if (known)
-        canon_int(out, key, value);
+        canonical_int(out, key, value);
     else
-        canon_null(out, key);
+        canonical_null(out, key);
 }
 
 static void record_members(struct buf *out, const struct entry_view *view)
 {
     const struct event *e = &view->entry.event;
-    canon_text(out, "id", e->id);
-    canon_text(out, "type", e->type);
-    canon_text(out, "task_id", e->task_id);
-    canon_text(out, "agent_id", e->agent_id);
-    canon_text(out, "timestamp", e->timestamp);
-    canon_text(out, "layer", e->layer);
-    canon_text(out, "claim", e->claim);
-    canon_list(out, "refs", e->refs);
-    canon_text(out, "content", e->content);
-    canon_raw(out, "attributes", e->attributes.ptr ? e->attributes : SLICE("null"));
-    canon_hash(out, "digest", &e->digest);
+    canonical_text(out, "id", e->id);
+    canonical_text(out, "type", e->type);
+    canonical_text(out, "task_id", e->task_id);
+    canonical_text(out, "agent_id", e->agent_id);
+    canonical_text(out, "timestamp", e->timestamp);
+    canonical_text(out, "layer", e->layer);
+    canonical_text(out, "claim", e->claim);
+    canonical_list(out, "refs", e->refs);
+    canonical_text(out, "content", e->content);
+    canonical_raw(out, "attributes", e->attributes.ptr ? e->attributes : SLICE("null"));
+    canonical_hash(out, "digest", &e->digest);
     hash_if(out, "attributes_digest", e->has_attributes_digest, &e->attributes_digest);
-    canon_hash(out, "hash", &e->hash);
+    canonical_hash(out, "hash", &e->hash);
     hash_if(out, "prev_hash", !view->prev_hash_hidden, &e->prev_hash);
 }
 
@@ -176,41 +176,41 @@ void entry_view_members(struct buf *out, const struct entry_view *view)
 {
     const struct entry *entry = &view->entry;
     const struct event *e = &entry->event;
-    canon_text(out, "tenant", e->tenant);
-    canon_text(out, "session_id", e->session_id);
-    canon_int(out, "position", entry->position);
-    canon_text(out, "event", slice_of(event_kind_name(e->kind)));
+    canonical_text(out, "tenant", e->tenant);
+    canonical_text(out, "session_id", e->session_id);
+    canonical_int(out, "position", entry->position);
+    canonical_text(out, "event", slice_of(event_kind_name(e->kind)));
     switch (e->kind) {
     case EVENT_RECORD:
         record_members(out, view);
         break;
     case EVENT_RULE:
-        canon_text(out, "id", e->id);
-        canon_text(out, "layer", e->layer);
-        canon_list(out, "refs", e->refs);
+        canonical_text(out, "id", e->id);
+        canonical_text(out, "layer", e->layer);
+        canonical_list(out, "refs", e->refs);
         break;
     case EVENT_START:
-        canon_text(out, "task_id", e->task_id);
-        canon_text(out, "timestamp", e->timestamp);
-        canon_text(out, "intent", e->content);
+        canonical_text(out, "task_id", e->task_id);
+        canonical_text(out, "timestamp", e->timestamp);
+        canonical_text(out, "intent", e->content);
         hash_if(out, "intent_digest", e->has_digest, &e->digest);
-        canon_list(out, "profile", e->refs);
+        canonical_list(out, "profile", e->refs);
         break;
     case EVENT_FINALIZE:
-        canon_text(out, "timestamp", e->timestamp);
+        canonical_text(out, "timestamp", e->timestamp);
         int_if(out, "expected_records", e->expected_records > 0, e->expected_records);
-        canon_list(out, "required", e->refs);
+        canonical_list(out, "required", e->refs);
         break;
     }
-    canon_bool(out, "late", entry->late);
-    canon_bool(out, "conflict", entry->conflict);
+    canonical_bool(out, "late", entry->late);
+    canonical_bool(out, "conflict", entry->conflict);
     hash_if(out, "leaf", view->whole, &e->leaf);
     int_if(out, "kafka_partition", view->whole, entry->origin.partition);
     int_if(out, "kafka_offset", view->whole, entry->origin.offset);
-    canon_instant(out, "kafka_time", entry->origin.instant);
+    canonical_instant(out, "kafka_time", entry->origin.instant);
 }
 
-struct fold {
+struct running_hash {
     struct session *session;
     uint32_t through;
 };
@@ -218,7 +218,7 @@ struct fold {
 static bool restore_entry(void *context, const struct entry *entry, struct error *err)
 {
     (void)err;
-    const struct fold *f = context;
+    const struct running_hash *f = context;
     if (f->through == 0 || entry->position <= f->through)
         session_restore(f->session, &entry->event);
     return true;
@@ -229,7 +229,7 @@ bool read_drawing(struct db *db, const struct scope *scope, const struct session
                   struct error *err)
 {
     /* Every layer is folded, since reach is a finding about the whole session. */
-    struct fold f = {session_new(engine, session->tenant, session->session_id), through};
+    struct running_hash f = {session_new(engine, session->tenant, session->session_id), through};
     bool ok =
         session->pruned_at != INSTANT_NONE ||
         entry_each(db, session->id, session->tenant, session->session_id, false, restore_entry, &f, err);

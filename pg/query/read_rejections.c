@@ -60,24 +60,24 @@ bool read_rejections(struct db *db, const struct scope *scope, const struct reje
 static void bytes_members(struct buf *out, const char *text_key, const char *base64_key, struct slice bytes)
 {
     bool is_text = text_is_utf8(bytes);
-    canon_text(out, text_key, is_text ? bytes : (struct slice){0});
+    canonical_text(out, text_key, is_text ? bytes : (struct slice){0});
     SCOPED_BUF(base64);
     if (!is_text)
         base64_add(&base64, bytes.ptr, bytes.len);
-    canon_text(out, base64_key, is_text ? (struct slice){0} : buf_slice(&base64));
+    canonical_text(out, base64_key, is_text ? (struct slice){0} : buf_slice(&base64));
 }
 
 void rejection_members(struct buf *out, const struct rejection *r)
 {
-    canon_text(out, "code", r->code);
-    canon_text(out, "message", r->message);
-    canon_text(out, "tenant", r->tenant);
-    canon_text(out, "session_id", r->session_id);
-    canon_text(out, "topic", r->topic);
-    canon_int(out, "kafka_partition", r->origin.partition);
-    canon_int(out, "kafka_offset", r->origin.offset);
-    canon_instant(out, "kafka_time", r->origin.instant);
+    canonical_text(out, "code", r->code);
+    canonical_text(out, "message", r->message);
+    canonical_text(out, "tenant", r->tenant);
+    canonical_text(out, "session_id", r->session_id);
+    canonical_text(out, "topic", r->topic);
+    canonical_int(out, "kafka_partition", r->origin.partition);
+    canonical_int(out, "kafka_offset", r->origin.offset);
+    canonical_instant(out, "kafka_time", r->origin.instant);
     bytes_members(out, "key", "key_base64", r->key);
     bytes_members(out, "payload", "payload_base64", r->payload);
-    canon_bool(out, "payload_withheld", r->withheld);
+    canonical_bool(out, "payload_withheld", r->withheld);
 }

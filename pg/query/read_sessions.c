@@ -99,7 +99,7 @@ bool read_sessions(struct db *db, const struct scope *scope, const struct sessio
 }
 
 /* Copies of the sessions of one page. */
-struct keeper {
+struct ledger_writer {
     struct arena *arena;
     struct session_view *next;
 };
@@ -107,7 +107,7 @@ struct keeper {
 static bool keep_session(void *context, const struct session_view *s, struct error *err)
 {
     (void)err;
-    struct keeper *k = context;
+    struct ledger_writer *k = context;
     struct session_view *copy = k->next++;
     *copy = *s;
     copy->tenant = arena_copy(k->arena, s->tenant);
@@ -126,7 +126,7 @@ bool read_each_session(struct db *db, const struct scope *scope, const struct se
     struct page page = {.limit = COUNT_OF(sessions)};
     do {
         arena_reset(&arena);
-        struct keeper k = {&arena, sessions};
+        struct ledger_writer k = {&arena, sessions};
         if (!read_sessions(db, scope, filter, &page, keep_session, &k, err))
             return false;
         for (const struct session_view *s = sessions; s < k.next; s++)
@@ -143,7 +143,7 @@ bool read_session(struct db *db, const struct scope *scope, struct slice session
     *out = (struct session_view){0};
     struct session_filter filter = {.session_id = session_id.ptr ? session_id : SLICE("")};
     struct page page = {.limit = 1};
-    if (!read_sessions(db, scope, &filter, &page, keep_session, &(struct keeper){arena, out}, err))
+    if (!read_sessions(db, scope, &filter, &page, keep_session, &(struct ledger_writer){arena, out}, err))
         return false;
     return !page.next ||
            error_set(err, ERROR_INPUT, "several tenants have a session %s, such as %s; name one",
@@ -153,22 +153,22 @@ bool read_session(struct db *db, const struct scope *scope, struct slice session
 static void flag_if(struct buf *out, const char *key, bool known, bool value)
 {
     if (known)
-        canon_bool(out, key, value);
+        canonical_bool(out, key, value);
     else
-        canon_null(out, key);
+        canonical_null(out, key);
 }
 
 void session_view_members(struct buf *out, const struct session_view *s)
 {
-    canon_text(out, "tenant", s->tenant);
-    canon_text(out, "session_id", s->session_id);
-    canon_text(out, "state", slice_of(s->whole ? session_state_name(s->state) : NULL));
-    canon_text(out, "task_id", s->task_id);
-    canon_text(out, "intent", s->intent);
-    canon_int(out, "record_count", s->record_count);
-    canon_int(out, "advisory_count", s->advisory_count);
-    canon_instant(out, "last_event_at", s->last_event_at);
+    canonical_text(out, "tenant", s->tenant);
+    canonical_text(out, "session_id", s->session_id);
+    canonical_text(out, "state", slice_of(s->whole ? session_state_name(s->state) : NULL));
+    canonical_text(out, "task_id", s->task_id);
+    canonical_text(out, "intent", s->intent);
+    canonical_int(out, "record_count", s->record_count);
+    canonical_int(out, "advisory_count", s->advisory_count);
+    canonical_instant(out, "last_event_at", s->last_event_at);
     flag_if(out, "split", s->whole, s->split);
     flag_if(out, "redacted", s->whole, s->redacted);
-    canon_instant(out, "pruned_at", s->pruned_at);
+    canonical_instant(out, "pruned_at", s->pruned_at);
 }

@@ -25,7 +25,7 @@ static void read_session(struct row *r, struct arena *arena, struct stored_sessi
     s->redacted = row_ints(r, arena, &s->redacted_count);
 }
 
-static bool read_sessions(struct db *db, struct id_range range, struct evidence_page *page, struct error *err)
+static bool read_sessions(struct db *db, struct id_range range, struct verify_query_page *page, struct error *err)
 {
     static const char sql[] =
         "SELECT " SESSION_COLUMNS ", " SEAL_COLUMNS ", l.session IS NOT NULL, "
@@ -58,7 +58,7 @@ static bool read_sessions(struct db *db, struct id_range range, struct evidence_
     return true;
 }
 
-static bool read_advisories(struct db *db, struct evidence_page *page, struct error *err)
+static bool read_advisories(struct db *db, struct verify_query_page *page, struct error *err)
 {
     static const char sql[] = "SELECT a.session, a.severity, " ADVISORY_COLUMNS " FROM advisory a "
                               "WHERE a.session BETWEEN $1 AND $2 ORDER BY a.session, a.number";
@@ -84,21 +84,21 @@ static bool read_advisories(struct db *db, struct evidence_page *page, struct er
     return true;
 }
 
-bool evidence_page_read(struct db *db, struct id_range range, struct evidence_page *page, struct error *err)
+bool verify_query_page_read(struct db *db, struct id_range range, struct verify_query_page *page, struct error *err)
 {
-    evidence_page_free(page);
+    verify_query_page_free(page);
     return read_sessions(db, range, page, err) && (page->count == 0 || read_advisories(db, page, err));
 }
 
-void evidence_page_free(struct evidence_page *page)
+void verify_query_page_free(struct verify_query_page *page)
 {
     PQclear(page->session_rows);
     PQclear(page->advisory_rows);
     arena_free(&page->arena);
-    *page = (struct evidence_page){0};
+    *page = (struct verify_query_page){0};
 }
 
-bool evidence_entries(struct db *db, struct id_range range,
+bool verify_query_entries(struct db *db, struct id_range range,
                       bool (*each)(void *context, const PGresult *row, struct error *), void *context,
                       struct error *err)
 {
@@ -113,7 +113,7 @@ bool evidence_entries(struct db *db, struct id_range range,
            db_script(db, "read entries", "SET LOCAL enable_sort = DEFAULT", err);
 }
 
-PGresult *evidence_entry(struct db *db, int64_t session, uint32_t position, struct error *err)
+PGresult *verify_query_entry(struct db *db, int64_t session, uint32_t position, struct error *err)
 {
     static const char sql[] =
         "SELECT " ENTRY_COLUMNS " FROM entry e WHERE e.session = $1 AND e.position = $2";
@@ -123,7 +123,7 @@ PGresult *evidence_entry(struct db *db, int64_t session, uint32_t position, stru
     return db_query(db, "read an entry", sql, &p, err);
 }
 
-const char *evidence_irregular_column(const PGresult *row, const struct entry *entry, struct buf *scratch)
+const char *verify_query_irregular_column(const PGresult *row, const struct entry *entry, struct buf *scratch)
 {
     scratch->len = 0;
     entry_write(scratch, entry, &entry->event, true);
@@ -154,7 +154,7 @@ static bool visit_leaf(void *context, const PGresult *row, struct error *err)
     return w->each(w->context, &leaf, err);
 }
 
-bool evidence_leaves(struct db *db, bool (*each)(void *context, const struct stored_leaf *, struct error *),
+bool verify_query_leaves(struct db *db, bool (*each)(void *context, const struct stored_leaf *, struct error *),
                      void *context, struct error *err)
 {
     static const char sql[] = "SELECT l.ledger_index, l.hashes, c.note, " SEAL_COLUMNS " FROM ledger l "
@@ -182,7 +182,7 @@ static bool visit_stray(void *context, const PGresult *row, struct error *err)
     return w->each(w->context, &s, err);
 }
 
-bool evidence_strays(struct db *db, bool (*each)(void *context, const struct stray *, struct error *),
+bool verify_query_strays(struct db *db, bool (*each)(void *context, const struct stray *, struct error *),
                      void *context, struct error *err)
 {
     static const char sql[] =
@@ -196,7 +196,7 @@ bool evidence_strays(struct db *db, bool (*each)(void *context, const struct str
                      err);
 }
 
-bool evidence_entry_total(struct db *db, int64_t *total, struct error *err)
+bool verify_query_entry_total(struct db *db, int64_t *total, struct error *err)
 {
     SCOPED_RESULT *result = db_query(
         db, "count entries", "SELECT sum(entry_count) FROM session WHERE pruned_at IS NULL", NULL, err);

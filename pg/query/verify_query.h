@@ -33,7 +33,7 @@ struct stored_session {
 };
 
 /* The first sessions of a range. Zero is an empty page. */
-struct evidence_page {
+struct verify_query_page {
     struct stored_session *sessions; /* By id. */
     size_t count;
     struct id_range covered; /* The ids that it speaks for, whether or not there is a session with each. */
@@ -42,19 +42,19 @@ struct evidence_page {
 };
 
 /* Replaces the page. It takes at least one session if there is one, and stops at a few megabytes. */
-MUST_CHECK bool evidence_page_read(struct db *db, struct id_range range, struct evidence_page *page,
+MUST_CHECK bool verify_query_page_read(struct db *db, struct id_range range, struct verify_query_page *page,
                                    struct error *err);
-void evidence_page_free(struct evidence_page *page);
+void verify_query_page_free(struct verify_query_page *page);
 
 /* Streams the rows of ENTRY_COLUMNS, by session and position. */
-MUST_CHECK bool evidence_entries(struct db *db, struct id_range range,
+MUST_CHECK bool verify_query_entries(struct db *db, struct id_range range,
                                  bool (*each)(void *context, const PGresult *row, struct error *),
                                  void *context, struct error *err);
 /* One such row, or none. NULL on failure. */
-PGresult *evidence_entry(struct db *db, int64_t session, uint32_t position, struct error *err);
+PGresult *verify_query_entry(struct db *db, int64_t session, uint32_t position, struct error *err);
 /* The name of the first column in which such a row is not what storing `entry`, which was read from it, would
  * write; NULL if there is none. That is how a row could show one thing in SQL and hash another. */
-const char *evidence_irregular_column(const PGresult *row, const struct entry *entry, struct buf *scratch);
+const char *verify_query_irregular_column(const PGresult *row, const struct entry *entry, struct buf *scratch);
 
 struct stored_leaf {
     int64_t index;
@@ -64,7 +64,7 @@ struct stored_leaf {
     struct slice note; /* A checkpoint that claims to end here, if any. The leaf comes once for each. */
 };
 
-MUST_CHECK bool evidence_leaves(struct db *db,
+MUST_CHECK bool verify_query_leaves(struct db *db,
                                 bool (*each)(void *context, const struct stored_leaf *, struct error *),
                                 void *context, struct error *err);
 
@@ -75,11 +75,11 @@ struct stray {
     int64_t size;  /* Of the largest such checkpoint. */
 };
 
-MUST_CHECK bool evidence_strays(struct db *db,
+MUST_CHECK bool verify_query_strays(struct db *db,
                                 bool (*each)(void *context, const struct stray *, struct error *),
                                 void *context, struct error *err);
 
 /* What the sessions' rows claim. */
-MUST_CHECK bool evidence_entry_total(struct db *db, int64_t *total, struct error *err);
+MUST_CHECK bool verify_query_entry_total(struct db *db, int64_t *total, struct error *err);
 
 #endif

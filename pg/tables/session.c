@@ -16,9 +16,9 @@ void session_row_read(struct row *r, struct session_row *out)
     s->entry_count = (uint32_t)row_int(r);
     s->record_count = (uint32_t)row_int(r);
     s->start_position = (uint32_t)row_int(r);
-    struct slice fold = row_bytes(r);
-    if (fold.len == sizeof s->fold)
-        memcpy(s->fold, fold.ptr, fold.len);
+    struct slice running_hash = row_bytes(r);
+    if (running_hash.len == sizeof s->running_hash)
+        memcpy(s->running_hash, running_hash.ptr, running_hash.len);
     struct slice counts = row_bytes(r);
     for (size_t i = 0; i < CHECK_COUNT && i < counts.len / 4; i++)
         s->advisory_counts[i] = (uint32_t)wire_read32(counts.ptr + 4 * i);

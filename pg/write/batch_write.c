@@ -136,7 +136,7 @@ static void write_changing(struct buf *const out[static CHANGING_COLUMNS], const
     wire_integer(out[3], s->start_position);
     wire_integer(out[4], s->state);
     wire_bool(out[5], row->split);
-    wire_bytes(out[6], (struct slice){(const char *)s->fold, sizeof s->fold});
+    wire_bytes(out[6], (struct slice){(const char *)s->running_hash, sizeof s->running_hash});
     size_t counts = memcmp(s->advisory_counts, none, sizeof none) == 0 ? 0 : CHECK_COUNT;
     wire_raw32(out[7], (int64_t)(4 * counts));
     for (size_t i = 0; i < counts; i++)

@@ -5,25 +5,25 @@
 #include "pg/client/row.h"
 #include "pg/client/wire.h"
 
-struct mark offsets_find(const struct marks *marks, int32_t partition)
+struct partition_offset offsets_find(const struct partition_offsets *marks, int32_t partition)
 {
     for (size_t i = 0; i < marks->count; i++)
         if (marks->items[i].partition == partition)
             return marks->items[i];
-    return (struct mark){.partition = partition, .next = OFFSET_NONE, .anchor.offset = OFFSET_NONE};
+    return (struct partition_offset){.partition = partition, .next = OFFSET_NONE, .anchor.offset = OFFSET_NONE};
 }
 
-static bool same(const struct mark *a, const struct mark *b)
+static bool same(const struct partition_offset *a, const struct partition_offset *b)
 {
     return a->next == b->next && a->anchor.offset == b->anchor.offset &&
            hash_equal(&a->anchor.fingerprint, &b->anchor.fingerprint) &&
            strcmp(a->cluster_id, b->cluster_id) == 0;
 }
 
-bool offsets_agree(const struct marks *expected, const struct marks *stored)
+bool offsets_agree(const struct partition_offsets *expected, const struct partition_offsets *stored)
 {
     for (size_t i = 0; i < expected->count; i++) {
-        struct mark found = offsets_find(stored, expected->items[i].partition);
+        struct partition_offset found = offsets_find(stored, expected->items[i].partition);
         if (!same(&expected->items[i], &found))
             return false;
     }
@@ -34,7 +34,7 @@ bool offsets_agree(const struct marks *expected, const struct marks *stored)
     "SELECT partition, first_offset, next_offset, anchor_offset, anchor, cluster_id FROM source_offset "     \
     "WHERE topic = $1 "
 
-bool offsets_read(struct db *db, const char *topic, const struct marks *lock, struct marks *stored,
+bool offsets_read(struct db *db, const char *topic, const struct partition_offsets *lock, struct partition_offsets *stored,
                   struct error *err)
 {
     struct params p = {0};
@@ -50,7 +50,7 @@ bool offsets_read(struct db *db, const char *topic, const struct marks *lock, st
     stored->count = 0;
     for (int i = 0; result && i < PQntuples(result); i++) {
         struct row r = {result, i, 0};
-        struct mark m = {.partition = (int32_t)row_int(&r)};
+        struct partition_offset m = {.partition = (int32_t)row_int(&r)};
         m.first = row_int(&r);
         m.next = row_int(&r);
         m.anchor.offset = row_int(&r);
@@ -62,7 +62,7 @@ bool offsets_read(struct db *db, const char *topic, const struct marks *lock, st
     return result != NULL;
 }
 
-bool offsets_write(struct db *db, const char *topic, const struct marks *before, const struct marks *after,
+bool offsets_write(struct db *db, const char *topic, const struct partition_offsets *before, const struct partition_offsets *after,
                    struct error *err)
 {
     static const char sql[] =
@@ -85,7 +85,7 @@ bool offsets_write(struct db *db, const char *topic, const struct marks *before,
     for (size_t c = 0; c < COUNT_OF(types); c++)
         columns[c] = params_array(&p, types[c], moved);
     for (size_t i = 0; i < after->count; i++) {
-        const struct mark *m = &after->items[i];
+        const struct partition_offset *m = &after->items[i];
         if (same(&before->items[i], m))
             continue;
         wire_bool(columns[0], before->items[i].next == OFFSET_NONE);
@@ -99,7 +99,7 @@ bool offsets_write(struct db *db, const char *topic, const struct marks *before,
     return db_exec(db, "advance the offsets", sql, &p, err);
 }
 
-bool offsets_record_gap(struct db *db, const char *topic, const struct mark *stored, int64_t resumed_at,
+bool offsets_record_gap(struct db *db, const char *topic, const struct partition_offset *stored, int64_t resumed_at,
                         struct slice reason, struct error *err)
 {
     static const char sql[] = "INSERT INTO source_gap (topic, partition, stored_offset, resumed_at, reason) "

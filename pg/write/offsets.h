@@ -12,32 +12,32 @@ struct anchor {
     struct hash fingerprint;
 };
 
-struct mark {
+struct partition_offset {
     int32_t partition;
     int64_t first, next;  /* `next` is OFFSET_NONE while nothing is stored for the partition. */
     struct anchor anchor; /* The last message applied. */
     char cluster_id[64];
 };
 
-struct marks {
-    struct mark *items;
+struct partition_offsets {
+    struct partition_offset *items;
     size_t count, capacity;
 };
 
 /* The mark of a partition in a list, or one with nothing stored. */
-struct mark offsets_find(const struct marks *marks, int32_t partition);
+struct partition_offset offsets_find(const struct partition_offsets *marks, int32_t partition);
 /* True if `stored` has each partition of `expected` just where that has it. */
-bool offsets_agree(const struct marks *expected, const struct marks *stored);
+bool offsets_agree(const struct partition_offsets *expected, const struct partition_offsets *stored);
 
 /* Replaces *stored with the marks of a topic. With `lock`, only of those partitions, which are locked. */
-MUST_CHECK bool offsets_read(struct db *db, const char *topic, const struct marks *lock, struct marks *stored,
+MUST_CHECK bool offsets_read(struct db *db, const char *topic, const struct partition_offsets *lock, struct partition_offsets *stored,
                              struct error *err);
 /* Stores the marks of `after` that differ from those of `before`, a list of the same partitions in the same
  * order, which were locked. ERROR_RETRY if another worker stores a partition's first mark meanwhile. */
-MUST_CHECK bool offsets_write(struct db *db, const char *topic, const struct marks *before,
-                              const struct marks *after, struct error *err);
+MUST_CHECK bool offsets_write(struct db *db, const char *topic, const struct partition_offsets *before,
+                              const struct partition_offsets *after, struct error *err);
 
-MUST_CHECK bool offsets_record_gap(struct db *db, const char *topic, const struct mark *stored,
+MUST_CHECK bool offsets_record_gap(struct db *db, const char *topic, const struct partition_offset *stored,
                                    int64_t resumed_at, struct slice reason, struct error *err);
 
 #endif

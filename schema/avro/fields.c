@@ -5,7 +5,7 @@
 
 #include "core/base/text.h"
 
-static bool take_digits(struct draft *d, struct cursor *c, struct slice *text)
+static bool take_digits(struct raw_event *d, struct cursor *c, struct slice *text)
 {
     int64_t number;
     char digits[24];
@@ -16,7 +16,7 @@ static bool take_digits(struct draft *d, struct cursor *c, struct slice *text)
     return true;
 }
 
-static bool take_symbol(struct draft *d, struct cursor *c, const struct plan_type *type, struct slice *text)
+static bool take_symbol(struct raw_event *d, struct cursor *c, const struct plan_type *type, struct slice *text)
 {
     const struct plan_member *symbol = cursor_member(c, type);
     if (symbol)
@@ -25,7 +25,7 @@ static bool take_symbol(struct draft *d, struct cursor *c, const struct plan_typ
 }
 
 /* Takes a value of any type but a union, without keeping what a record, array or map holds. */
-static bool take_flat(struct draft *d, struct cursor *c, const struct plan_type *type, struct value *v)
+static bool take_flat(struct raw_event *d, struct cursor *c, const struct plan_type *type, struct value *v)
 {
     bool zero = cursor_left(c) > 0 && *c->at == 0;
     *v = (struct value){.shape = SHAPE_TEXT};
@@ -56,13 +56,13 @@ static bool take_flat(struct draft *d, struct cursor *c, const struct plan_type 
     return cursor_skip(c, type);
 }
 
-static bool take_item(struct draft *d, struct cursor *c, const struct plan_type *type, struct value *v)
+static bool take_item(struct raw_event *d, struct cursor *c, const struct plan_type *type, struct value *v)
 {
     type = cursor_resolve(c, type);
     return type && take_flat(d, c, type, v);
 }
 
-static bool take_blocks(struct draft *d, struct cursor *c, const struct plan_type *type, struct value *v)
+static bool take_blocks(struct raw_event *d, struct cursor *c, const struct plan_type *type, struct value *v)
 {
     struct blocks blocks = {0};
     struct slice key = {0};
@@ -74,15 +74,15 @@ static bool take_blocks(struct draft *d, struct cursor *c, const struct plan_typ
         if ((type->kind == PLAN_MAP && !cursor_bytes(c, &key)) || !take_item(d, c, type->items, &item))
             return false;
         if (type->kind == PLAN_MAP)
-            draft_add_pair(d, v, key, &item);
+            raw_event_add_pair(d, v, key, &item);
         else
-            draft_add_item(d, v, &item);
+            raw_event_add_item(d, v, &item);
     }
     return false;
 }
 
 /* A record is read as the object that it would be in JSON. */
-static bool take_nested(struct draft *d, struct cursor *c, const struct plan_type *type, struct value *v)
+static bool take_nested(struct raw_event *d, struct cursor *c, const struct plan_type *type, struct value *v)
 {
     *v = (struct value){.shape = type->kind == PLAN_ARRAY ? SHAPE_LIST : SHAPE_MAP};
     if (!cursor_enter(c, type) || (type->kind != PLAN_RECORD && !take_blocks(d, c, type, v)))
@@ -91,18 +91,18 @@ static bool take_nested(struct draft *d, struct cursor *c, const struct plan_typ
         struct value item;
         if (!take_item(d, c, type->members[i].type, &item))
             return false;
-        draft_add_pair(d, v, arena_copy(d->arena, type->members[i].name), &item);
+        raw_event_add_pair(d, v, arena_copy(d->arena, type->members[i].name), &item);
     }
     c->depth--;
-    draft_close(d, v);
+    raw_event_close(d, v);
     return true;
 }
 
-static inline bool take_field(struct draft *d, struct cursor *c, const struct plan_member *member)
+static inline bool take_field(struct raw_event *d, struct cursor *c, const struct plan_member *member)
 {
-    if (draft_ignores(d, member->field)) {
+    if (raw_event_ignores(d, member->field)) {
         if (member->field == FIELD_UNKNOWN)
-            draft_note_unknown(d, member->name);
+            raw_event_note_unknown(d, member->name);
         return cursor_skip(c, member->type);
     }
     const struct plan_type *type = cursor_resolve(c, member->type);
@@ -114,19 +114,19 @@ static inline bool take_field(struct draft *d, struct cursor *c, const struct pl
         struct slice text;
         if (!cursor_bytes(c, &text))
             return false;
-        draft_set_text(d, member->field, text);
+        raw_event_set_text(d, member->field, text);
         return true;
     }
     struct value v;
     bool ok = plan_is_nested(type) ? take_nested(d, c, type, &v) : take_flat(d, c, type, &v);
     if (ok)
-        draft_set(d, member->field, &v);
+        raw_event_set(d, member->field, &v);
     return ok;
 }
 
-bool datum_read_fields(struct draft *d, const struct plan *plan, struct cursor *c, struct arena *arena)
+bool datum_read_fields(struct raw_event *d, const struct plan *plan, struct cursor *c, struct arena *arena)
 {
-    draft_begin(d, arena, true);
+    raw_event_begin(d, arena, true);
     const struct plan_type *record = cursor_resolve(c, plan->root);
     if (!record)
         return false;

@@ -1,13 +1,13 @@
-/* schema/avro/fields.h: one Avro datum to a draft, by the names in its writer's schema. */
+/* schema/avro/fields.h: one Avro datum to a raw event, by the names in its writer's schema. */
 #ifndef SCHEMA_AVRO_FIELDS_H
 #define SCHEMA_AVRO_FIELDS_H
 
 #include "schema/avro/cursor.h"
 #include "schema/event/raw_event.h"
 
-/* Begins the draft and fills it from the datum at the cursor, which is a record or a union's branch that is
+/* Begins the raw event and fills it from the datum at the cursor, which is a record or a union's branch that is
  * one. Its values point into the cursor's bytes and `arena`, never into the plan. */
-MUST_CHECK bool datum_read_fields(struct draft *d, const struct plan *plan, struct cursor *c,
+MUST_CHECK bool datum_read_fields(struct raw_event *d, const struct plan *plan, struct cursor *c,
                                   struct arena *arena);
 
 #endif

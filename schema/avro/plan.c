@@ -81,7 +81,7 @@ static const struct plan_type *compile_name(struct compiler *c, struct slice nam
 {
     enum plan_kind kind = kind_of(name);
     if (kind <= PLAN_STRING) {
-        canon_text(&c->canonical, NULL, name);
+        canonical_text(&c->canonical, NULL, name);
         return new_type(c, kind);
     }
     /* As in Avro's Java library, a bare name also finds a type that has no namespace. */
@@ -91,7 +91,7 @@ static const struct plan_type *compile_name(struct compiler *c, struct slice nam
     const json_t *index = find_named(c, full);
     if (!index)
         return FAIL(c, "the type %s is not defined", text_quote(name).text);
-    canon_text(&c->canonical, NULL, full);
+    canonical_text(&c->canonical, NULL, full);
     return c->named.items[json_integer_value(index)];
 }
 
@@ -99,7 +99,7 @@ static const struct plan_type *compile_union(struct compiler *c, const json_t *l
 {
     struct plan_type *type = new_type(c, PLAN_UNION);
     struct plan_member *branches = new_members(c, type, list);
-    canon_open(&c->canonical, NULL, '[');
+    canonical_open(&c->canonical, NULL, '[');
     for (size_t i = 0; i < type->count; i++) {
         branches[i].type = compile(c, json_array_get(list, i), space);
         if (!branches[i].type)
@@ -119,15 +119,15 @@ static const struct plan_type *compile_record(struct compiler *c, struct plan_ty
     struct plan_member *fields = new_members(c, type, list);
     bool hollow = true;
     uint32_t depth = 0;
-    canon_open(&c->canonical, "fields", '[');
+    canonical_open(&c->canonical, "fields", '[');
     for (size_t i = 0; i < type->count; i++) {
         const json_t *field = json_array_get(list, i);
         struct slice name = arena_copy(c->arena, string_of(json_object_get(field, "name")));
         if (name.len == 0)
             return FAIL(c, "a field has no \"name\"");
-        canon_open(&c->canonical, NULL, '{');
-        canon_text(&c->canonical, "name", name);
-        canon_key(&c->canonical, "type");
+        canonical_open(&c->canonical, NULL, '{');
+        canonical_text(&c->canonical, "name", name);
+        canonical_key(&c->canonical, "type");
         const struct plan_type *inner = compile(c, json_object_get(field, "type"), space);
         if (!inner)
             return NULL;
@@ -148,12 +148,12 @@ static const struct plan_type *compile_enum(struct compiler *c, struct plan_type
     if (!json_is_array(list))
         return FAIL(c, "an enum has no \"symbols\"");
     struct plan_member *symbols = new_members(c, type, list);
-    canon_open(&c->canonical, "symbols", '[');
+    canonical_open(&c->canonical, "symbols", '[');
     for (size_t i = 0; i < type->count; i++) {
         symbols[i].name = arena_copy(c->arena, string_of(json_array_get(list, i)));
         if (!symbols[i].name.ptr)
             return FAIL(c, "an enum has a symbol that is no string");
-        canon_text(&c->canonical, NULL, symbols[i].name);
+        canonical_text(&c->canonical, NULL, symbols[i].name);
     }
     buf_char(&c->canonical, ']');
     return type;
@@ -168,7 +168,7 @@ static const struct plan_type *compile_fixed(struct compiler *c, struct plan_typ
         return FAIL(c, "a fixed has no valid \"size\"");
     type->count = (size_t)count;
     type->hollow = count == 0;
-    canon_int(&c->canonical, "size", count);
+    canonical_int(&c->canonical, "size", count);
     return type;
 }
 
@@ -185,8 +185,8 @@ static const struct plan_type *compile_named(struct compiler *c, const json_t *s
                                  json_integer((json_int_t)c->named.count));
     VEC_PUSH(c->named, type);
 
-    canon_text(&c->canonical, "name", name);
-    canon_text(&c->canonical, "type", slice_of(kind_names[kind]));
+    canonical_text(&c->canonical, "name", name);
+    canonical_text(&c->canonical, "type", slice_of(kind_names[kind]));
     if (kind == PLAN_ENUM)
         return compile_enum(c, type, json_object_get(schema, "symbols"));
     if (kind == PLAN_FIXED)
@@ -201,8 +201,8 @@ static const struct plan_type *compile_collection(struct compiler *c, const json
 {
     const char *key = kind == PLAN_ARRAY ? "items" : "values";
     struct plan_type *type = new_type(c, kind);
-    canon_text(&c->canonical, "type", slice_of(kind_names[kind]));
-    canon_key(&c->canonical, key);
+    canonical_text(&c->canonical, "type", slice_of(kind_names[kind]));
+    canonical_key(&c->canonical, key);
     type->items = compile(c, json_object_get(schema, key), space);
     return type->items ? type : NULL;
 }
@@ -212,14 +212,14 @@ static const struct plan_type *compile_object(struct compiler *c, const json_t *
     const json_t *inner = json_object_get(schema, "type");
     enum plan_kind kind = kind_of(string_of(inner));
     if (kind <= PLAN_STRING && c->as_python && json_object_size(schema) > 1) {
-        canon_open(&c->canonical, NULL, '{');
-        canon_text(&c->canonical, "type", string_of(inner));
+        canonical_open(&c->canonical, NULL, '{');
+        canonical_text(&c->canonical, "type", string_of(inner));
         buf_char(&c->canonical, '}');
         return new_type(c, kind);
     }
     if (kind <= PLAN_STRING || kind == PLAN_UNION)
         return compile(c, inner, space);
-    canon_open(&c->canonical, NULL, '{');
+    canonical_open(&c->canonical, NULL, '{');
     const struct plan_type *type = kind >= PLAN_ARRAY ? compile_collection(c, schema, kind, space)
                                                       : compile_named(c, schema, kind, space);
     buf_char(&c->canonical, '}');

@@ -10,17 +10,17 @@ enum {
     UNKNOWN_MAX_BYTES = 128,
 };
 
-void draft_free(struct draft *d)
+void raw_event_free(struct raw_event *d)
 {
     free(d->items.items);
     buf_free(&d->scratch);
     free(d->unknown.items);
     table_free(&d->unknown_by_name);
     arena_free(&d->unknown_names);
-    *d = (struct draft){0};
+    *d = (struct raw_event){0};
 }
 
-void draft_add_item(struct draft *d, struct value *whole, const struct value *item)
+void raw_event_add_item(struct raw_event *d, struct value *whole, const struct value *item)
 {
     struct slice text = {0};
     if (item->shape == SHAPE_TEXT)
@@ -32,13 +32,13 @@ void draft_add_item(struct draft *d, struct value *whole, const struct value *it
     VEC_PUSH(d->items, text);
 }
 
-void draft_add_pair(struct draft *d, struct value *whole, struct slice key, const struct value *item)
+void raw_event_add_pair(struct raw_event *d, struct value *whole, struct slice key, const struct value *item)
 {
     VEC_PUSH(d->items, key);
-    draft_add_item(d, whole, item);
+    raw_event_add_item(d, whole, item);
 }
 
-void draft_close(struct draft *d, struct value *whole)
+void raw_event_close(struct raw_event *d, struct value *whole)
 {
     size_t count = d->items.count;
     d->items.count = 0;
@@ -51,7 +51,7 @@ void draft_close(struct draft *d, struct value *whole)
     whole->items = (struct slices){items, count};
 }
 
-void draft_note_unknown(struct draft *d, struct slice name)
+void raw_event_note_unknown(struct raw_event *d, struct slice name)
 {
     if (!d->warn || d->unknown.count == UNKNOWN_MAX_NAMES)
         return;

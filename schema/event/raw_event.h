@@ -1,7 +1,7 @@
 /* schema/event/raw_event.h: an event's fields as a reader found them, and the one validator that makes them an event.
  *
- * The JSON, Avro and OTLP readers only fill a draft. A field's faults wait until draft_finish, because a
- * field of another kind of event is ignored, and the kind may come last. A draft is reused from event to
+ * The JSON, Avro and OTLP readers only fill a raw event. A field's faults wait until raw_event_finish, because a
+ * field of another kind of event is ignored, and the kind may come last. A raw event is reused from event to
  * event, so that reading allocates nothing. Not thread-safe. */
 #ifndef SCHEMA_EVENT_RAW_EVENT_H
 #define SCHEMA_EVENT_RAW_EVENT_H
@@ -31,8 +31,8 @@ struct value {
     };
 };
 
-/* Zero is a draft that gives no warnings. */
-struct draft {
+/* Zero is a raw event that gives no warnings. */
+struct raw_event {
     uint32_t given, twice; /* A bit for each field. Only the values of the given ones mean anything. */
     struct value values[FIELD_COUNT];
     bool unchecked;      /* The texts are raw bytes; otherwise they are known to be WTF-8. */
@@ -47,9 +47,9 @@ struct draft {
     struct arena unknown_names;
 };
 
-void draft_free(struct draft *d);
+void raw_event_free(struct raw_event *d);
 
-static inline void draft_begin(struct draft *d, struct arena *arena, bool unchecked)
+static inline void raw_event_begin(struct raw_event *d, struct arena *arena, bool unchecked)
 {
     d->given = d->twice = 0;
     d->items.count = 0;
@@ -57,18 +57,18 @@ static inline void draft_begin(struct draft *d, struct arena *arena, bool unchec
     d->unchecked = unchecked;
 }
 
-static inline bool draft_has(const struct draft *d, enum field field)
+static inline bool raw_event_has(const struct raw_event *d, enum field field)
 {
     return d->given >> field & 1;
 }
 
 /* True if another value for the field can change nothing, so that a reader need not keep it. */
-static inline bool draft_ignores(const struct draft *d, enum field field)
+static inline bool raw_event_ignores(const struct raw_event *d, enum field field)
 {
     return field == FIELD_UNKNOWN || d->twice >> field & 1;
 }
 
-static inline struct value *draft_give(struct draft *d, enum field field)
+static inline struct value *raw_event_give(struct raw_event *d, enum field field)
 {
     d->twice |= d->given & 1U << field;
     d->given |= 1U << field;
@@ -81,10 +81,10 @@ static inline bool text_counts(enum field field, struct slice text)
     return text.len > 0 || field == FIELD_CONTENT;
 }
 
-static inline void draft_set(struct draft *d, enum field field, const struct value *v)
+static inline void raw_event_set(struct raw_event *d, enum field field, const struct value *v)
 {
     if (v->shape > SHAPE_TEXT || (v->shape == SHAPE_TEXT && text_counts(field, v->text)))
-        *draft_give(d, field) = *v;
+        *raw_event_give(d, field) = *v;
 }
 
 static inline struct value value_text(struct slice text)
@@ -92,12 +92,12 @@ static inline struct value value_text(struct slice text)
     return (struct value){.shape = text.ptr ? SHAPE_TEXT : SHAPE_NULL, .text = text};
 }
 
-static inline void draft_set_text(struct draft *d, enum field field, struct slice text)
+static inline void raw_event_set_text(struct raw_event *d, enum field field, struct slice text)
 {
     if (!text.ptr || !text_counts(field, text))
         return;
     /* Member by member: copying a struct that was just built stalls the processor. */
-    struct value *v = draft_give(d, field);
+    struct value *v = raw_event_give(d, field);
     v->shape = SHAPE_TEXT;
     v->stray = SHAPE_NULL;
     v->plain = false;
@@ -105,16 +105,16 @@ static inline void draft_set_text(struct draft *d, enum field field, struct slic
 }
 
 /* A list or map is gathered item by item into a value that starts as SHAPE_LIST or SHAPE_MAP, one at a time.
- * draft_close moves the items to the arena. */
-void draft_add_item(struct draft *d, struct value *whole, const struct value *item);
-void draft_add_pair(struct draft *d, struct value *whole, struct slice key, const struct value *item);
-void draft_close(struct draft *d, struct value *whole);
+ * raw_event_close moves the items to the arena. */
+void raw_event_add_item(struct raw_event *d, struct value *whole, const struct value *item);
+void raw_event_add_pair(struct raw_event *d, struct value *whole, struct slice key, const struct value *item);
+void raw_event_close(struct raw_event *d, struct value *whole);
 
 /* Warns of an unknown field, once for each name. */
-void draft_note_unknown(struct draft *d, struct slice name);
+void raw_event_note_unknown(struct raw_event *d, struct slice name);
 
 /* Validates the fields, fills in the defaults and computes the hashes. `session` stands in for a missing
  * session_id. On rejection, e->tenant and e->session_id are set if both are valid, and the rest is zero. */
-MUST_CHECK bool draft_finish(struct draft *d, struct slice session, struct event *e, struct error *err);
+MUST_CHECK bool raw_event_finish(struct raw_event *d, struct slice session, struct event *e, struct error *err);
 
 #endif

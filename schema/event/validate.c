@@ -1,4 +1,4 @@
-/* schema/event/validate.c: draft_finish, which holds every rule about an event's fields (docs/events.md). */
+/* schema/event/validate.c: raw_event_finish, which holds every rule about an event's fields (docs/events.md). */
 #include "schema/event/raw_event.h"
 
 #include "core/base/canonical_json.h"
@@ -36,7 +36,7 @@ ALWAYS_INLINE bool check_label(struct slice text, bool plain, size_t reserved, s
            check_any_label(text, reserved, err);
 }
 
-static bool check_prose(const struct draft *d, struct slice text, struct error *err)
+static bool check_prose(const struct raw_event *d, struct slice text, struct error *err)
 {
     return !d->unchecked || text_is_utf8(text) || INVALID(err, "is not valid UTF-8");
 }
@@ -47,7 +47,7 @@ static bool about(const char *subject, struct error *err)
     return error_reject(err, err->reject, "%s %s", subject, err->message);
 }
 
-static inline bool check_shape(const struct draft *d, enum field field, enum shape wanted, struct error *err)
+static inline bool check_shape(const struct raw_event *d, enum field field, enum shape wanted, struct error *err)
 {
     const struct value *v = &d->values[field];
     if (d->twice >> field & 1)
@@ -61,10 +61,10 @@ static inline bool check_shape(const struct draft *d, enum field field, enum sha
 }
 
 /* Each take_ function leaves *out alone if the field is absent. */
-ALWAYS_INLINE bool take_prefixed(const struct draft *d, enum field field, size_t reserved, struct slice *out,
+ALWAYS_INLINE bool take_prefixed(const struct raw_event *d, enum field field, size_t reserved, struct slice *out,
                                  struct error *err)
 {
-    if (!draft_has(d, field))
+    if (!raw_event_has(d, field))
         return true;
     const struct value *v = &d->values[field];
     if (!check_shape(d, field, SHAPE_TEXT, err))
@@ -75,25 +75,25 @@ ALWAYS_INLINE bool take_prefixed(const struct draft *d, enum field field, size_t
     return true;
 }
 
-ALWAYS_INLINE bool take_label(const struct draft *d, enum field field, struct slice *out, struct error *err)
+ALWAYS_INLINE bool take_label(const struct raw_event *d, enum field field, struct slice *out, struct error *err)
 {
     return take_prefixed(d, field, 0, out, err);
 }
 
-static bool require(const struct draft *d, enum field field, struct error *err)
+static bool require(const struct raw_event *d, enum field field, struct error *err)
 {
-    return draft_has(d, field) || INVALID(err, "%s is missing or empty", field_name(field));
+    return raw_event_has(d, field) || INVALID(err, "%s is missing or empty", field_name(field));
 }
 
-ALWAYS_INLINE bool take_required(const struct draft *d, enum field field, struct slice *out,
+ALWAYS_INLINE bool take_required(const struct raw_event *d, enum field field, struct slice *out,
                                  struct error *err)
 {
     return require(d, field, err) && take_label(d, field, out, err);
 }
 
-static bool take_hash(const struct draft *d, enum field field, struct hash *out, struct error *err)
+static bool take_hash(const struct raw_event *d, enum field field, struct hash *out, struct error *err)
 {
-    if (!draft_has(d, field))
+    if (!raw_event_has(d, field))
         return true;
     if (!check_shape(d, field, SHAPE_TEXT, err))
         return false;
@@ -105,10 +105,10 @@ static bool take_hash(const struct draft *d, enum field field, struct hash *out,
            INVALID(err, "%s has a character that is no hex digit", field_name(field));
 }
 
-static bool take_list(const struct draft *d, enum field field, size_t reserved, struct slices *out,
+static bool take_list(const struct raw_event *d, enum field field, size_t reserved, struct slices *out,
                       struct error *err)
 {
-    if (!draft_has(d, field))
+    if (!raw_event_has(d, field))
         return true;
     if (!check_shape(d, field, SHAPE_LIST, err))
         return false;
@@ -131,11 +131,11 @@ static bool take_list(const struct draft *d, enum field field, size_t reserved, 
 }
 
 /* Takes content or intent, or else the digest that stands for it. */
-static bool take_prose(const struct draft *d, enum field field, enum field digest, struct event *e,
+static bool take_prose(const struct raw_event *d, enum field field, enum field digest, struct event *e,
                        struct error *err)
 {
-    if (!draft_has(d, field)) {
-        e->has_digest = draft_has(d, digest);
+    if (!raw_event_has(d, field)) {
+        e->has_digest = raw_event_has(d, digest);
         return take_hash(d, digest, &e->digest, err);
     }
     if (!check_shape(d, field, SHAPE_TEXT, err))
@@ -155,7 +155,7 @@ static void sort_pairs(struct slice *pairs, size_t count)
     }
 }
 
-static bool take_attributes(struct draft *d, struct event *e, struct error *err)
+static bool take_attributes(struct raw_event *d, struct event *e, struct error *err)
 {
     if (!check_shape(d, FIELD_ATTRIBUTES, SHAPE_MAP, err))
         return false;
@@ -185,16 +185,16 @@ static bool take_attributes(struct draft *d, struct event *e, struct error *err)
         if (!check_prose(d, pairs[i + 1], err))
             return about("a value of attributes", err);
         buf_char(json, i == 0 ? '{' : ',');
-        canon_quote(json, pairs[i]);
+        canonical_quote(json, pairs[i]);
         buf_char(json, ':');
-        canon_quote(json, pairs[i + 1]);
+        canonical_quote(json, pairs[i + 1]);
     }
     buf_char(json, '}');
     e->attributes = arena_copy(d->arena, buf_slice(json));
     return true;
 }
 
-static bool finish_record(struct draft *d, struct event *e, struct error *err)
+static bool finish_record(struct raw_event *d, struct event *e, struct error *err)
 {
     e->layer = EVENT_DEFAULT;
     if (!take_required(d, FIELD_ID, &e->id, err))
@@ -213,11 +213,11 @@ static bool finish_record(struct draft *d, struct event *e, struct error *err)
         !take_list(d, FIELD_REFS, 0, &e->refs, err) ||
         !take_prefixed(d, FIELD_CLAIM, CLAIM_PREFIX.len, &e->claim, err) ||
         !take_label(d, FIELD_LAYER, &e->layer, err) ||
-        (draft_has(d, FIELD_ATTRIBUTES) && !take_attributes(d, e, err)))
+        (raw_event_has(d, FIELD_ATTRIBUTES) && !take_attributes(d, e, err)))
         return false;
     if (e->attributes.ptr)
         return true;
-    e->has_attributes_digest = draft_has(d, FIELD_ATTRIBUTES_DIGEST);
+    e->has_attributes_digest = raw_event_has(d, FIELD_ATTRIBUTES_DIGEST);
     return take_hash(d, FIELD_ATTRIBUTES_DIGEST, &e->attributes_digest, err);
 }
 
@@ -230,7 +230,7 @@ static struct slice rule_id(struct arena *arena, struct slice name)
     return (struct slice){id, RULE_PREFIX.len + name.len};
 }
 
-static bool finish_rule(const struct draft *d, struct event *e, struct error *err)
+static bool finish_rule(const struct raw_event *d, struct event *e, struct error *err)
 {
     struct slice name = {0};
     struct slices rules = {0}, others = {0};
@@ -255,7 +255,7 @@ static bool finish_rule(const struct draft *d, struct event *e, struct error *er
     return true;
 }
 
-static bool finish_start(const struct draft *d, struct event *e, struct error *err)
+static bool finish_start(const struct raw_event *d, struct event *e, struct error *err)
 {
     return take_prose(d, FIELD_INTENT, FIELD_INTENT_DIGEST, e, err) &&
            take_label(d, FIELD_TASK_ID, &e->task_id, err) && take_list(d, FIELD_PROFILE, 0, &e->refs, err) &&
@@ -272,9 +272,9 @@ static struct slice without_zero_fraction(struct slice number)
                                                                      : number;
 }
 
-static bool finish_finalize(const struct draft *d, struct event *e, struct error *err)
+static bool finish_finalize(const struct raw_event *d, struct event *e, struct error *err)
 {
-    if (draft_has(d, FIELD_EXPECTED_RECORDS)) {
+    if (raw_event_has(d, FIELD_EXPECTED_RECORDS)) {
         if (!check_shape(d, FIELD_EXPECTED_RECORDS, SHAPE_TEXT, err))
             return false;
         struct slice text = d->values[FIELD_EXPECTED_RECORDS].text;
@@ -288,7 +288,7 @@ static bool finish_finalize(const struct draft *d, struct event *e, struct error
            take_label(d, FIELD_TIMESTAMP, &e->timestamp, err);
 }
 
-static bool finish_kind(struct draft *d, struct event *e, struct error *err)
+static bool finish_kind(struct raw_event *d, struct event *e, struct error *err)
 {
     struct slice name = SLICE("record");
     char room[FIELD_FOLDED_MAX];
@@ -315,9 +315,9 @@ static bool finish_kind(struct draft *d, struct event *e, struct error *err)
                    text_quote(name).text);
 }
 
-static bool take_session(const struct draft *d, struct slice *session, struct error *err)
+static bool take_session(const struct raw_event *d, struct slice *session, struct error *err)
 {
-    if (draft_has(d, FIELD_SESSION_ID))
+    if (raw_event_has(d, FIELD_SESSION_ID))
         return take_label(d, FIELD_SESSION_ID, session, err);
     if (session->len == 0)
         return INVALID(err, "session_id is missing or empty, and no Kafka key or --session stands for it");
@@ -325,7 +325,7 @@ static bool take_session(const struct draft *d, struct slice *session, struct er
            about("session_id is missing, and the Kafka key or --session that stands for it", err);
 }
 
-bool draft_finish(struct draft *d, struct slice session, struct event *e, struct error *err)
+bool raw_event_finish(struct raw_event *d, struct slice session, struct event *e, struct error *err)
 {
     struct slice tenant = EVENT_DEFAULT;
     *e = (struct event){0};
@@ -337,6 +337,6 @@ bool draft_finish(struct draft *d, struct slice session, struct event *e, struct
         *e = (struct event){.tenant = tenant, .session_id = session};
         return false;
     }
-    event_finish(e, draft_has(d, FIELD_HASH), &d->scratch);
+    event_finish(e, raw_event_has(d, FIELD_HASH), &d->scratch);
     return true;
 }

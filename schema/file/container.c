@@ -190,12 +190,12 @@ static bool close_block(struct container *c, struct error *err)
 static enum step abandon_block(struct container *c, struct error *err)
 {
     int64_t after = c->records_left;
-    struct error closing;
+    struct error finalize_target;
     c->records_passed += after;
     c->records_left = 0;
-    if (!close_block(c, &closing)) {
+    if (!close_block(c, &finalize_target)) {
         c->done = true;
-        *err = closing;
+        *err = finalize_target;
     } else if (after > 0) {
         error_reject(err, err->reject, "%s; the rest of its block, %" PRId64 " more, cannot be read",
                      err->message, after);
@@ -221,7 +221,7 @@ static bool pass_record(struct container *c)
     return true;
 }
 
-static enum step read_record(struct container *c, struct draft *d, struct arena *arena, struct error *err)
+static enum step read_record(struct container *c, struct raw_event *d, struct arena *arena, struct error *err)
 {
     struct slice view = stream_want(c->block, EVENT_MAX_BYTES + 1);
     bool clipped = view.len > EVENT_MAX_BYTES;
@@ -263,7 +263,7 @@ static enum step find_block(struct container *c, struct error *err)
     return STEP_FOUND;
 }
 
-enum step container_next(struct container *c, struct draft *d, struct arena *arena, int64_t *number,
+enum step container_next(struct container *c, struct raw_event *d, struct arena *arena, int64_t *number,
                          struct error *err)
 {
     if (c->done)

@@ -10,7 +10,7 @@ enum {
 };
 
 struct reader {
-    struct draft *draft;
+    struct raw_event *raw_event;
     struct slice session;
     struct arena arena;
     struct stream raw, unzipped, recoded;
@@ -66,10 +66,10 @@ static bool is_utf16(struct slice start, bool big_endian)
            start.ptr[2 + big_endian] && !start.ptr[2 + !big_endian];
 }
 
-struct reader *reader_new(stream_pull pull, void *context, struct draft *draft, struct slice session)
+struct reader *reader_new(stream_pull pull, void *context, struct raw_event *raw_event, struct slice session)
 {
     struct reader *r = mem_new(1, sizeof *r);
-    r->draft = draft;
+    r->raw_event = raw_event;
     r->session = session;
     r->raw = (struct stream){.pull = pull, .context = context};
     struct stream *in = &r->raw;
@@ -116,7 +116,7 @@ static enum step next_json(struct reader *r, int64_t *line, struct error *err)
             return STEP_LOST;
     }
     if (r->traces.spans.all.count > 0) {
-        enum step step = traces_next(&r->traces, r->session, r->draft, &r->arena, line, err);
+        enum step step = traces_next(&r->traces, r->session, r->raw_event, &r->arena, line, err);
         if (step != STEP_END)
             return step;
     }
@@ -124,7 +124,7 @@ static enum step next_json(struct reader *r, int64_t *line, struct error *err)
     *line = r->held_line;
     if (!r->held.ptr)
         return STEP_END;
-    return json_read_fields(r->draft, r->held, &r->arena, err) ? STEP_FOUND : STEP_REJECTED;
+    return json_read_fields(r->raw_event, r->held, &r->arena, err) ? STEP_FOUND : STEP_REJECTED;
 }
 
 enum step reader_next(struct reader *r, struct event *e, int64_t *line, struct error *err)
@@ -139,6 +139,6 @@ enum step reader_next(struct reader *r, struct event *e, int64_t *line, struct e
     }
     arena_reset(&r->arena);
     enum step step =
-        r->container ? container_next(r->container, r->draft, &r->arena, line, err) : next_json(r, line, err);
-    return step != STEP_FOUND || draft_finish(r->draft, r->session, e, err) ? step : STEP_REJECTED;
+        r->container ? container_next(r->container, r->raw_event, &r->arena, line, err) : next_json(r, line, err);
+    return step != STEP_FOUND || raw_event_finish(r->raw_event, r->session, e, err) ? step : STEP_REJECTED;
 }

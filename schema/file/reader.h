@@ -9,9 +9,9 @@
 
 struct reader;
 
-/* Borrows the draft, which remembers the unknown names across files, and `session`, which stands in for a
+/* Borrows the raw event, which remembers the unknown names across files, and `session`, which stands in for a
  * missing session_id and may be absent. Pulls the first bytes. */
-struct reader *reader_new(stream_pull pull, void *context, struct draft *draft, struct slice session);
+struct reader *reader_new(stream_pull pull, void *context, struct raw_event *raw_event, struct slice session);
 void reader_free(struct reader *r); /* Accepts NULL. */
 
 /* Gives the next event, valid until the next call, and its line (in an Avro container, its number). Otherwise

@@ -31,7 +31,7 @@ static struct slice as_utf8(struct slice text, struct arena *arena)
     return slice_from(text, slice_starts(text, UTF8_BOM) ? UTF8_BOM.len : 0);
 }
 
-static bool read_map(struct draft *d, struct slice text, struct rules *rules, struct error *err)
+static bool read_map(struct raw_event *d, struct slice text, struct rules *rules, struct error *err)
 {
     struct scanner s = scan_start(text, &rules->arena, &d->scratch, err);
     struct nest nest;
@@ -40,11 +40,11 @@ static bool read_map(struct draft *d, struct slice text, struct rules *rules, st
         return false;
     while (scan_member(&s, &nest, &name)) {
         struct event e;
-        draft_begin(d, &rules->arena, false);
-        draft_set_text(d, FIELD_EVENT, SLICE("rule"));
-        draft_set_text(d, FIELD_NAME, name);
+        raw_event_begin(d, &rules->arena, false);
+        raw_event_set_text(d, FIELD_EVENT, SLICE("rule"));
+        raw_event_set_text(d, FIELD_NAME, name);
         json_take_field(d, &s, FIELD_DEPENDS_ON);
-        if (s.failed || !draft_finish(d, EVENT_DEFAULT, &e, err))
+        if (s.failed || !raw_event_finish(d, EVENT_DEFAULT, &e, err))
             return error_prefix(err, "rule %s", text_quote(name).text);
         VEC_PUSH(rules->events, e);
     }
@@ -53,9 +53,9 @@ static bool read_map(struct draft *d, struct slice text, struct rules *rules, st
 
 bool rules_parse(struct slice text, struct rules *rules, struct error *err)
 {
-    struct draft draft = {0};
-    bool ok = read_map(&draft, as_utf8(text, &rules->arena), rules, err);
-    draft_free(&draft);
+    struct raw_event raw_event = {0};
+    bool ok = read_map(&raw_event, as_utf8(text, &rules->arena), rules, err);
+    raw_event_free(&raw_event);
     if (!ok || rules->events.count == 0)
         return ok;
     struct event *events = rules->events.items;

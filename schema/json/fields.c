@@ -67,7 +67,7 @@ static void take_item(struct scanner *s, struct value *v)
         scan_item(s, &wrapper);
 }
 
-static void take_items(struct draft *d, struct scanner *s, char opener, struct value *v)
+static void take_items(struct raw_event *d, struct scanner *s, char opener, struct value *v)
 {
     struct nest nest;
     struct slice key;
@@ -77,16 +77,16 @@ static void take_items(struct draft *d, struct scanner *s, char opener, struct v
         return;
     while (opener == '{' && scan_member(s, &nest, &key)) {
         take_item(s, &item);
-        draft_add_pair(d, v, key, &item);
+        raw_event_add_pair(d, v, key, &item);
     }
     while (opener == '[' && scan_item(s, &nest)) {
         take_item(s, &item);
-        draft_add_item(d, v, &item);
+        raw_event_add_item(d, v, &item);
     }
-    draft_close(d, v);
+    raw_event_close(d, v);
 }
 
-void json_take_field(struct draft *d, struct scanner *s, enum field field)
+void json_take_field(struct raw_event *d, struct scanner *s, enum field field)
 {
     struct nest wrapper;
     struct value v;
@@ -98,20 +98,20 @@ void json_take_field(struct draft *d, struct scanner *s, enum field field)
         take_flat(s, &v);
     if (wrapped)
         scan_item(s, &wrapper);
-    draft_set(d, field, &v);
+    raw_event_set(d, field, &v);
 }
 
-bool json_read_fields(struct draft *d, struct slice text, struct arena *arena, struct error *err)
+bool json_read_fields(struct raw_event *d, struct slice text, struct arena *arena, struct error *err)
 {
     struct scanner s = scan_start(without_bom(text), arena, &d->scratch, err);
     struct nest nest;
     struct slice name;
-    draft_begin(d, arena, false);
+    raw_event_begin(d, arena, false);
     if (!scan_enter(&s, '{', &nest))
         return false;
     while (scan_member(&s, &nest, &name)) {
         enum field field = field_find(name);
-        if (draft_ignores(d, field))
+        if (raw_event_ignores(d, field))
             scan_skip(&s);
         else
             json_take_field(d, &s, field);
@@ -119,7 +119,7 @@ bool json_read_fields(struct draft *d, struct slice text, struct arena *arena, s
             return error_prefix(err, "%s",
                                 field == FIELD_UNKNOWN ? text_quote(name).text : field_name(field));
         if (field == FIELD_UNKNOWN)
-            draft_note_unknown(d, name);
+            raw_event_note_unknown(d, name);
     }
     return !s.failed && scan_finish(&s);
 }

@@ -1,4 +1,4 @@
-/* schema/json/fields.h: one JSON object to a draft. */
+/* schema/json/fields.h: one JSON object to a raw event. */
 #ifndef SCHEMA_JSON_FIELDS_H
 #define SCHEMA_JSON_FIELDS_H
 
@@ -8,10 +8,10 @@
 /* True if the first thing after any BOM or white space is '{'. */
 bool json_starts_object(struct slice text);
 
-/* Begins the draft and fills it from the whole of `text`. Its values point into `text` and `arena`. */
-MUST_CHECK bool json_read_fields(struct draft *d, struct slice text, struct arena *arena, struct error *err);
+/* Begins the raw event and fills it from the whole of `text`. Its values point into `text` and `arena`. */
+MUST_CHECK bool json_read_fields(struct raw_event *d, struct slice text, struct arena *arena, struct error *err);
 
 /* Takes the scanner's next value as that of one field. A failure sets s->failed. */
-void json_take_field(struct draft *d, struct scanner *s, enum field field);
+void json_take_field(struct raw_event *d, struct scanner *s, enum field field);
 
 #endif

@@ -26,7 +26,7 @@ struct scanner {
 
 /* An array or object that is being read. */
 struct nest {
-    char closer;
+    char finalizer;
     uint32_t count;
 };
 

@@ -9,14 +9,14 @@
 #define MALFORMED(err, ...) error_reject(err, REJECT_MALFORMED, __VA_ARGS__)
 
 struct decoder {
-    struct draft draft;
+    struct raw_event raw_event;
     struct catalog catalog;
 };
 
 struct decoder *decoder_new(const struct decoder_options *options, struct error *err)
 {
     struct decoder *d = mem_new(1, sizeof *d);
-    d->draft.warn = options->warn;
+    d->raw_event.warn = options->warn;
     d->catalog.registry = options->registry;
     if (catalog_add(&d->catalog, builtin_schema(BUILTIN_EVENT), err) &&
         (!options->schema_dir || catalog_add_folder(&d->catalog, options->schema_dir, err)))
@@ -29,7 +29,7 @@ void decoder_free(struct decoder *d)
 {
     if (!d)
         return;
-    draft_free(&d->draft);
+    raw_event_free(&d->raw_event);
     catalog_free(&d->catalog);
     free(d);
 }
@@ -101,7 +101,7 @@ static bool read_fields(struct decoder *d, const struct message *m, struct arena
         return error_reject(err, REJECT_TOO_LARGE, "the event has %zu bytes; the limit is %d", m->value.len,
                             EVENT_MAX_BYTES);
     if (!m->schema_header.ptr && json_starts_object(m->value))
-        return json_read_fields(&d->draft, m->value, arena, err);
+        return json_read_fields(&d->raw_event, m->value, arena, err);
 
     struct schema_key key;
     size_t frame;
@@ -111,25 +111,25 @@ static bool read_fields(struct decoder *d, const struct message *m, struct arena
     if (!writer)
         return false;
     if (!writer->plan)
-        return json_read_fields(&d->draft, slice_from(m->value, frame), arena, err);
+        return json_read_fields(&d->raw_event, slice_from(m->value, frame), arena, err);
     struct cursor c = cursor_over(m->value, err);
     c.at += frame;
-    return datum_read_fields(&d->draft, writer->plan, &c, arena) &&
+    return datum_read_fields(&d->raw_event, writer->plan, &c, arena) &&
            (cursor_left(&c) == 0 ||
             cursor_malformed(&c, "%zu bytes follow the end of the record", cursor_left(&c)));
 }
 
-const struct draft *decoder_draft(struct decoder *d, const struct message *m, struct arena *arena,
+const struct raw_event *decoder_raw_event(struct decoder *d, const struct message *m, struct arena *arena,
                                   struct error *err)
 {
-    return read_fields(d, m, arena, err) ? &d->draft : NULL;
+    return read_fields(d, m, arena, err) ? &d->raw_event : NULL;
 }
 
 bool decoder_read(struct decoder *d, const struct message *m, struct arena *arena, struct event *e,
                   struct error *err)
 {
     if (read_fields(d, m, arena, err))
-        return draft_finish(&d->draft, m->key, e, err);
+        return raw_event_finish(&d->raw_event, m->key, e, err);
     *e = (struct event){0};
     return false;
 }

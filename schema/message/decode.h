@@ -59,7 +59,7 @@ struct decoder_options {
 
 /* Keeps a compiled plan for each writer schema. Not thread-safe. */
 struct decoder;
-struct draft;
+struct raw_event;
 
 /* NULL, with ERROR_FATAL, if the folder of schemas cannot be read. */
 struct decoder *decoder_new(const struct decoder_options *options, struct error *err);
@@ -75,7 +75,7 @@ MUST_CHECK bool decoder_read(struct decoder *d, const struct message *m, struct 
 
 /* The first half of that: the message's fields, not yet validated (schema/event/raw_event.h). They are valid until the
  * decoder's next call. NULL on failure. */
-const struct draft *decoder_draft(struct decoder *d, const struct message *m, struct arena *arena,
+const struct raw_event *decoder_raw_event(struct decoder *d, const struct message *m, struct arena *arena,
                                   struct error *err);
 
 #endif

@@ -5,10 +5,10 @@
 #include "schema/avro/encode.h"
 #include "schema/json/fields.h"
 
-/* Unlike canon_quote it keeps broken bytes, which are for the reader to mend. */
+/* Unlike canonical_quote it keeps broken bytes, which are for the reader to mend. */
 static void add_string(struct buf *out, struct slice text)
 {
-    canon_comma(out);
+    canonical_comma(out);
     if (!text.ptr) {
         buf_text(out, "null");
         return;
@@ -44,11 +44,11 @@ static void add_value(struct buf *out, const struct value *v, bool twice)
     }
 }
 
-static void add_draft(struct buf *out, const struct draft *d)
+static void add_raw_event(struct buf *out, const struct raw_event *d)
 {
     for (enum field field = 0; field < FIELD_COUNT; field++) {
-        if (draft_has(d, field)) {
-            canon_key(out, field_name(field));
+        if (raw_event_has(d, field)) {
+            canonical_key(out, field_name(field));
             add_value(out, &d->values[field], d->twice >> field & 1);
         }
     }
@@ -61,7 +61,7 @@ static void add_json(struct buf *out, struct slice json)
     const char *brace = memchr(json.ptr, '{', json.len);
     struct scanner s = scan_start(slice_from(json, (size_t)(brace + 1 - json.ptr)), NULL, NULL, NULL);
     if (scan_peek(&s) != '}')
-        canon_comma(out);
+        canonical_comma(out);
     while (s.end > s.at && scan_is_space(s.end[-1]))
         s.end--;
     bool in_string = false, escaped = false;
@@ -81,42 +81,42 @@ static void add_json(struct buf *out, struct slice json)
 /* For JSON that may be broken, so it looks only as far as the first fault. */
 static bool names_session(struct slice json, struct arena *arena)
 {
-    struct draft d = {0};
+    struct raw_event d = {0};
     struct error ignored;
     (void)!json_read_fields(&d, json, arena, &ignored);
-    bool named = draft_has(&d, FIELD_SESSION_ID);
-    draft_free(&d);
+    bool named = raw_event_has(&d, FIELD_SESSION_ID);
+    raw_event_free(&d);
     return named;
 }
 
-bool mend_line(struct decoder *d, const struct message *m, struct buf *out, struct error *err)
+bool rejection_export_line(struct decoder *d, const struct message *m, struct buf *out, struct error *err)
 {
     SCOPED_ARENA(arena);
     struct error why;
-    const struct draft *draft = decoder_draft(d, m, &arena, &why);
-    if (!draft && why.code == ERROR_RETRY) {
+    const struct raw_event *raw_event = decoder_raw_event(d, m, &arena, &why);
+    if (!raw_event && why.code == ERROR_RETRY) {
         *err = why;
         return false;
     }
     struct slice body = m->value;
     if (!m->schema_header.ptr && body.len > CONFLUENT_HEADER_SIZE && body.ptr[0] == 0)
         body = slice_from(body, CONFLUENT_HEADER_SIZE);
-    bool avro = draft && draft->unchecked;
+    bool avro = raw_event && raw_event->unchecked;
     bool json = !avro && json_starts_object(body);
 
     buf_char(out, '{');
-    if (m->key.len && !(avro ? draft_has(draft, FIELD_SESSION_ID) : json && names_session(body, &arena))) {
-        canon_key(out, "session_id");
+    if (m->key.len && !(avro ? raw_event_has(raw_event, FIELD_SESSION_ID) : json && names_session(body, &arena))) {
+        canonical_key(out, "session_id");
         add_string(out, m->key);
     }
     if (avro) {
-        add_draft(out, draft);
+        add_raw_event(out, raw_event);
     } else if (json) {
         add_json(out, body);
     } else {
-        canon_text(out, "event", SLICE("unreadable"));
-        canon_text(out, "message", slice_of(draft ? "" : why.message));
-        canon_key(out, "payload_base64");
+        canonical_text(out, "event", SLICE("unreadable"));
+        canonical_text(out, "message", slice_of(raw_event ? "" : why.message));
+        canonical_key(out, "payload_base64");
         buf_char(out, '"');
         base64_add(out, m->value.ptr, m->value.len);
         buf_text(out, "\"}");

@@ -6,6 +6,6 @@
 
 /* Appends the message as JSON, without a line break, and with the session that its key gave it. Whatever was
  * wrong with a field stays wrong, so nothing changes unnoticed. Fails only with ERROR_RETRY. */
-MUST_CHECK bool mend_line(struct decoder *d, const struct message *m, struct buf *out, struct error *err);
+MUST_CHECK bool rejection_export_line(struct decoder *d, const struct message *m, struct buf *out, struct error *err);
 
 #endif

@@ -32,7 +32,7 @@ struct members {
 /* Enters the array or object if the nest is still zero. Null stands for an empty one. */
 static bool inside(struct parser *p, char opener, struct nest *nest)
 {
-    if (p->s.failed || nest->closer)
+    if (p->s.failed || nest->finalizer)
         return !p->s.failed;
     if (scan_peek(&p->s) != 'n')
         return scan_enter(&p->s, opener, nest);
@@ -81,15 +81,15 @@ static struct slice take_values(struct parser *p, bool keyed)
             bool quoted;
             if (keyed) {
                 take_pair(p, &key, &value, &quoted);
-                canon_text(&json, NULL, key);
+                canonical_text(&json, NULL, key);
                 buf_char(&json, ':');
             } else {
                 value = take_any(p, &quoted);
             }
             if (quoted || !value.ptr)
-                canon_text(&json, NULL, value);
+                canonical_text(&json, NULL, value);
             else
-                canon_raw(&json, NULL, value);
+                canonical_raw(&json, NULL, value);
         }
     }
     buf_char(&json, keyed ? '}' : ']');

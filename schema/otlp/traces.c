@@ -117,11 +117,11 @@ static bool is_in_session_of(const struct traces *t, struct slice trace_id, cons
 }
 
 /* loopseal.refs is an array, a string that holds a JSON array, or one id. */
-static bool read_own_refs(const struct span *span, struct draft *d, struct error *err)
+static bool read_own_refs(const struct span *span, struct raw_event *d, struct error *err)
 {
     struct slice given = find(span, refs_keys, (struct slice){0});
     if (!slice_starts(given, SLICE("["))) {
-        draft_set_text(d, FIELD_REFS, given);
+        raw_event_set_text(d, FIELD_REFS, given);
         return true;
     }
     struct scanner s = scan_start(given, d->arena, &d->scratch, err);
@@ -129,8 +129,8 @@ static bool read_own_refs(const struct span *span, struct draft *d, struct error
     return (!s.failed && scan_finish(&s)) || error_prefix(err, "loopseal.refs");
 }
 
-/* Replaces the draft's refs by the span's children, its links, and then those. */
-static void set_refs(const struct traces *t, const struct span *span, struct draft *d)
+/* Replaces the raw event's refs by the span's children, its links, and then those. */
+static void set_refs(const struct traces *t, const struct span *span, struct raw_event *d)
 {
     struct value refs = {.shape = SHAPE_LIST};
     struct slice previous = {0};
@@ -145,7 +145,7 @@ static void set_refs(const struct traces *t, const struct span *span, struct dra
     for (size_t i = 0; i < span->links.count; i += 2)
         if (is_in_session_of(t, span->links.items[i], span))
             VEC_PUSH(d->items, span->links.items[i + 1]);
-    if (draft_has(d, FIELD_REFS)) {
+    if (raw_event_has(d, FIELD_REFS)) {
         const struct value *own = &d->values[FIELD_REFS];
         struct slices items = own->shape == SHAPE_TEXT ? (struct slices){&own->text, 1} : own->items;
         for (size_t i = 0; i < items.count; i++)
@@ -153,8 +153,8 @@ static void set_refs(const struct traces *t, const struct span *span, struct dra
         refs.stray = own->stray;
         d->given &= ~(1U << FIELD_REFS);
     }
-    draft_close(d, &refs);
-    draft_set(d, FIELD_REFS, &refs);
+    raw_event_close(d, &refs);
+    raw_event_set(d, FIELD_REFS, &refs);
 }
 
 struct pair {
@@ -170,7 +170,7 @@ static int by_key(const void *a, const void *b)
 }
 
 /* "<trace id>/<span id>" for each link, with commas between. Absent without links. */
-static struct slice links_text(const struct span *span, struct draft *d)
+static struct slice links_text(const struct span *span, struct raw_event *d)
 {
     d->scratch.len = 0;
     for (size_t i = 0; i < span->links.count; i++) {
@@ -189,7 +189,7 @@ static struct slice time_text(uint64_t nanoseconds, struct arena *arena)
 }
 
 /* All but what went into other fields. Of a repeated key, the last value counts. */
-static void set_attributes(const struct span *span, struct slice content, struct draft *d)
+static void set_attributes(const struct span *span, struct slice content, struct raw_event *d)
 {
     const struct pair own[] = {
         {SLICE("otel.name"), span->name, 0},
@@ -212,13 +212,13 @@ static void set_attributes(const struct span *span, struct slice content, struct
     for (size_t i = 0; i < count; i++) {
         struct value item = value_text(pairs[i].value);
         if (i + 1 == count || !slice_equal(pairs[i].key, pairs[i + 1].key))
-            draft_add_pair(d, &attributes, pairs[i].key, &item);
+            raw_event_add_pair(d, &attributes, pairs[i].key, &item);
     }
-    draft_close(d, &attributes);
-    draft_set(d, FIELD_ATTRIBUTES, &attributes);
+    raw_event_close(d, &attributes);
+    raw_event_set(d, FIELD_ATTRIBUTES, &attributes);
 }
 
-static bool map_span(const struct traces *t, const struct span *span, struct draft *d, struct error *err)
+static bool map_span(const struct traces *t, const struct span *span, struct raw_event *d, struct error *err)
 {
     struct slice none = {0};
     if (span->fault)
@@ -230,22 +230,22 @@ static bool map_span(const struct traces *t, const struct span *span, struct dra
         return false;
     struct slice type = span->parent_id.ptr ? find(span, kind_keys, SLICE("span")) : SLICE("decision");
     struct slice content = find(span, content_keys, span->name.ptr ? span->name : SLICE(""));
-    draft_set_text(d, FIELD_SESSION_ID, span->session_id);
-    draft_set_text(d, FIELD_TENANT, span->tenant);
-    draft_set_text(d, FIELD_ID, span->span_id);
-    draft_set_text(d, FIELD_TYPE, find(span, type_keys, type));
-    draft_set_text(d, FIELD_TASK_ID, span->trace_id);
-    draft_set_text(d, FIELD_AGENT_ID, find(span, agent_keys, SLICE("unknown")));
-    draft_set_text(d, FIELD_TIMESTAMP, time_text(span->start, d->arena));
-    draft_set_text(d, FIELD_CONTENT, content);
-    draft_set_text(d, FIELD_CLAIM, find(span, claim_keys, none));
-    draft_set_text(d, FIELD_LAYER, find(span, layer_keys, none));
+    raw_event_set_text(d, FIELD_SESSION_ID, span->session_id);
+    raw_event_set_text(d, FIELD_TENANT, span->tenant);
+    raw_event_set_text(d, FIELD_ID, span->span_id);
+    raw_event_set_text(d, FIELD_TYPE, find(span, type_keys, type));
+    raw_event_set_text(d, FIELD_TASK_ID, span->trace_id);
+    raw_event_set_text(d, FIELD_AGENT_ID, find(span, agent_keys, SLICE("unknown")));
+    raw_event_set_text(d, FIELD_TIMESTAMP, time_text(span->start, d->arena));
+    raw_event_set_text(d, FIELD_CONTENT, content);
+    raw_event_set_text(d, FIELD_CLAIM, find(span, claim_keys, none));
+    raw_event_set_text(d, FIELD_LAYER, find(span, layer_keys, none));
     set_refs(t, span, d);
     set_attributes(span, content, d);
     return true;
 }
 
-enum step traces_next(struct traces *t, struct slice session, struct draft *d, struct arena *arena,
+enum step traces_next(struct traces *t, struct slice session, struct raw_event *d, struct arena *arena,
                       int64_t *line, struct error *err)
 {
     if (t->next == t->spans.all.count) {
@@ -256,7 +256,7 @@ enum step traces_next(struct traces *t, struct slice session, struct draft *d, s
         arrange(t, session);
     const struct span *span = &t->spans.all.items[t->next++];
     *line = span->line;
-    draft_begin(d, arena, false);
+    raw_event_begin(d, arena, false);
     return map_span(t, span, d, err) ? STEP_FOUND : STEP_REJECTED;
 }
 

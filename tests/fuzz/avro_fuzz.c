@@ -4,22 +4,22 @@
 
 static void read_datum(const struct plan *plan, struct slice datum, struct arena *arena)
 {
-    struct draft draft = {0};
+    struct raw_event raw_event = {0};
     struct event e;
     struct error err, other;
     struct cursor reading = cursor_over(datum, &err);
     struct cursor skipping = cursor_over(datum, &other), passing = skipping;
-    bool read = datum_read_fields(&draft, plan, &reading, arena);
+    bool read = datum_read_fields(&raw_event, plan, &reading, arena);
     bool skipped = cursor_skip(&skipping, plan->root), passed = cursor_pass(&passing, plan->root);
 
     /* Three walks, each more lenient than the last, must agree on where the datum ends. */
     REQUIRE(!read || (skipped && skipping.at == reading.at));
     REQUIRE(!skipped || (passed && passing.at == skipping.at));
-    if (read && draft_finish(&draft, SLICE("key"), &e, &err))
+    if (read && raw_event_finish(&raw_event, SLICE("key"), &e, &err))
         oracle_accepted(&e);
     else
         oracle_rejected(&err);
-    draft_free(&draft);
+    raw_event_free(&raw_event);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

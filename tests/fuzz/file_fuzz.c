@@ -26,8 +26,8 @@ static bool pull(void *context, char *out, size_t room, size_t *got, struct erro
 /* Appends each step's kind and line, and its leaf or code. */
 static void transcribe(struct source source, bool check_events, struct buf *out)
 {
-    struct draft draft = {0};
-    struct reader *reader = reader_new(pull, &source, &draft, SLICE("session"));
+    struct raw_event raw_event = {0};
+    struct reader *reader = reader_new(pull, &source, &raw_event, SLICE("session"));
     struct event e;
     struct error err;
     int64_t line;
@@ -46,7 +46,7 @@ static void transcribe(struct source source, bool check_events, struct buf *out)
             oracle_accepted(&e);
     }
     reader_free(reader);
-    draft_free(&draft);
+    raw_event_free(&raw_event);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

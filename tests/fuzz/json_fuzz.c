@@ -53,7 +53,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         oracle_rejected(&err);
 
     /* An export is one line, and keeps a good event as it is, unless an ignored field had broken bytes. */
-    REQUIRE(mend_line(oracle_decoder(), &m, &line, &err) && !memchr(line.data, '\n', line.len));
+    REQUIRE(rejection_export_line(oracle_decoder(), &m, &line, &err) && !memchr(line.data, '\n', line.len));
     m = (struct message){.value = buf_slice(&line)};
     if (accepted && text_is_utf8(m.value))
         REQUIRE(decoder_read(oracle_decoder(), &m, &arena, &mended, &err) &&

@@ -79,12 +79,12 @@ static bool transcribe(struct session *s, const struct event *e, struct buf *out
     buf_printf(out, "%u late %d conflict %d %s %u %u %u ", outcome.position, outcome.late, outcome.conflict,
                session_state_name(summary->state), summary->entry_count, summary->record_count,
                summary->start_position);
-    for (size_t i = 0; i < SESSION_FOLD_SIZE; i++)
-        buf_printf(out, "%02x", summary->fold[i]);
+    for (size_t i = 0; i < RUNNING_HASH_SIZE; i++)
+        buf_printf(out, "%02x", summary->running_hash[i]);
     for (size_t i = 0; i < outcome.advisory_count; i++) {
         advisory_members(out, &outcome.advisories[i]);
-        canon_int(out, "number", outcome.advisories[i].number);
-        canon_text(out, "layer", outcome.advisories[i].layer);
+        canonical_int(out, "number", outcome.advisories[i].number);
+        canonical_text(out, "layer", outcome.advisories[i].layer);
     }
     if (outcome.seal)
         seal_members(out, outcome.seal);

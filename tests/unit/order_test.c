@@ -6,18 +6,18 @@
 #include "tests/unit/support/draw.h"
 #include "tests/unit/support/trial.h"
 
-static void assert_lineup_is(const struct lineup *l, const uint32_t *expected, uint32_t count)
+static void assert_order_list_is(const struct order_list *l, const uint32_t *expected, uint32_t count)
 {
     uint32_t node = l->first;
     for (uint32_t i = 0; i < count; i++, node = l->places.items[node].after) {
         assert_int_equal(node, expected[i]);
-        assert_true(lineup_label(l, node) > (i ? lineup_label(l, expected[i - 1]) : 0));
+        assert_true(order_list_label(l, node) > (i ? order_list_label(l, expected[i - 1]) : 0));
     }
-    assert_int_equal(node, LINEUP_END);
+    assert_int_equal(node, ORDER_LIST_END);
     assert_int_equal(l->last, expected[count - 1]);
 }
 
-static void labels_rise_along_the_lineup_wherever_nodes_are_put(void **state)
+static void labels_rise_along_the_order_list_wherever_nodes_are_put(void **state)
 {
     (void)state;
     enum {
@@ -26,21 +26,21 @@ static void labels_rise_along_the_lineup_wherever_nodes_are_put(void **state)
     for (uint64_t pattern = 0; pattern < 6; pattern++) {
         uint64_t seed = pattern;
         static uint32_t expected[COUNT];
-        struct lineup l = LINEUP_EMPTY;
-        lineup_grow(&l, COUNT);
+        struct order_list l = ORDER_LIST_EMPTY;
+        order_list_grow(&l, COUNT);
         for (uint32_t n = 0; n < COUNT; n++) {
             const uint32_t places[] = {0, n, n / 2, n > 0, n - (n > 0), draw_below(&seed, n + 1)};
             uint32_t at = places[pattern];
-            lineup_insert(&l, at ? expected[at - 1] : LINEUP_END, &n, 1);
+            order_list_insert(&l, at ? expected[at - 1] : ORDER_LIST_END, &n, 1);
             memmove(expected + at + 1, expected + at, (n - at) * sizeof *expected);
             expected[at] = n;
             if (n % 16 == 0 || n < 200)
-                assert_lineup_is(&l, expected, n + 1);
+                assert_order_list_is(&l, expected, n + 1);
         }
         for (uint32_t i = 10; i < COUNT / 2; i++)
-            lineup_remove(&l, expected[i]);
-        lineup_insert(&l, expected[9], expected + 10, COUNT / 2 - 10);
-        assert_lineup_is(&l, expected, COUNT);
+            order_list_remove(&l, expected[i]);
+        order_list_insert(&l, expected[9], expected + 10, COUNT / 2 - 10);
+        assert_order_list_is(&l, expected, COUNT);
         free(l.places.items);
     }
 }
@@ -133,7 +133,7 @@ static void texts_sort_into_byte_order_and_lose_their_repeats(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(labels_rise_along_the_lineup_wherever_nodes_are_put),
+        cmocka_unit_test(labels_rise_along_the_order_list_wherever_nodes_are_put),
         cmocka_unit_test(kept_components_are_those_of_a_search_from_scratch),
         cmocka_unit_test(a_parallel_edge_is_refused_at_any_degree),
         cmocka_unit_test(texts_sort_into_byte_order_and_lose_their_repeats),

@@ -15,7 +15,7 @@ static const struct hash known = {{1}}, other = {{2}};
 static struct lane started(int64_t anchor)
 {
     struct lane l = {.from = OFFSET_NONE, .until = INT64_MAX};
-    lane_place(&l, &(struct mark){.next = 10, .anchor = {anchor, {{1}}}});
+    lane_place(&l, &(struct partition_offset){.next = 10, .anchor = {anchor, {{1}}}});
     assert_int_equal(lane_start(&l, 0), 9);
     return l;
 }

@@ -12,7 +12,7 @@ static void assert_refused_as_full(struct trial *t, struct event e)
     assert_false(trial_offer(t, e));
     assert_int_equal(t->error.reject, REJECT_SESSION_FULL);
     assert_int_equal(session_summary(t->session)->entry_count, before.entry_count);
-    assert_memory_equal(session_summary(t->session)->fold, before.fold, SESSION_FOLD_SIZE);
+    assert_memory_equal(session_summary(t->session)->running_hash, before.running_hash, RUNNING_HASH_SIZE);
     assert_int_equal(session_bytes(t->session), bytes);
 }
 
@@ -188,15 +188,15 @@ static void the_fold_is_a_running_hash_of_the_leaves(void **state)
 {
     (void)state;
     SCOPED_TRIAL(t, policy_default(), 1);
-    uint8_t bytes[SESSION_FOLD_SIZE + HASH_SIZE] = {0};
+    uint8_t bytes[RUNNING_HASH_SIZE + HASH_SIZE] = {0};
     for (int i = 0; i < 3; i++) {
         struct event e = trial_hashed(&t, trial_record(&t, trial_text(&t, "r%d", i).ptr, ""));
         trial_apply(&t, e);
         trial_apply(&t, e);
-        memcpy(bytes + SESSION_FOLD_SIZE, &e.leaf, HASH_SIZE);
+        memcpy(bytes + RUNNING_HASH_SIZE, &e.leaf, HASH_SIZE);
         struct hash next = hash_of(bytes, sizeof bytes);
-        memcpy(bytes, &next, SESSION_FOLD_SIZE);
-        assert_memory_equal(session_summary(t.session)->fold, bytes, SESSION_FOLD_SIZE);
+        memcpy(bytes, &next, RUNNING_HASH_SIZE);
+        assert_memory_equal(session_summary(t.session)->running_hash, bytes, RUNNING_HASH_SIZE);
     }
 }
 

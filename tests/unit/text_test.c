@@ -39,8 +39,8 @@ static void a_label_of_any_length_is_written_as_a_text_is(void **state)
                 text[at] = (char)(at == quote_at ? '"' : '#' + at % 53);
             SCOPED_BUF(label);
             SCOPED_BUF(expected);
-            canon_label(&label, "key", (struct slice){text, len});
-            canon_text(&expected, "key", (struct slice){text, len});
+            canonical_label(&label, "key", (struct slice){text, len});
+            canonical_text(&expected, "key", (struct slice){text, len});
             assert_string_equal(buf_string(&label), buf_string(&expected));
         }
         free(text);
@@ -86,7 +86,7 @@ static void utf8_is_what_jansson_accepts_and_its_quoted_form_reads_back(void **s
         if (!expected)
             continue;
         quoted.len = 0;
-        canon_quote(&quoted, text);
+        canonical_quote(&quoted, text);
         json_t *read = json_loadb(quoted.data, quoted.len, JSON_DECODE_ANY | JSON_ALLOW_NUL, NULL);
         assert_true(json_equal(read, expected));
         json_decref(read);
@@ -110,13 +110,13 @@ static void a_text_is_quoted_as_its_characters_are_one_by_one(void **state)
                 draw_below(&seed, rarity) ? "a" : characters[draw_below(&seed, COUNT_OF(characters))];
             buf_text(&text, one);
             quoted.len = 0;
-            canon_quote(&quoted, slice_of(one));
+            canonical_quote(&quoted, slice_of(one));
             buf_bytes(&expected, quoted.data + 1, quoted.len - 2);
         }
         buf_char(&expected, '"');
         buf_free(&quoted);
         text.data = mem_resize(text.data, text.len, 1); /* So that a sanitizer sees any read beyond it. */
-        canon_quote(&quoted, buf_slice(&text));
+        canonical_quote(&quoted, buf_slice(&text));
         assert_true(slice_equal(buf_slice(&quoted), buf_slice(&expected)));
     }
 }
@@ -140,7 +140,7 @@ static void each_form_of_a_text_treats_awkward_bytes_its_own_way(void **state)
         SCOPED_BUF(json);
         SCOPED_BUF(visible);
         SCOPED_BUF(storable);
-        canon_quote(&json, cases[i].text);
+        canonical_quote(&json, cases[i].text);
         text_add_visible(&visible, cases[i].text);
         text_add_storable(&storable, cases[i].text);
         assert_string_equal(buf_string(&json), cases[i].json);
@@ -181,16 +181,16 @@ static void commas_place_themselves(void **state)
 {
     (void)state;
     SCOPED_BUF(out);
-    canon_open(&out, NULL, '{');
-    canon_text(&out, "a", SLICE("{[:"));
-    canon_list(&out, "b", (struct slices){(struct slice[]){SLICE(""), {0}}, 2});
-    canon_list(&out, "c", (struct slices){0});
-    canon_int(&out, "d", INT64_MIN);
-    canon_int(&out, "e", 0);
-    canon_bool(&out, "f", true);
-    canon_instant(&out, "g", INSTANT_MAX + 1);
+    canonical_open(&out, NULL, '{');
+    canonical_text(&out, "a", SLICE("{[:"));
+    canonical_list(&out, "b", (struct slices){(struct slice[]){SLICE(""), {0}}, 2});
+    canonical_list(&out, "c", (struct slices){0});
+    canonical_int(&out, "d", INT64_MIN);
+    canonical_int(&out, "e", 0);
+    canonical_bool(&out, "f", true);
+    canonical_instant(&out, "g", INSTANT_MAX + 1);
     buf_text(&out, "}\n");
-    canon_instant(&out, NULL, 1);
+    canonical_instant(&out, NULL, 1);
     assert_string_equal(buf_string(&out),
                         "{\"a\":\"{[:\",\"b\":[\"\",null],\"c\":[],\"d\":-9223372036854775808,"
                         "\"e\":0,\"f\":true,\"g\":null}\n\"1970-01-01T00:00:00.001Z\"");

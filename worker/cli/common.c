@@ -105,14 +105,14 @@ struct db *common_open_audit(const struct args *args, const char *name, struct a
     return NULL;
 }
 
-void common_print(struct buf *text)
+void file_print(struct buf *text)
 {
     if (text->len)
         (void)fwrite(text->data, 1, text->len, stdout);
     text->len = 0;
 }
 
-bool common_read_file(const char *path, size_t max, struct buf *out, struct error *err)
+bool file_read(const char *path, size_t max, struct buf *out, struct error *err)
 {
     enum {
         CHUNK = 65536

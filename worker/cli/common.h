@@ -21,9 +21,9 @@ struct db *common_open_audit(const struct args *args, const char *name, struct a
                              struct audit *audit, struct error *err);
 
 /* Writes to standard output and empties the buffer. main reports a failed write. */
-void common_print(struct buf *text);
+void file_print(struct buf *text);
 
 /* The bytes of a file of at most `max` bytes are appended to `out`. "-" is standard input. */
-MUST_CHECK bool common_read_file(const char *path, size_t max, struct buf *out, struct error *err);
+MUST_CHECK bool file_read(const char *path, size_t max, struct buf *out, struct error *err);
 
 #endif

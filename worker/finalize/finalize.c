@@ -9,7 +9,7 @@ enum {
     LONGEST_PAUSE_MS = 250,
 };
 
-static struct event event_for(const struct closer *c, const struct closing *session)
+static struct event event_for(const struct finalizer *c, const struct finalize_target *session)
 {
     /* Without a timestamp, sending it again is a redelivery and not an error. */
     return (struct event){.kind = EVENT_FINALIZE,
@@ -20,17 +20,17 @@ static struct event event_for(const struct closer *c, const struct closing *sess
 }
 
 /* Lists the partitions on which the audit has more than `slack` offsets to go. */
-static bool find_lagging(struct closer *c, int64_t slack, struct idleness *out, struct error *err)
+static bool find_lagging(struct finalizer *c, int64_t slack, struct idleness *out, struct error *err)
 {
-    struct marks applied = {0};
+    struct partition_offsets applied = {0};
     int32_t count = 0;
-    bool ok = courier_partitions(c->courier, &count, err) &&
+    bool ok = event_producer_partitions(c->event_producer, &count, err) &&
               offsets_read(c->reading->db, c->topic, NULL, &applied, err);
     int64_t *lagging = arena_alloc(&c->reading->arena, (size_t)count, sizeof *lagging);
     out->lagging = lagging;
     for (int32_t partition = 0; ok && partition < count; partition++) {
         int64_t start, end, next = offsets_find(&applied, partition).next;
-        ok = courier_extent(c->courier, partition, &start, &end, err);
+        ok = event_producer_extent(c->event_producer, partition, &start, &end, err);
         if (ok && end - (next > start ? next : start) > slack)
             lagging[out->lagging_count++] = partition;
     }
@@ -38,15 +38,15 @@ static bool find_lagging(struct closer *c, int64_t slack, struct idleness *out, 
     return ok;
 }
 
-bool closer_choose(struct closer *c, const char *session_id, struct error *err)
+bool finalizer_choose(struct finalizer *c, const char *session_id, struct error *err)
 {
     struct reading *r = c->reading;
     struct slice name = slice_of(session_id);
-    struct event e = event_for(c, &(struct closing){.tenant = r->scope.tenant, .session_id = name});
-    if (!courier_check(c->courier, &e, err) ||
-        !closing_find(r->db, &r->scope, name, &r->arena, &c->sessions, err))
+    struct event e = event_for(c, &(struct finalize_target){.tenant = r->scope.tenant, .session_id = name});
+    if (!event_producer_check(c->event_producer, &e, err) ||
+        !finalize_query_session(r->db, &r->scope, name, &r->arena, &c->sessions, err))
         return false;
-    const struct closing *session = &c->sessions.items[0];
+    const struct finalize_target *session = &c->sessions.items[0];
     if (session->state == SESSION_SEALED)
         return error_set(err, ERROR_INPUT,
                          "ERR_ALREADY_FINALIZED: session %s is sealed; 'loopseal root' prints its seal",
@@ -61,7 +61,7 @@ bool closer_choose(struct closer *c, const char *session_id, struct error *err)
                       text_quote(name).text, text_quote(session->tenant).text));
 }
 
-bool closer_choose_idle(struct closer *c, int64_t for_ms, struct error *err)
+bool finalizer_choose_idle(struct finalizer *c, int64_t for_ms, struct error *err)
 {
     struct reading *r = c->reading;
     struct idleness idle = {.now = system_now(), .for_ms = for_ms};
@@ -73,37 +73,37 @@ bool closer_choose_idle(struct closer *c, int64_t for_ms, struct error *err)
             "the audit is behind on %zu of the topic's partitions; there, idle time is counted only up to "
             "the latest stored event",
             idle.lagging_count);
-    return closing_idle(r->db, &r->scope, &idle, &r->arena, &c->sessions, err);
+    return finalize_query_idle(r->db, &r->scope, &idle, &r->arena, &c->sessions, err);
 }
 
 /* Each event goes to the partition of its session, whatever partitioner put that there, so that it comes
  * after the records that were sent before it. */
-bool closer_send(struct closer *c, struct error *err)
+bool finalizer_send(struct finalizer *c, struct error *err)
 {
     db_rollback(c->reading->db);
     for (size_t i = 0; i < c->sessions.count; i++) {
         struct event e = event_for(c, &c->sessions.items[i]);
-        if (!courier_send(c->courier, &e, &c->sessions.items[i].sent, err))
+        if (!event_producer_send(c->event_producer, &e, &c->sessions.items[i].sent, err))
             return false;
     }
-    return courier_flush(c->courier, err);
+    return event_producer_flush(c->event_producer, err);
 }
 
 /* One snapshot: whether the event has been applied, and if so the seal. */
-static bool look(struct closer *c, const struct closing *session, bool *applied, struct seal_view *seal,
+static bool look(struct finalizer *c, const struct finalize_target *session, bool *applied, struct seal_view *seal,
                  struct error *err)
 {
     struct db *db = c->reading->db;
     SCOPED_ARENA(arena);
     struct scope scope = {.tenant = session->tenant};
     struct session_view view;
-    struct marks marks = {0};
+    struct partition_offsets marks = {0};
     bool ok = db_begin(db, DB_READ, err) && offsets_read(db, c->topic, NULL, &marks, err);
     *applied = ok && offsets_find(&marks, session->sent.partition).next > session->sent.offset;
     free(marks.items);
     *seal = (struct seal_view){0};
     if (*applied)
-        ok = closing_accepted(db, c->topic, session, err) &&
+        ok = finalize_query_accepted(db, c->topic, session, err) &&
              read_session(db, &scope, session->session_id, &arena, &view, err) &&
              read_seal(db, &scope, &view, seal, err);
     seal->seal.tenant = session->tenant;
@@ -111,7 +111,7 @@ static bool look(struct closer *c, const struct closing *session, bool *applied,
     return db_end(db, ok, err);
 }
 
-bool closer_await(struct closer *c, const struct closing *session, int64_t deadline, struct seal_view *seal,
+bool finalizer_await(struct finalizer *c, const struct finalize_target *session, int64_t deadline, struct seal_view *seal,
                   struct error *err)
 {
     bool applied = false;

@@ -5,54 +5,54 @@
 #include "core/base/mem.h"
 #include "worker/os/system.h"
 
-struct lease {
+struct deadline {
     int socket;
     int64_t until_ms;
-    LIST_ENTRY(lease) link;
+    LIST_ENTRY(deadline) link;
 };
 
-void leases_init(struct leases *l)
+void deadlines_init(struct deadlines *l)
 {
     guard_init(&l->guard);
     LIST_INIT(&l->all);
 }
 
-void leases_destroy(struct leases *l)
+void deadlines_destroy(struct deadlines *l)
 {
     guard_destroy(&l->guard);
 }
 
-struct lease *lease_begin(struct leases *l, int socket, int64_t for_ms)
+struct deadline *deadline_begin(struct deadlines *l, int socket, int64_t for_ms)
 {
-    struct lease *lease = mem_new(1, sizeof *lease);
-    *lease = (struct lease){.socket = socket, .until_ms = system_ms() + for_ms};
+    struct deadline *deadline = mem_new(1, sizeof *deadline);
+    *deadline = (struct deadline){.socket = socket, .until_ms = system_ms() + for_ms};
     guard_lock(&l->guard);
-    LIST_INSERT_HEAD(&l->all, lease, link);
+    LIST_INSERT_HEAD(&l->all, deadline, link);
     guard_unlock(&l->guard);
-    return lease;
+    return deadline;
 }
 
-void lease_renew(struct leases *l, struct lease *lease, int64_t for_ms)
+void deadline_renew(struct deadlines *l, struct deadline *deadline, int64_t for_ms)
 {
     guard_lock(&l->guard);
-    lease->until_ms = system_ms() + for_ms;
+    deadline->until_ms = system_ms() + for_ms;
     guard_unlock(&l->guard);
 }
 
-void lease_end(struct leases *l, struct lease *lease)
+void deadline_end(struct deadlines *l, struct deadline *deadline)
 {
     guard_lock(&l->guard);
-    LIST_REMOVE(lease, link);
+    LIST_REMOVE(deadline, link);
     guard_unlock(&l->guard);
-    free(lease);
+    free(deadline);
 }
 
-void leases_enforce(struct leases *l)
+void deadlines_enforce(struct deadlines *l)
 {
     int64_t now = system_ms();
     guard_lock(&l->guard);
-    for (const struct lease *lease = LIST_FIRST(&l->all); lease; lease = LIST_NEXT(lease, link))
-        if (lease->until_ms <= now)
-            (void)shutdown(lease->socket, SHUT_RDWR);
+    for (const struct deadline *deadline = LIST_FIRST(&l->all); deadline; deadline = LIST_NEXT(deadline, link))
+        if (deadline->until_ms <= now)
+            (void)shutdown(deadline->socket, SHUT_RDWR);
     guard_unlock(&l->guard);
 }

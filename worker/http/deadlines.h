@@ -9,24 +9,24 @@
 
 #include "worker/os/thread.h"
 
-struct lease;
+struct deadline;
 
-struct leases {
+struct deadlines {
     struct guard guard;
-    LIST_HEAD(, lease) all;
+    LIST_HEAD(, deadline) all;
 };
 
-void leases_init(struct leases *l);
+void deadlines_init(struct deadlines *l);
 /* Requires that every lease has ended. */
-void leases_destroy(struct leases *l);
+void deadlines_destroy(struct deadlines *l);
 
-/* The socket must stay open until lease_end. */
-struct lease *lease_begin(struct leases *l, int socket, int64_t for_ms);
+/* The socket must stay open until deadline_end. */
+struct deadline *deadline_begin(struct deadlines *l, int socket, int64_t for_ms);
 /* Counts from now. */
-void lease_renew(struct leases *l, struct lease *lease, int64_t for_ms);
-void lease_end(struct leases *l, struct lease *lease);
+void deadline_renew(struct deadlines *l, struct deadline *deadline, int64_t for_ms);
+void deadline_end(struct deadlines *l, struct deadline *deadline);
 
 /* Shuts down each socket whose lease has run out, which its owner sees as a hang-up. */
-void leases_enforce(struct leases *l);
+void deadlines_enforce(struct deadlines *l);
 
 #endif

@@ -105,13 +105,13 @@ struct hash token_mint(struct buf *secret)
 void token_line(struct buf *out, const struct token *token)
 {
     buf_char(out, '{');
-    canon_text(out, "name", token->name);
+    canonical_text(out, "name", token->name);
     if (token->scope.all_tenants)
-        canon_bool(out, "all_tenants", true);
+        canonical_bool(out, "all_tenants", true);
     else
-        canon_text(out, "tenant", token->scope.tenant);
+        canonical_text(out, "tenant", token->scope.tenant);
     if (token->scope.layer.ptr)
-        canon_text(out, "layer", token->scope.layer);
-    canon_hash(out, "sha256", &token->hash);
+        canonical_text(out, "layer", token->scope.layer);
+    canonical_hash(out, "sha256", &token->hash);
     buf_text(out, "}\n");
 }

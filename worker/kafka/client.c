@@ -136,7 +136,7 @@ static bool set_pair(rd_kafka_conf_t *conf, struct slice pair, struct error *err
 static bool set_file(rd_kafka_conf_t *conf, const char *path, struct error *err)
 {
     SCOPED_BUF(text);
-    if (!common_read_file(path, 1 << 20, &text, err))
+    if (!file_read(path, 1 << 20, &text, err))
         return false;
     const char *at = buf_string(&text);
     if (slice_starts(buf_slice(&text), SLICE("\xef\xbb\xbf")))

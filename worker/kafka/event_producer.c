@@ -9,7 +9,7 @@ enum {
     MAX_QUEUED = 10000,
 };
 
-struct courier {
+struct event_producer {
     struct kafka *kafka;
     struct decoder *decoder;
     const char *topic;
@@ -20,7 +20,7 @@ struct courier {
 
 static void on_delivery(void *context, const rd_kafka_message_t *message)
 {
-    struct courier *c = context;
+    struct event_producer *c = context;
     struct origin *place = message->_private;
     place->partition = message->partition;
     place->offset = message->offset;
@@ -28,14 +28,14 @@ static void on_delivery(void *context, const rd_kafka_message_t *message)
         c->failure = message->err;
 }
 
-struct courier *courier_open(const struct args *args, struct error *err)
+struct event_producer *event_producer_open(const struct args *args, struct error *err)
 {
     static const struct kafka_setting settings[] = {
         {"message.timeout.ms", "30000", false},
         {"delivery.report.only.error", "false", true},
         {0},
     };
-    struct courier *c = mem_new(1, sizeof *c);
+    struct event_producer *c = mem_new(1, sizeof *c);
     struct kafka_plan plan = {
         .type = RD_KAFKA_PRODUCER, .settings = settings, .delivered = on_delivery, .context = c};
     c->topic = args_text(args, "topic");
@@ -43,11 +43,11 @@ struct courier *courier_open(const struct args *args, struct error *err)
     c->kafka = c->decoder ? kafka_open(args, &plan, err) : NULL;
     if (c->kafka)
         return c;
-    courier_close(c);
+    event_producer_close(c);
     return NULL;
 }
 
-void courier_close(struct courier *c)
+void event_producer_close(struct event_producer *c)
 {
     if (!c)
         return;
@@ -69,7 +69,7 @@ static bool check_encoding(const struct event *e, struct error *err)
     return true;
 }
 
-bool courier_check(struct courier *c, const struct event *e, struct error *err)
+bool event_producer_check(struct event_producer *c, const struct event *e, struct error *err)
 {
     if (!check_encoding(e, err))
         return false;
@@ -82,7 +82,7 @@ bool courier_check(struct courier *c, const struct event *e, struct error *err)
            error_prefix(err, "%s", reject_name(err->reject));
 }
 
-bool courier_partitions(struct courier *c, int32_t *count, struct error *err)
+bool event_producer_partitions(struct event_producer *c, int32_t *count, struct error *err)
 {
     if (!c->partitions && !kafka_partitions(c->kafka, c->topic, ANSWER_MS, &c->partitions, err))
         return false;
@@ -90,12 +90,12 @@ bool courier_partitions(struct courier *c, int32_t *count, struct error *err)
     return true;
 }
 
-bool courier_send(struct courier *c, const struct event *e, struct origin *place, struct error *err)
+bool event_producer_send(struct event_producer *c, const struct event *e, struct origin *place, struct error *err)
 {
     rd_kafka_t *handle = kafka_handle(c->kafka);
     int32_t count;
-    if (!courier_check(c, e, err) || !courier_partitions(c, &count, err) ||
-        (rd_kafka_outq_len(handle) >= MAX_QUEUED && !courier_flush(c, err)))
+    if (!event_producer_check(c, e, err) || !event_producer_partitions(c, &count, err) ||
+        (rd_kafka_outq_len(handle) >= MAX_QUEUED && !event_producer_flush(c, err)))
         return false;
     int32_t partition = place->partition < count ? place->partition : RD_KAFKA_PARTITION_UA;
     rd_kafka_resp_err_t code = rd_kafka_producev(
@@ -105,7 +105,7 @@ bool courier_send(struct courier *c, const struct event *e, struct origin *place
     return !code || kafka_explain(c->kafka, c->topic, code, err);
 }
 
-bool courier_flush(struct courier *c, struct error *err)
+bool event_producer_flush(struct event_producer *c, struct error *err)
 {
     /* message.timeout.ms bounds the wait. */
     rd_kafka_resp_err_t code = rd_kafka_flush(kafka_handle(c->kafka), -1);
@@ -113,7 +113,7 @@ bool courier_flush(struct courier *c, struct error *err)
     return !code || kafka_explain(c->kafka, c->topic, code, err);
 }
 
-bool courier_extent(struct courier *c, int32_t partition, int64_t *start, int64_t *end, struct error *err)
+bool event_producer_extent(struct event_producer *c, int32_t partition, int64_t *start, int64_t *end, struct error *err)
 {
     rd_kafka_resp_err_t code =
         rd_kafka_query_watermark_offsets(kafka_handle(c->kafka), c->topic, partition, start, end, ANSWER_MS);

@@ -186,7 +186,7 @@ bool registry_register(struct registry *r, const char *topic, struct slice schem
     SCOPED_BUF(body);
     SCOPED_BUF(path);
     buf_char(&body, '{');
-    canon_text(&body, "schema", schema);
+    canonical_text(&body, "schema", schema);
     buf_char(&body, '}');
     buf_text(&path, "/subjects/");
     link_add_segment(&path, slice_of(topic));

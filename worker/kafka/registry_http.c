@@ -86,7 +86,7 @@ static bool read_token_file(struct registry_link *l, struct error *err)
     SCOPED_BUF(token);
     if (!path)
         return true;
-    if (!common_read_file(path, MAX_TOKEN_BYTES, &token, err))
+    if (!file_read(path, MAX_TOKEN_BYTES, &token, err))
         return error_set(err, ERROR_RETRY, "--registry-token-file: %s", err->message);
     while (token.len > 0 && (unsigned char)token.data[token.len - 1] <= ' ')
         token.len--;

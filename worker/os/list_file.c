@@ -12,7 +12,7 @@ enum {
 bool list_file_read(const char *path, struct arena *arena, struct list_file *out, struct error *err)
 {
     SCOPED_BUF(bytes);
-    if (!common_read_file(path, MAX_BYTES, &bytes, err))
+    if (!file_read(path, MAX_BYTES, &bytes, err))
         return false;
     if (!text_is_storable(buf_slice(&bytes)))
         return error_set(err, ERROR_INPUT, "%s is not UTF-8 text; save it in that encoding", path);

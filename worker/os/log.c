@@ -36,10 +36,10 @@ bool log_configure(const struct args *args, struct error *err)
 static void add_line(struct buf *line, enum log_level level, struct slice message)
 {
     if (line_format == FORMAT_JSON) {
-        canon_open(line, NULL, '{');
-        canon_instant(line, "time", system_now());
-        canon_text(line, "level", slice_of(level_names[level]));
-        canon_text(line, "message", message);
+        canonical_open(line, NULL, '{');
+        canonical_instant(line, "time", system_now());
+        canonical_text(line, "level", slice_of(level_names[level]));
+        canonical_text(line, "message", message);
         buf_char(line, '}');
     } else {
         if (line_format == FORMAT_TEXT)

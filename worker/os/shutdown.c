@@ -17,7 +17,7 @@ enum {
     WATCH_MS = 50,
 };
 
-struct lifecycle {
+struct shutdown {
     pthread_t watcher;
     sigset_t signals, old_mask;
     atomic_bool stopping;
@@ -28,17 +28,17 @@ struct lifecycle {
     struct error why;
 };
 
-static void start_deadline(struct lifecycle *l)
+static void start_deadline(struct shutdown *l)
 {
     if (l->deadline_ms == 0) {
         l->deadline_ms = system_ms() + GRACE_MS;
-        lifecycle_notify("STOPPING=1");
+        shutdown_notify("STOPPING=1");
     }
 }
 
 static void *watch(void *context)
 {
-    struct lifecycle *l = context;
+    struct shutdown *l = context;
     guard_lock(&l->guard);
     while (!l->ended) {
         int number = sigtimedwait(&l->signals, NULL, &(struct timespec){0});
@@ -58,9 +58,9 @@ static void *watch(void *context)
     return NULL;
 }
 
-struct lifecycle *lifecycle_begin(enum status status)
+struct shutdown *shutdown_begin(enum status status)
 {
-    struct lifecycle *l = mem_new(1, sizeof *l);
+    struct shutdown *l = mem_new(1, sizeof *l);
     l->status = status;
     guard_init(&l->guard);
     sigemptyset(&l->signals);
@@ -73,12 +73,12 @@ struct lifecycle *lifecycle_begin(enum status status)
     return l;
 }
 
-bool lifecycle_stopping(const struct lifecycle *l)
+bool shutdown_stopping(const struct shutdown *l)
 {
     return atomic_load_explicit(&l->stopping, memory_order_relaxed);
 }
 
-void lifecycle_leave(struct lifecycle *l, enum status status, const struct error *why)
+void shutdown_leave(struct shutdown *l, enum status status, const struct error *why)
 {
     guard_lock(&l->guard);
     l->status = status;
@@ -88,7 +88,7 @@ void lifecycle_leave(struct lifecycle *l, enum status status, const struct error
     guard_unlock(&l->guard);
 }
 
-void lifecycle_end(struct lifecycle *l)
+void shutdown_end(struct shutdown *l)
 {
     guard_lock(&l->guard);
     l->ended = true;
@@ -103,7 +103,7 @@ void lifecycle_end(struct lifecycle *l)
     free(l);
 }
 
-void lifecycle_notify(const char *state)
+void shutdown_notify(const char *state)
 {
     struct slice path = slice_of(getenv("NOTIFY_SOCKET"));
     struct sockaddr_un address = {.sun_family = AF_UNIX};

@@ -2,21 +2,21 @@
 
 #include "worker/os/system.h"
 
-void prepare_origin(struct buf *out, const struct db *db)
+void audit_new_origin(struct buf *out, const struct db *db)
 {
     uint8_t random[16];
     system_random(random, sizeof random);
     audit_origin(out, db_audit(db), random);
 }
 
-bool prepare_audit(struct db *db, const struct policy *policy, int *applied, struct error *err)
+bool audit_setup(struct db *db, const struct policy *policy, int *applied, struct error *err)
 {
     SCOPED_BUF(origin);
-    prepare_origin(&origin, db);
+    audit_new_origin(&origin, db);
     return audit_migrate(db, &(struct audit){*policy, buf_slice(&origin)}, applied, err);
 }
 
-bool prepare_check_policy(struct db *db, const struct policy *policy, struct error *err)
+bool audit_check_policy(struct db *db, const struct policy *policy, struct error *err)
 {
     SCOPED_ARENA(arena);
     SCOPED_BUF(stored);

@@ -5,12 +5,12 @@
 #include "pg/admin/audit.h"
 
 /* Creates the audit with `policy` or migrates it, and counts the migrations applied. */
-MUST_CHECK bool prepare_audit(struct db *db, const struct policy *policy, int *applied, struct error *err);
+MUST_CHECK bool audit_setup(struct db *db, const struct policy *policy, int *applied, struct error *err);
 
 /* Opens the audit, and fails with ERROR_FATAL unless it has that policy. */
-MUST_CHECK bool prepare_check_policy(struct db *db, const struct policy *policy, struct error *err);
+MUST_CHECK bool audit_check_policy(struct db *db, const struct policy *policy, struct error *err);
 
 /* Appends a new origin for the audit. */
-void prepare_origin(struct buf *out, const struct db *db);
+void audit_new_origin(struct buf *out, const struct db *db);
 
 #endif

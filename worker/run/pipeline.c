@@ -55,7 +55,7 @@ const struct option pipeline_topic_options[] = {
 };
 
 struct pipeline {
-    struct shared shared;
+    struct run_context shared;
     struct buf rejected_topic;
     const char *checkpoints_topic;
     struct monitor *monitor;
@@ -86,7 +86,7 @@ static bool check_topics(const struct pipeline *p, struct error *err)
 
 static bool read_settings(struct pipeline *p, struct error *err)
 {
-    struct shared *s = &p->shared;
+    struct run_context *s = &p->shared;
     const char *rejected = args_text(s->args, "rejected-topic");
     buf_printf(&p->rejected_topic, "%s.rejected", s->plan->topic);
     s->audit = args_text(s->args, "audit");
@@ -113,8 +113,8 @@ static bool create_topics(const struct pipeline *p, struct error *err)
 {
     static const struct kafka_setting roomy[] = {{"max.message.bytes", "17825792", false}, {0}};
     static const struct kafka_setting compacted[] = {{"cleanup.policy", "compact", false}, {0}};
-    const struct shared *s = &p->shared;
-    struct kafka *k = p->loop.intake.consumer.kafka;
+    const struct run_context *s = &p->shared;
+    struct kafka *k = p->loop.fetcher.consumer.kafka;
     int64_t partitions = 1;
     return args_int(s->args, "partitions", 1, 100000, &partitions, err) &&
            admin_create_topic(k, s->plan->topic, (int32_t)partitions, roomy, err) &&
@@ -128,29 +128,29 @@ static bool create_topics(const struct pipeline *p, struct error *err)
  * line. Later on it is an outage. */
 static bool start(struct pipeline *p, struct error *err)
 {
-    struct shared *s = &p->shared;
+    struct run_context *s = &p->shared;
     struct loop *l = &p->loop;
     l->shared = s;
-    l->lookout.intake = &l->intake;
+    l->lag_monitor.fetcher = &l->fetcher;
     l->jobs[0].batch.seed = l->jobs[1].batch.seed = s->seed;
-    if (!intake_open(&l->intake, s, &l->jobs[0], err))
+    if (!fetcher_open(&l->fetcher, s, &l->jobs[0], err))
         return false;
 
     struct db *db = shared_db(s, "worker", err);
     const char *address = args_text(s->args, "listen");
     int migrations = 0;
     int32_t none;
-    if (!db || !kafka_partitions(l->intake.consumer.kafka, NULL, CONTACT_MS, &none, err) ||
-        !prepare_audit(db, s->plan->policy, &migrations, err) ||
-        !prepare_check_policy(db, s->plan->policy, err) ||
+    if (!db || !kafka_partitions(l->fetcher.consumer.kafka, NULL, CONTACT_MS, &none, err) ||
+        !audit_setup(db, s->plan->policy, &migrations, err) ||
+        !audit_check_policy(db, s->plan->policy, err) ||
         (args_switch(s->args, "create-topics") && !create_topics(p, err)) ||
-        !lookout_begin(&l->lookout, err) || !(l->keeper = keeper_start(s->args, p->checkpoints_topic, err)) ||
+        !lag_monitor_begin(&l->lag_monitor, err) || !(l->ledger_writer = ledger_writer_start(s->args, p->checkpoints_topic, err)) ||
         (address && !(p->monitor = monitor_start(address, s->health, s->metrics, err))) ||
         (s->plan->publish && !(p->publisher = publisher_start(s, err)))) {
         db_free(db);
         return false;
     }
-    l->crew = crew_start(s, db, p->publisher);
+    l->commit_pool = commit_pool_start(s, db, p->publisher);
     log_info("loopseal %s is reading %s into the audit %s%s", LOOPSEAL_VERSION,
              text_quote(slice_of(s->plan->topic)).text, text_quote(slice_of(s->audit)).text,
              migrations == 0                 ? ""
@@ -166,7 +166,7 @@ static bool flush(struct pipeline *p, bool finished, struct error *err)
     int timeout_ms = finished ? FINISH_MS : FAREWELL_MS / 2;
     struct error why;
     if ((!p->publisher || publisher_flush(p->publisher, timeout_ms, &why)) &&
-        keeper_flush(p->loop.keeper, timeout_ms, &why))
+        ledger_writer_flush(p->loop.ledger_writer, timeout_ms, &why))
         return true;
     if (finished)
         *err = why;
@@ -175,7 +175,7 @@ static bool flush(struct pipeline *p, bool finished, struct error *err)
     return !finished;
 }
 
-static void summarize(const struct shared *s)
+static void summarize(const struct run_context *s)
 {
     struct tally t = metrics_total(s->metrics);
     uint64_t advisories = 0;
@@ -190,12 +190,12 @@ static void release(struct pipeline *p)
 {
     struct loop *l = &p->loop;
     /* First, so that the group hands the partitions on even if PostgreSQL does not answer. */
-    intake_close(&l->intake);
-    crew_stop(l->crew);
+    fetcher_close(&l->fetcher);
+    commit_pool_stop(l->commit_pool);
     publisher_stop(p->publisher);
-    keeper_stop(l->keeper);
+    ledger_writer_stop(l->ledger_writer);
     monitor_stop(p->monitor);
-    lookout_free(&l->lookout);
+    lag_monitor_free(&l->lag_monitor);
     job_free(&l->jobs[0]);
     job_free(&l->jobs[1]);
     buf_free(&p->rejected_topic);
@@ -206,19 +206,19 @@ static void release(struct pipeline *p)
 bool pipeline_run(const struct args *args, const struct pipeline_plan *plan, bool *finished,
                   struct error *err)
 {
-    bool has_end = plan->exit_at_end || plan->spans;
+    bool has_end = plan->exit_at_end || plan->ranges;
     struct pipeline p = {
         .shared = {.args = args, .plan = plan, .health = health_new(), .metrics = metrics_new()}};
-    struct lifecycle *lifecycle = p.loop.lifecycle = lifecycle_begin(has_end ? STATUS_FAILED : STATUS_CLEAN);
+    struct shutdown *shutdown = p.loop.shutdown = shutdown_begin(has_end ? STATUS_FAILED : STATUS_CLEAN);
     bool ok =
         read_settings(&p, err) && start(&p, err) && loop_run(&p.loop, err) && flush(&p, p.loop.finished, err);
     *finished = ok && p.loop.finished;
     if (ok)
         summarize(&p.shared);
     /* The caller of a plan with spans has more to do, so being cut short there is a failure. */
-    bool clean = ok && !plan->spans && (*finished || !has_end);
-    lifecycle_leave(lifecycle, clean ? STATUS_CLEAN : STATUS_FAILED, ok ? NULL : err);
+    bool clean = ok && !plan->ranges && (*finished || !has_end);
+    shutdown_leave(shutdown, clean ? STATUS_CLEAN : STATUS_FAILED, ok ? NULL : err);
     release(&p);
-    lifecycle_end(lifecycle);
+    shutdown_end(shutdown);
     return ok;
 }

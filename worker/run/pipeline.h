@@ -11,7 +11,7 @@ extern const struct option pipeline_options[];
 extern const struct option pipeline_topic_options[];
 
 /* The part of one partition to read. */
-struct span {
+struct offset_range {
     int32_t partition;
     int64_t from;  /* Where to begin if the audit has no offset for it yet; -1 for the oldest message. */
     int64_t until; /* The first offset not to apply. */
@@ -24,8 +24,8 @@ struct pipeline_plan {
     bool publish;     /* Without it, nothing goes to the outbox, and no checkpoint to a topic. */
     bool exit_at_end; /* Return once the audit, by anyone's work, has reached the topic's present end. */
     /* If not NULL, only these are read, and it returns once the audit has reached the end of each. */
-    const struct span *spans;
-    size_t span_count;
+    const struct offset_range *ranges;
+    size_t range_count;
 };
 
 /* Works until it is done, or until SIGTERM or SIGINT; *finished says which. It reads the options above and

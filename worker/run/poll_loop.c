@@ -27,44 +27,44 @@ static bool is_full(const struct job *job)
 static bool collect(struct loop *l, int64_t deadline_ms, struct error *err)
 {
     bool done = false;
-    if (l->away && !crew_collect(l->crew, deadline_ms, &done, err))
+    if (l->away && !commit_pool_collect(l->commit_pool, deadline_ms, &done, err))
         return false;
     if (!done)
         return true;
     struct job *job = l->away;
     l->away = NULL;
-    bool believed = job->survey && job->epoch == l->intake.epoch;
-    if (!intake_settle(&l->intake, job, err))
+    bool believed = job->survey && job->epoch == l->fetcher.epoch;
+    if (!fetcher_settle(&l->fetcher, job, err))
         return false;
     l->finished =
-        believed && lookout_own_part_done(&l->lookout) && lookout_all_done(&l->lookout, &job->stored);
+        believed && lag_monitor_own_part_done(&l->lag_monitor) && lag_monitor_all_done(&l->lag_monitor, &job->stored);
     batch_reset(&job->batch);
     return true;
 }
 
 static void submit_if_due(struct loop *l, int64_t now)
 {
-    struct intake *in = &l->intake;
+    struct fetcher *in = &l->fetcher;
     struct job *job = in->job;
     int64_t since_survey = now - l->surveyed_ms;
     job->survey = (!in->placed && in->consumer.settled) || since_survey >= SURVEY_MS ||
-                  (since_survey >= END_SURVEY_MS && lookout_own_part_done(&l->lookout));
+                  (since_survey >= END_SURVEY_MS && lag_monitor_own_part_done(&l->lag_monitor));
     bool ripe = job->batch.items.count > 0 &&
-                now - job->opened_ms >= (l->lookout.backlog > BACKLOG ? BACKLOG_LINGER_MS : LINGER_MS);
+                now - job->opened_ms >= (l->lag_monitor.backlog > BACKLOG ? BACKLOG_LINGER_MS : LINGER_MS);
     if (!job->survey && !ripe && !is_full(job))
         return;
     l->surveyed_ms = job->survey ? now : l->surveyed_ms;
-    l->away = intake_hand_over(in, job == &l->jobs[0] ? &l->jobs[1] : &l->jobs[0]);
-    crew_submit(l->crew, l->away);
+    l->away = fetcher_hand_over(in, job == &l->jobs[0] ? &l->jobs[1] : &l->jobs[0]);
+    commit_pool_submit(l->commit_pool, l->away);
 }
 
 static bool poll_some(struct loop *l, struct error *err)
 {
-    struct intake *in = &l->intake;
+    struct fetcher *in = &l->fetcher;
     bool waiting = !in->suspended && (l->away || in->job->batch.items.count > 0);
     bool idle = false;
     for (int i = 0; i < POLLS && !idle && !in->refetch && (in->suspended || !is_full(in->job)); i++)
-        if (!intake_poll(in, i > 0 ? 0 : waiting ? 2 : END_SURVEY_MS, &idle, err))
+        if (!fetcher_poll(in, i > 0 ? 0 : waiting ? 2 : END_SURVEY_MS, &idle, err))
             return false;
     return true;
 }
@@ -72,7 +72,7 @@ static bool poll_some(struct loop *l, struct error *err)
 /* Waiting for the committer is no silence of the broker's, unless the process itself stood still. */
 static bool make_room(struct loop *l, struct error *err)
 {
-    struct intake *in = &l->intake;
+    struct fetcher *in = &l->fetcher;
     int64_t start = system_ms();
     bool blocked = is_full(in->job) && !in->suspended;
     if (!collect(l, blocked ? start + WAIT_MS : 0, err))
@@ -83,21 +83,21 @@ static bool make_room(struct loop *l, struct error *err)
     if (!l->away && !l->finished)
         submit_if_due(l, now);
     if (in->refetch || (in->suspended ? !is_full(in->job) : blocked && is_full(in->job)))
-        intake_suspend(in, is_full(in->job));
+        fetcher_suspend(in, is_full(in->job));
     return true;
 }
 
 static void tend(struct loop *l, int64_t now)
 {
-    const struct shared *shared = l->shared;
-    lookout_tend(&l->lookout, now);
-    bool joined = l->intake.consumer.assignments > 0;
+    const struct run_context *shared = l->shared;
+    lag_monitor_tend(&l->lag_monitor, now);
+    bool joined = l->fetcher.consumer.assignments > 0;
     health_beat(shared->health, joined);
     if (joined && !l->announced) {
         l->announced = true;
-        lifecycle_notify("READY=1");
+        shutdown_notify("READY=1");
     }
-    struct keeper_state ledger = keeper_state(l->keeper);
+    struct ledger_writer_state ledger = ledger_writer_state(l->ledger_writer);
     metrics_set(shared->metrics, METRIC_LEDGER_SIZE, (double)ledger.size);
     metrics_set(shared->metrics, METRIC_LEDGER_DIVERGED, ledger.diverged);
     metrics_set(shared->metrics, METRIC_LEDGER_FAILING, ledger.failing);
@@ -118,7 +118,7 @@ bool loop_run(struct loop *l, struct error *err)
 {
     keep_freed_memory();
     l->surveyed_ms = system_ms();
-    for (int64_t tend_ms = 0; !l->finished && !lifecycle_stopping(l->lifecycle);) {
+    for (int64_t tend_ms = 0; !l->finished && !shutdown_stopping(l->shutdown);) {
         int64_t now = system_ms();
         if (now >= tend_ms) {
             tend(l, now);
@@ -130,6 +130,6 @@ bool loop_run(struct loop *l, struct error *err)
     /* What was read ahead is left to whoever reads the partitions next. */
     if (!collect(l, system_ms() + LEAVE_MS, err))
         return false;
-    lookout_mirror(&l->lookout);
+    lag_monitor_mirror(&l->lag_monitor);
     return true;
 }

@@ -8,12 +8,12 @@
 #include "worker/run/consume/lag.h"
 
 struct loop {
-    const struct shared *shared;
-    struct lifecycle *lifecycle;
-    struct crew *crew;
-    struct keeper *keeper;
-    struct intake intake;
-    struct lookout lookout;
+    const struct run_context *shared;
+    struct shutdown *shutdown;
+    struct commit_pool *commit_pool;
+    struct ledger_writer *ledger_writer;
+    struct fetcher fetcher;
+    struct lag_monitor lag_monitor;
     struct job jobs[2];
     struct job *away; /* The job that the committer has, or NULL. */
     int64_t surveyed_ms;

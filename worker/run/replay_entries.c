@@ -13,7 +13,7 @@ enum {
 };
 
 struct copier {
-    const struct side *old;
+    const struct snapshot *old;
     struct db *db;
     struct store *store;
     struct batch batch;
@@ -84,14 +84,14 @@ static bool copy_batch(struct copier *c, struct error *err)
     return ok;
 }
 
-bool copy_entries(const struct args *args, const struct side *old, struct db *db, const struct policy *policy,
+bool replay_stored_entries(const struct args *args, const struct snapshot *old, struct db *db, const struct policy *policy,
                   bool keep_prose, struct error *err)
 {
     int64_t total;
-    if (!evidence_entry_total(old->db, &total, err))
+    if (!verify_query_entry_total(old->db, &total, err))
         return false;
-    struct keeper *keeper = keeper_start(args, NULL, err);
-    if (!keeper)
+    struct ledger_writer *ledger_writer = ledger_writer_start(args, NULL, err);
+    if (!ledger_writer)
         return false;
 
     const struct store_options options = {
@@ -107,9 +107,9 @@ bool copy_entries(const struct args *args, const struct side *old, struct db *db
     while ((ok = copy_batch(&c, err)) && c.places.count)
         progress_update(c.applied, c.applied);
     progress_stop();
-    ok = ok && keeper_flush(keeper, FLUSH_MS, err);
+    ok = ok && ledger_writer_flush(ledger_writer, FLUSH_MS, err);
 
-    keeper_stop(keeper);
+    ledger_writer_stop(ledger_writer);
     store_free(c.store);
     batch_free(&c.batch);
     free(c.places.items);

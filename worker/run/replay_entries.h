@@ -6,7 +6,7 @@
 
 /* Applies the entries of `old` to the replay `db`, from where that stands, and checkpoints its ledger. The
  * place is stored with each batch, so it can be killed, and run by several processes, which take turns. */
-MUST_CHECK bool copy_entries(const struct args *args, const struct side *old, struct db *db,
+MUST_CHECK bool replay_stored_entries(const struct args *args, const struct snapshot *old, struct db *db,
                              const struct policy *policy, bool keep_prose, struct error *err);
 
 #endif

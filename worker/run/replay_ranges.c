@@ -13,7 +13,7 @@ enum {
     PATIENCE_MS = 10000,
 };
 
-const struct option span_options[] = {
+const struct option range_options[] = {
     {.name = "from-time", .value = "WHEN", .help = "start at this date or time, or this long ago (90m, 7d)"},
     {.name = "from-offset",
      .value = "[PARTITION:]N,...",
@@ -43,33 +43,33 @@ static bool start_at_offset(struct slices given, int32_t partition, int64_t *fro
     return true;
 }
 
-static bool start_at_time(struct kafka *k, const char *topic, int64_t instant, struct span *span,
+static bool start_at_time(struct kafka *k, const char *topic, int64_t instant, struct offset_range *range,
                           struct error *err)
 {
     rd_kafka_topic_partition_list_t *list = rd_kafka_topic_partition_list_new(1);
-    rd_kafka_topic_partition_t *wanted = rd_kafka_topic_partition_list_add(list, topic, span->partition);
+    rd_kafka_topic_partition_t *wanted = rd_kafka_topic_partition_list_add(list, topic, range->partition);
     wanted->offset = instant;
     rd_kafka_resp_err_t code = rd_kafka_offsets_for_times(kafka_handle(k), list, PATIENCE_MS);
     code = code ? code : wanted->err;
-    int64_t start = wanted->offset < 0 ? span->until : wanted->offset; /* Negative if none is that recent. */
-    span->from = start > span->from ? start : span->from;
+    int64_t start = wanted->offset < 0 ? range->until : wanted->offset; /* Negative if none is that recent. */
+    range->from = start > range->from ? start : range->from;
     rd_kafka_topic_partition_list_destroy(list);
     return !code || kafka_explain(k, topic, code, err);
 }
 
-static bool start_at_oldest(struct kafka *k, const struct side *old, struct span *span, struct error *err)
+static bool start_at_oldest(struct kafka *k, const struct snapshot *old, struct offset_range *range, struct error *err)
 {
     int64_t low, high;
-    rd_kafka_resp_err_t code = rd_kafka_query_watermark_offsets(kafka_handle(k), old->topic, span->partition,
+    rd_kafka_resp_err_t code = rd_kafka_query_watermark_offsets(kafka_handle(k), old->topic, range->partition,
                                                                 &low, &high, PATIENCE_MS);
     if (code)
         return kafka_explain(k, old->topic, code, err);
-    if (high < span->until)
+    if (high < range->until)
         return error_set(err, ERROR_FATAL,
                          "partition %" PRId32 " ends at offset %" PRId64 ", but %s has read it to %" PRId64
                          ", so this is not the same topic; check -b, or use --from-db",
-                         span->partition, high, old->name, span->until);
-    span->from = low > span->from ? low : span->from;
+                         range->partition, high, old->name, range->until);
+    range->from = low > range->from ? low : range->from;
     return true;
 }
 
@@ -83,8 +83,8 @@ static bool is_compacted(struct kafka *k, const char *topic)
     return false;
 }
 
-static bool plan(struct kafka *k, const struct args *args, const struct side *old, struct arena *arena,
-                 struct spans *out, struct error *err)
+static bool plan(struct kafka *k, const struct args *args, const struct snapshot *old, struct arena *arena,
+                 struct offset_ranges *out, struct error *err)
 {
     int64_t instant = INSTANT_NONE;
     int32_t partitions;
@@ -95,23 +95,23 @@ static bool plan(struct kafka *k, const struct args *args, const struct side *ol
         return error_prefix(err, "cannot read the topic again (--from-db does without it)");
 
     for (size_t i = 0; i < old->marks.count; i++) {
-        const struct mark *m = &old->marks.items[i];
-        struct span span = {m->partition, m->first, m->next};
-        if (!start_at_oldest(k, old, &span, err) ||
-            !start_at_offset(offsets, m->partition, &span.from, err) ||
-            (instant != INSTANT_NONE && !start_at_time(k, old->topic, instant, &span, err)))
+        const struct partition_offset *m = &old->marks.items[i];
+        struct offset_range range = {m->partition, m->first, m->next};
+        if (!start_at_oldest(k, old, &range, err) ||
+            !start_at_offset(offsets, m->partition, &range.from, err) ||
+            (instant != INSTANT_NONE && !start_at_time(k, old->topic, instant, &range, err)))
             return false;
-        if (span.from < span.until)
-            out->items[out->count++] = span;
+        if (range.from < range.until)
+            out->items[out->count++] = range;
     }
     out->compacted = is_compacted(k, old->topic);
     return true;
 }
 
-bool spans_plan(const struct args *args, const struct side *old, struct arena *arena, struct spans *out,
+bool replay_ranges(const struct args *args, const struct snapshot *old, struct arena *arena, struct offset_ranges *out,
                 struct error *err)
 {
-    *out = (struct spans){.items = arena_alloc(arena, old->marks.count + 1, sizeof *out->items)};
+    *out = (struct offset_ranges){.items = arena_alloc(arena, old->marks.count + 1, sizeof *out->items)};
     struct kafka *k = kafka_open(args, &(struct kafka_plan){.type = RD_KAFKA_CONSUMER}, err);
     bool ok = k && plan(k, args, old, arena, out, err);
     kafka_close(k);

@@ -5,16 +5,16 @@
 #include "worker/run/pipeline.h"
 #include "worker/audit/diff/snapshot.h"
 
-extern const struct option span_options[]; /* --from-time and --from-offset */
+extern const struct option range_options[]; /* --from-time and --from-offset */
 
-struct spans {
-    struct span *items; /* Never NULL. Only partitions with something to read have one. */
+struct offset_ranges {
+    struct offset_range *items; /* Never NULL. Only partitions with something to read have one. */
     size_t count;
     bool compacted;
 };
 
 /* What the topic still has of what `old` read, from the start that the flags give. It is in `arena`. */
-MUST_CHECK bool spans_plan(const struct args *args, const struct side *old, struct arena *arena,
-                           struct spans *out, struct error *err);
+MUST_CHECK bool replay_ranges(const struct args *args, const struct snapshot *old, struct arena *arena,
+                           struct offset_ranges *out, struct error *err);
 
 #endif

@@ -9,9 +9,9 @@ enum {
     MAX_ANSWER_MIB = 128,
 };
 
-static bool api_index(struct call *c);
+static bool api_index(struct request *c);
 
-static bool api_checkpoint(struct call *c)
+static bool api_checkpoint(struct request *c)
 {
     return prove_checkpoint(c->db, &c->body, &c->error);
 }
@@ -55,23 +55,23 @@ static const struct route routes[] = {
      .whole_tenant = true},
 };
 
-static bool api_index(struct call *c)
+static bool api_index(struct request *c)
 {
     struct buf *out = &c->body;
     buf_char(out, '{');
-    canon_text(out, "audit", slice_of(db_audit(c->db)));
-    canon_text(out, "version", SLICE(LOOPSEAL_VERSION));
-    canon_text(out, "token", c->caller);
-    canon_open(out, "scope", '{');
-    canon_bool(out, "all_tenants", c->granted.all_tenants);
-    canon_text(out, "tenant", c->granted.tenant);
-    canon_text(out, "layer", c->granted.layer);
+    canonical_text(out, "audit", slice_of(db_audit(c->db)));
+    canonical_text(out, "version", SLICE(LOOPSEAL_VERSION));
+    canonical_text(out, "token", c->caller);
+    canonical_open(out, "scope", '{');
+    canonical_bool(out, "all_tenants", c->granted.all_tenants);
+    canonical_text(out, "tenant", c->granted.tenant);
+    canonical_text(out, "layer", c->granted.layer);
     buf_char(out, '}');
-    canon_open(out, "routes", '{');
+    canonical_open(out, "routes", '{');
     for (size_t i = 0; i < COUNT_OF(routes); i++) {
-        canon_open(out, routes[i].path, '[');
+        canonical_open(out, routes[i].path, '[');
         for (const char *const *name = routes[i].parameters; *name; name++)
-            canon_text(out, NULL, slice_of(*name));
+            canonical_text(out, NULL, slice_of(*name));
         buf_text(out, "]");
     }
     buf_text(out, "}}");
@@ -87,33 +87,33 @@ static bool takes(const struct route *route, struct slice name)
 }
 
 /* A misspelt filter is refused, since to ignore it would give a wrong answer that looks right. */
-static bool check_parameters(struct call *c)
+static bool check_parameters(struct request *c)
 {
     for (size_t i = 0; i < c->parameters.count; i++) {
         const struct parameter *p = &c->parameters.items[i];
         if (!takes(c->route, p->name))
-            return call_refuse(c, REFUSE_BAD_REQUEST, "%s has no parameter %s; /v1/ lists those that it has",
+            return request_refuse(c, REFUSE_BAD_REQUEST, "%s has no parameter %s; /v1/ lists those that it has",
                                c->route->path, text_quote(p->name).text);
         if (p->value.len == 0 || !text_is_storable(p->value))
-            return call_refuse(c, REFUSE_BAD_REQUEST, "%.*s is %s; give UTF-8 text that is not empty",
+            return request_refuse(c, REFUSE_BAD_REQUEST, "%.*s is %s; give UTF-8 text that is not empty",
                                SLICE_ARG(p->name), text_quote(p->value).text);
         if (slice_equal(p->name, slice_of(c->route->repeatable)))
             continue;
         for (size_t j = 0; j < i; j++)
             if (slice_equal(p->name, c->parameters.items[j].name))
-                return call_refuse(c, REFUSE_BAD_REQUEST, "%.*s is given twice", SLICE_ARG(p->name));
+                return request_refuse(c, REFUSE_BAD_REQUEST, "%.*s is given twice", SLICE_ARG(p->name));
     }
     return true;
 }
 
 /* What lies outside the caller's scope is read as the tenant "", which no event has. So it goes the same way
  * as what does not exist. */
-static bool narrow_scope(struct call *c)
+static bool narrow_scope(struct request *c)
 {
-    struct slice tenant = call_text(c, "tenant"), layer = call_text(c, "layer");
+    struct slice tenant = request_text(c, "tenant"), layer = request_text(c, "layer");
     const struct scope granted = c->scope = c->granted;
     if (granted.all_tenants && !tenant.ptr)
-        return !layer.ptr || call_refuse(c, REFUSE_BAD_REQUEST, "a layer is of one tenant; give tenant too");
+        return !layer.ptr || request_refuse(c, REFUSE_BAD_REQUEST, "a layer is of one tenant; give tenant too");
     c->scope = (struct scope){.tenant = tenant.ptr ? tenant : granted.tenant,
                               .layer = layer.ptr ? layer : granted.layer};
     if ((!granted.all_tenants && !slice_equal(c->scope.tenant, granted.tenant)) ||
@@ -122,31 +122,31 @@ static bool narrow_scope(struct call *c)
     return true;
 }
 
-bool api_prepare(struct call *c, const char *path)
+bool api_prepare(struct request *c, const char *path)
 {
     for (size_t i = 0; i < COUNT_OF(routes); i++)
         if (strcmp(path, routes[i].path) == 0)
             c->route = &routes[i];
     if (!c->route)
-        return call_refuse(c, REFUSE_NOT_FOUND, "there is no such route; /v1/ lists them");
+        return request_refuse(c, REFUSE_NOT_FOUND, "there is no such route; /v1/ lists them");
     if (!check_parameters(c) || !narrow_scope(c))
         return false;
     return !c->route->whole_tenant || !c->scope.layer.ptr ||
-           call_refuse(c, REFUSE_SCOPE, "%s needs the whole tenant, and the scope is one layer", path);
+           request_refuse(c, REFUSE_SCOPE, "%s needs the whole tenant, and the scope is one layer", path);
 }
 
 /* Only an error of the request itself is passed on: the others can name hosts, roles and other tenants. */
-static void refuse_for_error(struct call *c)
+static void refuse_for_error(struct request *c)
 {
     if (c->error.code == ERROR_INPUT)
-        call_refuse(c, REFUSE_BAD_REQUEST, "%s", c->error.message);
+        request_refuse(c, REFUSE_BAD_REQUEST, "%s", c->error.message);
     else if (c->error.code == ERROR_RETRY)
-        call_refuse(c, REFUSE_DATABASE, "the database is down or cannot be reached");
+        request_refuse(c, REFUSE_DATABASE, "the database is down or cannot be reached");
     else
-        call_refuse(c, REFUSE_INTERNAL, "the audit cannot be read; the server's log says why");
+        request_refuse(c, REFUSE_INTERNAL, "the audit cannot be read; the server's log says why");
 }
 
-void api_answer(struct call *c, struct db *db)
+void api_answer(struct request *c, struct db *db)
 {
     c->db = db;
     /* The audit is opened each time, since it may have been dropped and made again under another policy. */
@@ -160,7 +160,7 @@ void api_answer(struct call *c, struct db *db)
     if (!ok && c->status == 200)
         refuse_for_error(c);
     else if (c->body.len > (size_t)MAX_ANSWER_MIB << 20)
-        call_refuse(c, REFUSE_TOO_LARGE, "the answer is larger than %d MiB; ask for less", MAX_ANSWER_MIB);
+        request_refuse(c, REFUSE_TOO_LARGE, "the answer is larger than %d MiB; ask for less", MAX_ANSWER_MIB);
     else if (c->body.data[c->body.len - 1] != '\n')
         buf_char(&c->body, '\n');
 }

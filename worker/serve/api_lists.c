@@ -7,36 +7,36 @@ enum {
 };
 
 struct list {
-    struct call *call;
+    struct request *request;
     struct page page;
 };
 
-static bool list_open(struct list *l, struct call *c)
+static bool list_open(struct list *l, struct request *c)
 {
-    l->call = c;
+    l->request = c;
     buf_text(&c->body, "{\"items\":[");
-    return call_page(c, &l->page);
+    return request_page(c, &l->page);
 }
 
 static bool list_close(struct list *l)
 {
-    buf_char(&l->call->body, ']');
-    call_next_cursor(l->call, &l->page);
-    buf_char(&l->call->body, '}');
+    buf_char(&l->request->body, ']');
+    request_next_cursor(l->request, &l->page);
+    buf_char(&l->request->body, '}');
     return true;
 }
 
 static struct buf *item_open(struct list *l)
 {
-    canon_open(&l->call->body, NULL, '{');
-    return &l->call->body;
+    canonical_open(&l->request->body, NULL, '{');
+    return &l->request->body;
 }
 
 /* Large items end a page early. */
 static bool item_close(struct list *l)
 {
-    buf_char(&l->call->body, '}');
-    if (l->call->body.len >= FULL_PAGE_BYTES)
+    buf_char(&l->request->body, '}');
+    if (l->request->body.len >= FULL_PAGE_BYTES)
         l->page.limit = l->page.count;
     return true;
 }
@@ -48,12 +48,12 @@ static bool add_session(void *list, const struct session_view *s, struct error *
     return item_close(list);
 }
 
-bool api_sessions(struct call *c)
+bool api_sessions(struct request *c)
 {
     struct list l;
     struct session_filter f = {
-        .prefix = call_text(c, "prefix"), .state = call_text(c, "state"), .task_id = call_text(c, "task_id")};
-    return list_open(&l, c) && call_flag(c, "flagged", &f.flagged) && call_period(c, &f.last_event) &&
+        .prefix = request_text(c, "prefix"), .state = request_text(c, "state"), .task_id = request_text(c, "task_id")};
+    return list_open(&l, c) && request_flag(c, "flagged", &f.flagged) && request_period(c, &f.last_event) &&
            read_sessions(c->db, &c->scope, &f, &l.page, add_session, &l, &c->error) && list_close(&l);
 }
 
@@ -64,14 +64,14 @@ static bool add_entry(void *list, const struct entry_view *view, struct error *e
     return item_close(list);
 }
 
-bool api_entries(struct call *c)
+bool api_entries(struct request *c)
 {
     struct list l;
     struct session_view session;
     bool content = true;
-    if (!list_open(&l, c) || !call_flag(c, "content", &content) || !call_session(c, &session))
+    if (!list_open(&l, c) || !request_flag(c, "content", &content) || !request_session(c, &session))
         return false;
-    struct entry_filter f = {.ids = call_texts(c, "id"), .no_prose = !content};
+    struct entry_filter f = {.ids = request_texts(c, "id"), .no_prose = !content};
     return read_entries(c->db, &c->scope, &session, &f, &l.page, add_entry, &l, &c->error) && list_close(&l);
 }
 
@@ -82,15 +82,15 @@ static bool add_advisory(void *list, const struct advisory *a, struct error *err
     return item_close(list);
 }
 
-bool api_advisories(struct call *c)
+bool api_advisories(struct request *c)
 {
     struct list l;
-    struct advisory_filter f = {.session_id = call_text(c, "session_id"),
-                                .check = call_text(c, "check"),
-                                .severity = call_text(c, "severity"),
-                                .agent_id = call_text(c, "agent_id"),
-                                .decision_hash = call_text(c, "decision_hash")};
-    return list_open(&l, c) && call_period(c, &f.stored) &&
+    struct advisory_filter f = {.session_id = request_text(c, "session_id"),
+                                .check = request_text(c, "check"),
+                                .severity = request_text(c, "severity"),
+                                .agent_id = request_text(c, "agent_id"),
+                                .decision_hash = request_text(c, "decision_hash")};
+    return list_open(&l, c) && request_period(c, &f.stored) &&
            read_advisories(c->db, &c->scope, &f, &l.page, add_advisory, &l, &c->error) && list_close(&l);
 }
 
@@ -101,7 +101,7 @@ static bool add_seal(void *list, const struct seal_view *s, struct error *err)
     return item_close(list);
 }
 
-bool api_seals(struct call *c)
+bool api_seals(struct request *c)
 {
     struct list l;
     return list_open(&l, c) && read_seals(c->db, &c->scope, &l.page, add_seal, &l, &c->error) &&
@@ -115,12 +115,12 @@ static bool add_rejection(void *list, const struct rejection *r, struct error *e
     return item_close(list);
 }
 
-bool api_rejections(struct call *c)
+bool api_rejections(struct request *c)
 {
     struct list l;
-    struct rejection_filter f = {.session_id = call_text(c, "session_id"), .code = call_text(c, "code")};
+    struct rejection_filter f = {.session_id = request_text(c, "session_id"), .code = request_text(c, "code")};
     bool payload = false;
-    if (!list_open(&l, c) || !call_flag(c, "payload", &payload) || !call_period(c, &f.stored))
+    if (!list_open(&l, c) || !request_flag(c, "payload", &payload) || !request_period(c, &f.stored))
         return false;
     f.no_payload = !payload;
     return read_rejections(c->db, &c->scope, &f, &l.page, add_rejection, &l, &c->error) && list_close(&l);

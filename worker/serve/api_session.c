@@ -11,10 +11,10 @@ enum {
     MAX_NODES = 100000,
 };
 
-bool api_session(struct call *c)
+bool api_session(struct request *c)
 {
     struct session_view session;
-    if (!call_session(c, &session))
+    if (!request_session(c, &session))
         return false;
     buf_char(&c->body, '{');
     session_view_members(&c->body, &session);
@@ -22,15 +22,15 @@ bool api_session(struct call *c)
     return true;
 }
 
-static bool unpruned_session(struct call *c, struct session_view *session)
+static bool unpruned_session(struct request *c, struct session_view *session)
 {
-    return call_session(c, session) &&
+    return request_session(c, session) &&
            (session->pruned_at == INSTANT_NONE ||
-            call_refuse(c, REFUSE_PRUNED, "the entries of this session were pruned at %s",
+            request_refuse(c, REFUSE_PRUNED, "the entries of this session were pruned at %s",
                         instant_text(session->pruned_at).text));
 }
 
-static bool draw(struct call *c, const struct session_view *session, struct drawing *out)
+static bool draw(struct request *c, const struct session_view *session, struct drawing *out)
 {
     struct engine *engine = engine_new(&c->audit.policy, system_seed());
     bool ok = read_drawing(c->db, &c->scope, session, engine, 0, &c->arena, out, &c->error);
@@ -58,29 +58,29 @@ static bool add_starts(void *context, const struct advisory *a, struct error *er
 }
 
 /* An advisory's ids may be more than a URL can hold, so its hash stands for them. */
-static bool start_from_advisory(struct call *c, const struct session_view *session, struct focus *focus)
+static bool start_from_advisory(struct request *c, const struct session_view *session, struct focus *focus)
 {
-    struct advisory_filter filter = {.session = session->id, .decision_hash = call_text(c, "decision_hash")};
+    struct advisory_filter filter = {.session = session->id, .decision_hash = request_text(c, "decision_hash")};
     struct page page = {.limit = 1};
     if (!filter.decision_hash.ptr)
         return true;
     return read_advisories(c->db, &c->scope, &filter, &page, add_starts,
                            &(struct starts){&c->arena, &focus->around}, &c->error) &&
-           (page.count || call_refuse(c, REFUSE_NOT_FOUND, "the session has no such advisory in this scope"));
+           (page.count || request_refuse(c, REFUSE_NOT_FOUND, "the session has no such advisory in this scope"));
 }
 
-bool api_graph(struct call *c)
+bool api_graph(struct request *c)
 {
-    struct focus focus = {.around = call_texts(c, "around")};
+    struct focus focus = {.around = request_texts(c, "around")};
     int64_t radius = 1, max_nodes = DEFAULT_NODES;
     int format = DRAWING_JSON;
     bool chain = true;
     struct session_view session;
     struct drawing whole;
-    if (!call_flag(c, "cycles", &focus.cycles) || !call_flag(c, "chain", &chain) ||
-        !call_int(c, "radius", 0, INT32_MAX, &radius) ||
-        !call_int(c, "max_nodes", 1, MAX_NODES, &max_nodes) ||
-        !call_choice(c, "format", drawing_formats, &format) || !unpruned_session(c, &session) ||
+    if (!request_flag(c, "cycles", &focus.cycles) || !request_flag(c, "chain", &chain) ||
+        !request_int(c, "radius", 0, INT32_MAX, &radius) ||
+        !request_int(c, "max_nodes", 1, MAX_NODES, &max_nodes) ||
+        !request_choice(c, "format", drawing_formats, &format) || !unpruned_session(c, &session) ||
         !start_from_advisory(c, &session, &focus) || !draw(c, &session, &whole))
         return false;
 
@@ -110,43 +110,43 @@ static void cut_to_page(struct drawing *d, struct page *page)
     }
 }
 
-bool api_reach(struct call *c)
+bool api_reach(struct request *c)
 {
     struct page page;
     struct session_view session;
     struct drawing d;
-    if (!call_page(c, &page) || !unpruned_session(c, &session) || !draw(c, &session, &d))
+    if (!request_page(c, &page) || !unpruned_session(c, &session) || !draw(c, &session, &d))
         return false;
     cut_to_page(&d, &page);
     buf_char(&c->body, '{');
     drawing_reach_members(&c->body, &d);
-    call_next_cursor(c, &page);
+    request_next_cursor(c, &page);
     buf_char(&c->body, '}');
     return true;
 }
 
-bool api_seal(struct call *c)
+bool api_seal(struct request *c)
 {
     struct session_view session;
     struct seal_view seal;
-    if (!call_session(c, &session) || !read_seal(c->db, &c->scope, &session, &seal, &c->error))
+    if (!request_session(c, &session) || !read_seal(c->db, &c->scope, &session, &seal, &c->error))
         return false;
     if (seal.seal.v == 0)
-        return call_refuse(c, REFUSE_NOT_FINALIZED, "this session has no seal yet");
+        return request_refuse(c, REFUSE_NOT_FINALIZED, "this session has no seal yet");
     buf_char(&c->body, '{');
     seal_view_members(&c->body, &seal);
     buf_char(&c->body, '}');
     return true;
 }
 
-bool api_verification(struct call *c)
+bool api_verification(struct request *c)
 {
     struct session_view session;
-    return call_session(c, &session) &&
+    return request_session(c, &session) &&
            verify_session_json(c->db, &c->audit, session.id, &c->body, &c->error);
 }
 
-bool api_proof(struct call *c)
+bool api_proof(struct request *c)
 {
     static const enum refusal refusals[] = {
         [PROOF_NOT_FOUND] = REFUSE_NOT_FOUND, [PROOF_NOT_SEALED] = REFUSE_NOT_FINALIZED,
@@ -155,7 +155,7 @@ bool api_proof(struct call *c)
     };
     struct session_view session;
     struct proof_request request = {0};
-    if (!call_required(c, "id", &request.id) || !call_flag(c, "content", &request.with_content) ||
+    if (!request_required(c, "id", &request.id) || !request_flag(c, "content", &request.with_content) ||
         !unpruned_session(c, &session))
         return false;
     request.tenant = session.tenant;
@@ -163,5 +163,5 @@ bool api_proof(struct call *c)
     enum proof_obstacle obstacle;
     if (prove_entry(c->db, &request, &c->body, &obstacle, &c->error))
         return true;
-    return obstacle != PROOF_NO_OBSTACLE && call_refuse(c, refusals[obstacle], "%s", c->error.message);
+    return obstacle != PROOF_NO_OBSTACLE && request_refuse(c, refusals[obstacle], "%s", c->error.message);
 }

@@ -14,8 +14,8 @@ enum {
     MINUTE_US = 60000000,
 };
 
-struct gate {
-    struct gate_settings settings;
+struct auth {
+    struct auth_settings settings;
     struct stat seen; /* The file, before it was last read. */
     bool watched;     /* A pipe can be read only once. */
 
@@ -25,7 +25,7 @@ struct gate {
     int64_t *whole_at_us;
 };
 
-static bool load(struct gate *g, struct error *err)
+static bool load(struct auth *g, struct error *err)
 {
     struct tokens fresh = {0};
     bool ok = !g->settings.tokens_path || tokens_read(g->settings.tokens_path, &fresh, err);
@@ -38,15 +38,15 @@ static bool load(struct gate *g, struct error *err)
     return ok;
 }
 
-struct gate *gate_new(const struct gate_settings *settings, struct error *err)
+struct auth *auth_new(const struct auth_settings *settings, struct error *err)
 {
-    struct gate *g = mem_new(1, sizeof *g);
+    struct auth *g = mem_new(1, sizeof *g);
     g->settings = *settings;
     g->watched =
         settings->tokens_path && stat(settings->tokens_path, &g->seen) == 0 && S_ISREG(g->seen.st_mode);
     guard_init(&g->guard);
     if (!load(g, err)) {
-        gate_free(g);
+        auth_free(g);
         return NULL;
     }
     if (settings->tokens_path && g->tokens.list.count == 0)
@@ -55,7 +55,7 @@ struct gate *gate_new(const struct gate_settings *settings, struct error *err)
     return g;
 }
 
-void gate_free(struct gate *g)
+void auth_free(struct auth *g)
 {
     if (!g)
         return;
@@ -71,7 +71,7 @@ static bool same_file(const struct stat *a, const struct stat *b)
            a->st_ctim.tv_nsec == b->st_ctim.tv_nsec;
 }
 
-void gate_refresh(struct gate *g)
+void auth_refresh(struct auth *g)
 {
     struct stat now;
     if (!g->watched)
@@ -110,7 +110,7 @@ static struct slice bearer_of(const char *authorization)
     return slice_of(secret + strspn(secret, " "));
 }
 
-bool gate_admit(struct gate *g, const char *authorization, struct call *c)
+bool auth_admit(struct auth *g, const char *authorization, struct request *c)
 {
     guard_lock(&g->guard);
     const struct token *token = tokens_find(&g->tokens, bearer_of(authorization));
@@ -128,12 +128,12 @@ bool gate_admit(struct gate *g, const char *authorization, struct call *c)
     guard_unlock(&g->guard);
 
     if (!known)
-        return call_refuse(c, REFUSE_UNAUTHORIZED, "send a valid token as 'Authorization: Bearer TOKEN'");
-    return allowed || call_refuse(c, REFUSE_RATE, "the limit is %" PRId64 " requests a minute; slow down",
+        return request_refuse(c, REFUSE_UNAUTHORIZED, "send a valid token as 'Authorization: Bearer TOKEN'");
+    return allowed || request_refuse(c, REFUSE_RATE, "the limit is %" PRId64 " requests a minute; slow down",
                                   g->settings.per_minute);
 }
 
-bool gate_knows_host(const char *authority, struct slices others)
+bool auth_knows_host(const char *authority, struct slices others)
 {
     char host[256];
     size_t len = strlen(authority);

@@ -15,18 +15,18 @@ enum {
 
 /* Whoever waits for a job frees it, unless they abandon it to its reader. */
 struct job {
-    struct call *call;
+    struct request *request;
     bool taken, done, abandoned;
     TAILQ_ENTRY(job) link;
 };
 
 struct reader {
-    struct readers *all;
+    struct reader_pool *all;
     struct db *db;
     pthread_t thread;
 };
 
-struct readers {
+struct reader_pool {
     struct reader *each;
     size_t count;
     struct db *offline; /* Never connected. */
@@ -40,7 +40,7 @@ struct readers {
 };
 
 /* An outage is logged where it starts and ends, not for each request in between. */
-static void note_health(struct readers *r, const struct call *c)
+static void note_health(struct reader_pool *r, const struct request *c)
 {
     bool failed = c->status >= 500;
     if (failed && (!r->failing || c->error.code == ERROR_FATAL))
@@ -53,7 +53,7 @@ static void note_health(struct readers *r, const struct call *c)
 static void *reader_main(void *context)
 {
     struct reader *self = context;
-    struct readers *r = self->all;
+    struct reader_pool *r = self->all;
     guard_lock(&r->guard);
     while (!r->closed) {
         struct job *job = TAILQ_FIRST(&r->queue);
@@ -66,16 +66,16 @@ static void *reader_main(void *context)
         r->busy++;
         guard_unlock(&r->guard);
 
-        api_answer(job->call, self->db);
+        api_answer(job->request, self->db);
 
         guard_lock(&r->guard);
         r->busy--;
         job->done = true;
         if (job->abandoned) {
-            call_free(job->call);
+            request_free(job->request);
             free(job);
         } else {
-            note_health(r, job->call);
+            note_health(r, job->request);
         }
         guard_announce(&r->guard);
         guard_lock(&r->guard);
@@ -84,14 +84,14 @@ static void *reader_main(void *context)
     return NULL;
 }
 
-struct readers *readers_start(const char *conninfo, const char *audit, size_t count, int64_t timeout_ms,
+struct reader_pool *reader_pool_start(const char *conninfo, const char *audit, size_t count, int64_t timeout_ms,
                               struct error *err)
 {
     struct db *offline = db_new(conninfo, audit, "serve", err);
     if (!offline)
         return NULL;
-    struct readers *r = mem_new(1, sizeof *r);
-    *r = (struct readers){.each = mem_new(count, sizeof *r->each),
+    struct reader_pool *r = mem_new(1, sizeof *r);
+    *r = (struct reader_pool){.each = mem_new(count, sizeof *r->each),
                           .count = count,
                           .offline = offline,
                           .timeout_ms = timeout_ms};
@@ -107,19 +107,19 @@ struct readers *readers_start(const char *conninfo, const char *audit, size_t co
     return r;
 }
 
-static struct call *refuse_late(const struct readers *r, bool taken, bool closed)
+static struct request *refuse_late(const struct reader_pool *r, bool taken, bool closed)
 {
-    struct call *c = call_new();
+    struct request *c = request_new();
     if (closed)
-        call_refuse(c, REFUSE_BUSY, "the server is stopping");
+        request_refuse(c, REFUSE_BUSY, "the server is stopping");
     else if (taken)
-        call_refuse(c, REFUSE_TIMEOUT, "the database gave no answer within %" PRId64 " ms", r->timeout_ms);
+        request_refuse(c, REFUSE_TIMEOUT, "the database gave no answer within %" PRId64 " ms", r->timeout_ms);
     else
-        call_refuse(c, REFUSE_BUSY, "every connection to the database is busy; try again");
+        request_refuse(c, REFUSE_BUSY, "every connection to the database is busy; try again");
     return c;
 }
 
-struct call *readers_answer(struct readers *r, struct call *c)
+struct request *reader_pool_answer(struct reader_pool *r, struct request *c)
 {
     if (c->route->offline) {
         api_answer(c, r->offline);
@@ -127,7 +127,7 @@ struct call *readers_answer(struct readers *r, struct call *c)
     }
     int64_t deadline = system_ms() + r->timeout_ms;
     struct job *job = mem_new(1, sizeof *job);
-    job->call = c;
+    job->request = c;
     guard_lock(&r->guard);
     TAILQ_INSERT_TAIL(&r->queue, job, link);
     guard_announce(&r->guard);
@@ -144,11 +144,11 @@ struct call *readers_answer(struct readers *r, struct call *c)
     if (done || !taken)
         free(job);
     if (!taken)
-        call_free(c);
+        request_free(c);
     return done ? c : refuse_late(r, taken, closed);
 }
 
-void readers_close(struct readers *r)
+void reader_pool_close(struct reader_pool *r)
 {
     int64_t deadline = system_ms() + GRACE_MS;
     guard_lock(&r->guard);
@@ -158,7 +158,7 @@ void readers_close(struct readers *r)
     guard_announce(&r->guard);
 }
 
-bool readers_free(struct readers *r)
+bool reader_pool_free(struct reader_pool *r)
 {
     guard_lock(&r->guard);
     bool held_up = r->busy > 0;

@@ -39,15 +39,15 @@ static const struct {
     [REFUSE_TIMEOUT] = {504, "ERR_TIMEOUT"},
 };
 
-struct call *call_new(void)
+struct request *request_new(void)
 {
-    struct call *c = mem_new(1, sizeof *c);
+    struct request *c = mem_new(1, sizeof *c);
     c->status = 200;
     c->content_type = json_type;
     return c;
 }
 
-void call_free(struct call *c)
+void request_free(struct request *c)
 {
     free(c->parameters.items);
     buf_free(&c->body);
@@ -55,7 +55,7 @@ void call_free(struct call *c)
     free(c);
 }
 
-bool call_refuse(struct call *c, enum refusal why, const char *format, ...)
+bool request_refuse(struct request *c, enum refusal why, const char *format, ...)
 {
     char message[sizeof c->error.message];
     va_list values;
@@ -67,13 +67,13 @@ bool call_refuse(struct call *c, enum refusal why, const char *format, ...)
     c->content_type = json_type;
     c->body.len = 0;
     buf_char(&c->body, '{');
-    canon_text(&c->body, "code", slice_of(refusals[why].code));
-    canon_text(&c->body, "message", slice_of(message));
+    canonical_text(&c->body, "code", slice_of(refusals[why].code));
+    canonical_text(&c->body, "message", slice_of(message));
     buf_text(&c->body, "}\n");
     return false;
 }
 
-struct slice call_text(const struct call *c, const char *name)
+struct slice request_text(const struct request *c, const char *name)
 {
     for (size_t i = 0; i < c->parameters.count; i++)
         if (slice_equal(c->parameters.items[i].name, slice_of(name)))
@@ -81,7 +81,7 @@ struct slice call_text(const struct call *c, const char *name)
     return (struct slice){0};
 }
 
-struct slices call_texts(struct call *c, const char *name)
+struct slices request_texts(struct request *c, const char *name)
 {
     struct slice *values = arena_alloc(&c->arena, c->parameters.count, sizeof *values);
     size_t count = 0;
@@ -91,23 +91,23 @@ struct slices call_texts(struct call *c, const char *name)
     return (struct slices){values, count};
 }
 
-bool call_required(struct call *c, const char *name, struct slice *value)
+bool request_required(struct request *c, const char *name, struct slice *value)
 {
-    *value = call_text(c, name);
-    return value->ptr || call_refuse(c, REFUSE_BAD_REQUEST, "the parameter %s is required", name);
+    *value = request_text(c, name);
+    return value->ptr || request_refuse(c, REFUSE_BAD_REQUEST, "the parameter %s is required", name);
 }
 
-bool call_int(struct call *c, const char *name, int64_t min, int64_t max, int64_t *value)
+bool request_int(struct request *c, const char *name, int64_t min, int64_t max, int64_t *value)
 {
-    struct slice text = call_text(c, name);
+    struct slice text = request_text(c, name);
     return !text.ptr || (text_to_int(text, value) && *value >= min && *value <= max) ||
-           call_refuse(c, REFUSE_BAD_REQUEST, "%s is %s; give a whole number from %" PRId64 " to %" PRId64,
+           request_refuse(c, REFUSE_BAD_REQUEST, "%s is %s; give a whole number from %" PRId64 " to %" PRId64,
                        name, text_quote(text).text, min, max);
 }
 
-bool call_choice(struct call *c, const char *name, const char *const *choices, int *value)
+bool request_choice(struct request *c, const char *name, const char *const *choices, int *value)
 {
-    struct slice text = call_text(c, name);
+    struct slice text = request_text(c, name);
     SCOPED_BUF(list);
     for (int i = 0; choices[i]; i++) {
         if (slice_equal(text, slice_of(choices[i]))) {
@@ -116,25 +116,25 @@ bool call_choice(struct call *c, const char *name, const char *const *choices, i
         }
         buf_printf(&list, "%s%s", i == 0 ? "" : choices[i + 1] ? ", " : " or ", choices[i]);
     }
-    return !text.ptr || call_refuse(c, REFUSE_BAD_REQUEST, "%s is %s; give %s", name, text_quote(text).text,
+    return !text.ptr || request_refuse(c, REFUSE_BAD_REQUEST, "%s is %s; give %s", name, text_quote(text).text,
                                     buf_string(&list));
 }
 
-bool call_flag(struct call *c, const char *name, bool *value)
+bool request_flag(struct request *c, const char *name, bool *value)
 {
     int choice = *value;
-    bool ok = call_choice(c, name, (const char *const[]){"false", "true", NULL}, &choice);
+    bool ok = request_choice(c, name, (const char *const[]){"false", "true", NULL}, &choice);
     *value = choice;
     return ok;
 }
 
-static bool read_bound(struct call *c, const char *name, int64_t *instant)
+static bool read_bound(struct request *c, const char *name, int64_t *instant)
 {
-    struct slice text = call_text(c, name);
+    struct slice text = request_text(c, name);
     if (!text.ptr)
         return true;
     if (!instant_parse(text, instant))
-        return call_refuse(c, REFUSE_BAD_REQUEST,
+        return request_refuse(c, REFUSE_BAD_REQUEST,
                            "%s is %s; give a date (2026-04-17) or a time (2026-04-17T09:30:00Z)", name,
                            text_quote(text).text);
     /* 0 would mean no bound. */
@@ -143,33 +143,33 @@ static bool read_bound(struct call *c, const char *name, int64_t *instant)
     return true;
 }
 
-bool call_period(struct call *c, struct period *period)
+bool request_period(struct request *c, struct period *period)
 {
     return read_bound(c, "since", &period->since) && read_bound(c, "until", &period->until);
 }
 
-bool call_page(struct call *c, struct page *page)
+bool request_page(struct request *c, struct page *page)
 {
     *page = (struct page){.limit = DEFAULT_PAGE};
-    return call_int(c, "limit", 1, MAX_PAGE, &page->limit) &&
-           call_int(c, "cursor", 0, INT64_MAX, &page->cursor);
+    return request_int(c, "limit", 1, MAX_PAGE, &page->limit) &&
+           request_int(c, "cursor", 0, INT64_MAX, &page->cursor);
 }
 
 /* As text, so that its form is free to change. */
-void call_next_cursor(struct call *c, const struct page *page)
+void request_next_cursor(struct request *c, const struct page *page)
 {
-    canon_key(&c->body, "next_cursor");
+    canonical_key(&c->body, "next_cursor");
     if (page->next)
         buf_printf(&c->body, "\"%" PRId64 "\"", page->next);
     else
         buf_text(&c->body, "null");
 }
 
-bool call_session(struct call *c, struct session_view *session)
+bool request_session(struct request *c, struct session_view *session)
 {
     struct slice name;
-    if (!call_required(c, "session_id", &name) ||
+    if (!request_required(c, "session_id", &name) ||
         !read_session(c->db, &c->scope, name, &c->arena, session, &c->error))
         return false;
-    return session->id || call_refuse(c, REFUSE_NO_SESSION, "there is no such session in this scope");
+    return session->id || request_refuse(c, REFUSE_NO_SESSION, "there is no such session in this scope");
 }

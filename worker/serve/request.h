@@ -32,7 +32,7 @@ struct parameter {
     struct slice name, value;
 };
 
-struct call {
+struct request {
     struct arena arena;
     const struct route *route;
     VEC(struct parameter) parameters;
@@ -50,32 +50,32 @@ struct call {
     struct error error; /* A failure that the route did not turn into a refusal. */
 };
 
-struct call *call_new(void);
-void call_free(struct call *c);
+struct request *request_new(void);
+void request_free(struct request *c);
 
 /* Replaces the answer with an error, and returns false. The message is for the client. */
-__attribute__((format(printf, 3, 4))) bool call_refuse(struct call *c, enum refusal why, const char *format,
+__attribute__((format(printf, 3, 4))) bool request_refuse(struct request *c, enum refusal why, const char *format,
                                                        ...);
 
 /* Absent if it was not given. */
-struct slice call_text(const struct call *c, const char *name);
+struct slice request_text(const struct request *c, const char *name);
 /* Every value of a repeatable parameter. */
-struct slices call_texts(struct call *c, const char *name);
+struct slices request_texts(struct request *c, const char *name);
 
 /* These refuse the call for a bad value, and leave *value as it is for none. */
-MUST_CHECK bool call_required(struct call *c, const char *name, struct slice *value);
-MUST_CHECK bool call_int(struct call *c, const char *name, int64_t min, int64_t max, int64_t *value);
-MUST_CHECK bool call_flag(struct call *c, const char *name, bool *value);
+MUST_CHECK bool request_required(struct request *c, const char *name, struct slice *value);
+MUST_CHECK bool request_int(struct request *c, const char *name, int64_t min, int64_t max, int64_t *value);
+MUST_CHECK bool request_flag(struct request *c, const char *name, bool *value);
 /* The index among `choices`, which ends with NULL. */
-MUST_CHECK bool call_choice(struct call *c, const char *name, const char *const *choices, int *value);
+MUST_CHECK bool request_choice(struct request *c, const char *name, const char *const *choices, int *value);
 /* `since` and `until`. */
-MUST_CHECK bool call_period(struct call *c, struct period *period);
+MUST_CHECK bool request_period(struct request *c, struct period *period);
 /* `limit` and `cursor`. */
-MUST_CHECK bool call_page(struct call *c, struct page *page);
+MUST_CHECK bool request_page(struct request *c, struct page *page);
 /* Appends the member `next_cursor`. */
-void call_next_cursor(struct call *c, const struct page *page);
+void request_next_cursor(struct request *c, const struct page *page);
 
 /* Reads the session that `session_id` names. One out of scope is refused as one that does not exist. */
-MUST_CHECK bool call_session(struct call *c, struct session_view *session);
+MUST_CHECK bool request_session(struct request *c, struct session_view *session);
 
 #endif

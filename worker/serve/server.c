@@ -22,7 +22,7 @@ struct web_server {
     struct web_settings settings;
     bool check_host;
     int64_t request_ms;
-    struct leases leases;
+    struct deadlines deadlines;
     atomic_uint under_way; /* Requests whose answer has not left yet. */
     struct MHD_Daemon *daemon;
 };
@@ -44,7 +44,7 @@ static const char *header_of(struct MHD_Connection *connection, const char *name
     return MHD_lookup_connection_value(connection, MHD_HEADER_KIND, name);
 }
 
-static struct lease *lease_of(struct MHD_Connection *connection)
+static struct deadline *deadline_of(struct MHD_Connection *connection)
 {
     return MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
 }
@@ -53,7 +53,7 @@ static enum MHD_Result keep_parameter(void *context, enum MHD_ValueKind kind, co
                                       size_t name_len, const char *value, size_t value_len)
 {
     (void)kind;
-    struct call *c = context;
+    struct request *c = context;
     if (name_len > 0)
         VEC_PUSH(c->parameters, (struct parameter){arena_copy(&c->arena, (struct slice){name, name_len}),
                                                    arena_copy(&c->arena, (struct slice){value, value_len})});
@@ -61,47 +61,47 @@ static enum MHD_Result keep_parameter(void *context, enum MHD_ValueKind kind, co
 }
 
 static bool check_request(const struct web_server *s, struct MHD_Connection *connection, const char *method,
-                          struct call *c)
+                          struct request *c)
 {
     const char *host = header_of(connection, MHD_HTTP_HEADER_HOST);
     const char *length = header_of(connection, MHD_HTTP_HEADER_CONTENT_LENGTH);
-    if (s->check_host && !(host && gate_knows_host(host, s->settings.hosts)))
-        return call_refuse(c, REFUSE_HOST, "the Host header is %s; use localhost, or name it in --allow-host",
+    if (s->check_host && !(host && auth_knows_host(host, s->settings.hosts)))
+        return request_refuse(c, REFUSE_HOST, "the Host header is %s; use localhost, or name it in --allow-host",
                            text_quote(slice_of(host)).text);
     if (strcmp(method, "GET") != 0 && strcmp(method, "HEAD") != 0)
-        return call_refuse(c, REFUSE_METHOD, "this server only reads; use GET");
+        return request_refuse(c, REFUSE_METHOD, "this server only reads; use GET");
     if ((length && strcmp(length, "0") != 0) || header_of(connection, MHD_HTTP_HEADER_TRANSFER_ENCODING))
-        return call_refuse(c, REFUSE_BODY, "a request has no body");
+        return request_refuse(c, REFUSE_BODY, "a request has no body");
     return true;
 }
 
-static void answer_asset(struct call *c, const char *path)
+static void answer_asset(struct request *c, const char *path)
 {
     struct slice file = asset_find(path, &c->content_type);
     if (file.ptr)
         buf_add(&c->body, file);
     else
-        call_refuse(c, REFUSE_NOT_FOUND, "there is nothing here; the page is at / and the API under /v1/");
+        request_refuse(c, REFUSE_NOT_FOUND, "there is nothing here; the page is at / and the API under /v1/");
 }
 
 /* The query stays out of the log: it holds ids, and may hold a token that was put there by mistake. */
-static struct call *answer_api(struct web_server *s, struct MHD_Connection *connection, const char *path,
-                               struct call *c)
+static struct request *answer_api(struct web_server *s, struct MHD_Connection *connection, const char *path,
+                               struct request *c)
 {
     int64_t start = system_ms();
     MHD_get_connection_values_n(connection, MHD_GET_ARGUMENT_KIND, keep_parameter, c);
-    bool ready = gate_admit(s->settings.gate, header_of(connection, MHD_HTTP_HEADER_AUTHORIZATION), c) &&
+    bool ready = auth_admit(s->settings.auth, header_of(connection, MHD_HTTP_HEADER_AUTHORIZATION), c) &&
                  api_prepare(c, path);
     struct quoted caller = text_quote(c->caller.ptr ? c->caller : SLICE("-"));
     if (ready)
-        c = readers_answer(s->settings.readers, c);
+        c = reader_pool_answer(s->settings.reader_pool, c);
     log_at(c->status == MHD_HTTP_GATEWAY_TIMEOUT ? LOG_LEVEL_WARNING : LOG_LEVEL_DEBUG,
            "%s: %u in %" PRId64 " ms, token %s", text_quote(slice_of(path)).text, c->status,
            system_ms() - start, caller.text);
     return c;
 }
 
-static bool add_headers(struct MHD_Response *response, const struct call *c)
+static bool add_headers(struct MHD_Response *response, const struct request *c)
 {
     static const struct {
         unsigned status;
@@ -122,7 +122,7 @@ static bool add_headers(struct MHD_Response *response, const struct call *c)
 }
 
 /* Releases the call. */
-static enum MHD_Result respond(struct MHD_Connection *connection, struct call *c)
+static enum MHD_Result respond(struct MHD_Connection *connection, struct request *c)
 {
     enum MHD_Result result = MHD_NO;
     struct MHD_Response *response =
@@ -133,7 +133,7 @@ static enum MHD_Result respond(struct MHD_Connection *connection, struct call *c
             result = MHD_queue_response(connection, c->status, response);
         MHD_destroy_response(response);
     }
-    call_free(c);
+    request_free(c);
     return result;
 }
 
@@ -148,17 +148,17 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
     (void)upload;
     (void)upload_size;
     struct web_server *s = context;
-    struct call *c = call_new();
+    struct request *c = request_new();
     if (!*begun) {
         *begun = s;
         s->under_way++;
         if (!check_request(s, connection, method, c))
             return respond(connection, c);
-        call_free(c);
+        request_free(c);
         return MHD_YES;
     }
     /* One time-out to make the answer, and one for the client to take it. */
-    lease_renew(&s->leases, lease_of(connection), 2 * s->settings.timeout_ms + FLUSH_MS);
+    deadline_renew(&s->deadlines, deadline_of(connection), 2 * s->settings.timeout_ms + FLUSH_MS);
     if (slice_starts(slice_of(path), SLICE("/v1/")))
         c = answer_api(s, connection, path, c);
     else
@@ -174,18 +174,18 @@ static void on_completed(void *context, struct MHD_Connection *connection, void 
     if (*begun)
         s->under_way--;
     *begun = NULL;
-    lease_renew(&s->leases, lease_of(connection), s->request_ms);
+    deadline_renew(&s->deadlines, deadline_of(connection), s->request_ms);
 }
 
-static void on_connection(void *context, struct MHD_Connection *connection, void **lease,
+static void on_connection(void *context, struct MHD_Connection *connection, void **deadline,
                           enum MHD_ConnectionNotificationCode event)
 {
     struct web_server *s = context;
     if (event == MHD_CONNECTION_NOTIFY_STARTED) {
         int socket = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
-        *lease = lease_begin(&s->leases, socket, s->request_ms);
+        *deadline = deadline_begin(&s->deadlines, socket, s->request_ms);
     } else {
-        lease_end(&s->leases, *lease);
+        deadline_end(&s->deadlines, *deadline);
     }
 }
 
@@ -196,7 +196,7 @@ struct web_server *web_start(const struct web_settings *settings, const struct l
     s->settings = *settings;
     s->check_host = listener->loopback || settings->hosts.count > 0;
     s->request_ms = settings->timeout_ms < REQUEST_MS ? settings->timeout_ms : REQUEST_MS;
-    leases_init(&s->leases);
+    deadlines_init(&s->deadlines);
     struct MHD_OptionItem options[] = {
         {MHD_OPTION_LISTEN_SOCKET, listener->socket, NULL},
         {MHD_OPTION_CONNECTION_LIMIT, settings->max_connections, NULL},
@@ -210,26 +210,26 @@ struct web_server *web_start(const struct web_settings *settings, const struct l
     if (s->daemon)
         return s;
     error_set(err, ERROR_FATAL, "cannot start the HTTP server on %s", listener->address);
-    leases_destroy(&s->leases);
+    deadlines_destroy(&s->deadlines);
     free(s);
     return NULL;
 }
 
 void web_tend(struct web_server *s)
 {
-    leases_enforce(&s->leases);
-    gate_refresh(s->settings.gate);
+    deadlines_enforce(&s->deadlines);
+    auth_refresh(s->settings.auth);
 }
 
 void web_stop(struct web_server *s)
 {
     MHD_socket socket = MHD_quiesce_daemon(s->daemon);
-    readers_close(s->settings.readers);
+    reader_pool_close(s->settings.reader_pool);
     for (int64_t end = system_ms() + FLUSH_MS; s->under_way > 0 && system_ms() < end;)
         system_sleep_ms(10);
     MHD_stop_daemon(s->daemon);
     if (socket != MHD_INVALID_SOCKET)
         close(socket);
-    leases_destroy(&s->leases);
+    deadlines_destroy(&s->deadlines);
     free(s);
 }

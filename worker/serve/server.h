@@ -8,8 +8,8 @@
 
 /* The server borrows what these point to. */
 struct web_settings {
-    struct gate *gate;
-    struct readers *readers;
+    struct auth *auth;
+    struct reader_pool *reader_pool;
     struct slices hosts; /* Allowed in the Host header, besides loopback's own names. */
     int64_t timeout_ms;
     unsigned max_connections;

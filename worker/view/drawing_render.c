@@ -197,24 +197,24 @@ static void render_mermaid(struct buf *out, const struct drawing *d)
 
 static void json_member(struct buf *out, const struct member *m, bool with_reach)
 {
-    canon_open(out, NULL, '{');
-    canon_text(out, "id", m->id);
-    canon_int(out, "position", m->position);
-    canon_text(out, "layer", m->layer);
+    canonical_open(out, NULL, '{');
+    canonical_text(out, "id", m->id);
+    canonical_int(out, "position", m->position);
+    canonical_text(out, "layer", m->layer);
     if (with_reach)
-        canon_text(out, "reach", slice_of(drawing_reach_name(m->reach)));
+        canonical_text(out, "reach", slice_of(drawing_reach_name(m->reach)));
     buf_char(out, '}');
 }
 
 static void json_node(struct buf *out, const struct drawing *d, const struct drawn_node *node)
 {
     const char *kind = is_claim(node) ? "claim" : is_rule(node) ? "rule" : "record";
-    canon_open(out, NULL, '{');
-    canon_text(out, "id", node->id);
-    canon_text(out, "kind", slice_of(kind));
-    canon_text(out, "reach", slice_of(drawing_reach_name(node->reach)));
-    canon_bool(out, "cyclic", node->cyclic);
-    canon_open(out, "entries", '[');
+    canonical_open(out, NULL, '{');
+    canonical_text(out, "id", node->id);
+    canonical_text(out, "kind", slice_of(kind));
+    canonical_text(out, "reach", slice_of(drawing_reach_name(node->reach)));
+    canonical_bool(out, "cyclic", node->cyclic);
+    canonical_open(out, "entries", '[');
     for (size_t i = 0; i < node->member_count; i++)
         json_member(out, &d->members[node->members[i]], true);
     buf_text(out, "]}");
@@ -222,31 +222,31 @@ static void json_node(struct buf *out, const struct drawing *d, const struct dra
 
 static void json_edge(struct buf *out, const struct drawing *d, const struct drawn_edge *e)
 {
-    canon_open(out, NULL, '{');
-    canon_text(out, "from", d->nodes[e->from].id);
-    canon_text(out, "to", d->nodes[e->to].id);
-    canon_text(out, "graph", slice_of(graph_kind_name(e->graph)));
-    canon_bool(out, "cyclic", e->cyclic);
-    canon_open(out, "entries", '[');
+    canonical_open(out, NULL, '{');
+    canonical_text(out, "from", d->nodes[e->from].id);
+    canonical_text(out, "to", d->nodes[e->to].id);
+    canonical_text(out, "graph", slice_of(graph_kind_name(e->graph)));
+    canonical_bool(out, "cyclic", e->cyclic);
+    canonical_open(out, "entries", '[');
     for (size_t i = 0; i < e->maker_count; i++)
-        canon_text(out, NULL, d->members[e->makers[i]].id);
+        canonical_text(out, NULL, d->members[e->makers[i]].id);
     buf_text(out, "]}");
 }
 
 static void render_json(struct buf *out, const struct drawing *d)
 {
-    canon_open(out, NULL, '{');
-    canon_text(out, "tenant", d->tenant);
-    canon_text(out, "session_id", d->session_id);
-    canon_open(out, "nodes", '[');
+    canonical_open(out, NULL, '{');
+    canonical_text(out, "tenant", d->tenant);
+    canonical_text(out, "session_id", d->session_id);
+    canonical_open(out, "nodes", '[');
     for (size_t i = 0; i < d->node_count; i++)
         json_node(out, d, &d->nodes[i]);
     buf_char(out, ']');
-    canon_open(out, "edges", '[');
+    canonical_open(out, "edges", '[');
     for (size_t i = 0; i < d->edge_count; i++)
         json_edge(out, d, &d->edges[i]);
     buf_char(out, ']');
-    canon_int(out, "omitted_nodes", (int64_t)d->omitted_nodes);
+    canonical_int(out, "omitted_nodes", (int64_t)d->omitted_nodes);
     buf_text(out, "}\n");
 }
 
@@ -262,7 +262,7 @@ void drawing_render(struct buf *out, const struct drawing *d, enum drawing_forma
 
 static void json_reach_list(struct buf *out, const struct drawing *d, enum reach reach)
 {
-    canon_open(out, drawing_reach_name(reach), '[');
+    canonical_open(out, drawing_reach_name(reach), '[');
     for (size_t i = 0; i < d->member_count; i++)
         if (d->members[i].reach == reach)
             json_member(out, &d->members[i], false);
@@ -271,8 +271,8 @@ static void json_reach_list(struct buf *out, const struct drawing *d, enum reach
 
 void drawing_reach_members(struct buf *out, const struct drawing *d)
 {
-    canon_text(out, "tenant", d->tenant);
-    canon_text(out, "session_id", d->session_id);
+    canonical_text(out, "tenant", d->tenant);
+    canonical_text(out, "session_id", d->session_id);
     json_reach_list(out, d, REACH_DEAD);
     json_reach_list(out, d, REACH_PROFILE);
 }

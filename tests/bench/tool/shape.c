@@ -11,7 +11,7 @@ enum {
     MAX_REFS = 3,
 };
 
-struct draft {
+struct raw_event {
     uint32_t number, count;
     uint64_t seed;
     struct event event;
@@ -19,37 +19,37 @@ struct draft {
     char id[UUID_SIZE], ref_ids[MAX_REFS][UUID_SIZE], claim[16];
 };
 
-static void cite(struct draft *d, uint32_t number)
+static void cite(struct raw_event *d, uint32_t number)
 {
     size_t i = d->event.refs.count++;
     d->refs[i] = load_uuid(d->ref_ids[i], 0, number);
 }
 
-static void link_chain(struct draft *d)
+static void link_chain(struct raw_event *d)
 {
     if (d->number > 0)
         cite(d, d->number - 1);
 }
 
-static void link_ring(struct draft *d)
+static void link_ring(struct raw_event *d)
 {
     cite(d, (d->number + d->count - 1) % d->count);
 }
 
-static void link_hub(struct draft *d)
+static void link_hub(struct raw_event *d)
 {
     if (d->number > 0)
         cite(d, 0);
 }
 
-static void link_nowhere(struct draft *d)
+static void link_nowhere(struct raw_event *d)
 {
     cite(d, d->count + 2 * d->number);
     cite(d, d->count + 2 * d->number + 1);
 }
 
 /* A claim rests only on claims with smaller numbers. */
-static void link_claims(struct draft *d)
+static void link_claims(struct raw_event *d)
 {
     uint32_t claim = draw_below(&d->seed, CLAIMS);
     snprintf(d->claim, sizeof d->claim, "%u", claim);
@@ -60,7 +60,7 @@ static void link_claims(struct draft *d)
     }
 }
 
-static void link_dag(struct draft *d)
+static void link_dag(struct raw_event *d)
 {
     while (d->number > 0 && d->event.refs.count < MAX_REFS)
         cite(d, draw_below(&d->seed, d->number));
@@ -74,7 +74,7 @@ enum arrival {
 
 static const struct shape {
     const char *name;
-    void (*link)(struct draft *);
+    void (*link)(struct raw_event *);
     enum arrival arrival;
 } shapes[] = {
     {"chain", link_chain, IN_ORDER},
@@ -88,7 +88,7 @@ static const struct shape {
 };
 
 /* hashes[n] is that of the record before record n. */
-static void draft_record(struct draft *d, uint32_t number, const struct hash *hashes)
+static void raw_event_record(struct raw_event *d, uint32_t number, const struct hash *hashes)
 {
     d->number = number;
     d->seed = number;
@@ -108,11 +108,11 @@ static void draft_record(struct draft *d, uint32_t number, const struct hash *ha
 
 static void print_shape(const struct shape *shape, uint32_t count)
 {
-    struct draft d = {.count = count};
+    struct raw_event d = {.count = count};
     SCOPED_BUF(text);
     struct hash *hashes = mem_new((size_t)count + 1, sizeof *hashes);
     for (uint32_t n = 0; n < count; n++) {
-        draft_record(&d, n, hashes);
+        raw_event_record(&d, n, hashes);
         event_digest_prose(&d.event, &text);
         hashes[n + 1] = d.event.digest;
     }
@@ -122,7 +122,7 @@ static void print_shape(const struct shape *shape, uint32_t count)
         uint32_t n = shape->arrival == IN_ORDER   ? i
                      : shape->arrival == SHUFFLED ? shuffled[i]
                                                   : count - 1 - i;
-        draft_record(&d, n, hashes);
+        raw_event_record(&d, n, hashes);
         d.event.hash = hashes[n + 1];
         shape->link(&d);
         text.len = 0;

@@ -16,6 +16,6 @@ void public_vectors(const char *name, struct buf *out)
         print_message("public data is absent: %s\n", path);
         skip();
     }
-    if (!common_read_file(path, INT32_MAX, out, &err))
+    if (!file_read(path, INT32_MAX, out, &err))
         fail_msg("%s", err.message);
 }

@@ -25,7 +25,7 @@ static const char *const change_names[CHANGE_COUNT] = {
 };
 
 struct comparison {
-    struct side sides[2];
+    struct snapshot sides[2];
     const struct census_item *items[2]; /* The session at hand; NULL in an audit without it. */
     bool json, common_only, same_policy, same_topic;
     uint64_t sessions, counts[CHANGE_COUNT];
@@ -49,7 +49,7 @@ static void print_line(struct buf *line)
 {
     buf_char(line, '\n');
     progress_hide();
-    common_print(line);
+    file_print(line);
 }
 
 static void open_line(struct comparison *c, struct buf *out, enum change change)
@@ -58,9 +58,9 @@ static void open_line(struct comparison *c, struct buf *out, enum change change)
     c->counts[change]++;
     if (c->json) {
         buf_char(out, '{');
-        canon_text(out, "output", slice_of(change_names[change]));
-        canon_text(out, "tenant", s->tenant);
-        canon_text(out, "session_id", s->session_id);
+        canonical_text(out, "output", slice_of(change_names[change]));
+        canonical_text(out, "tenant", s->tenant);
+        canonical_text(out, "session_id", s->session_id);
         return;
     }
     buf_printf(out, "%-10s  ", change_names[change]);
@@ -77,10 +77,10 @@ static void print_session(struct comparison *c, enum change change, const char *
     const struct seal *a = c->items[0] && c->items[0]->seal.v ? &c->items[0]->seal : NULL;
     const struct seal *b = c->items[1] && c->items[1]->seal.v ? &c->items[1]->seal : NULL;
     if (c->json) {
-        canon_text(&out, "message", slice_of(why));
+        canonical_text(&out, "message", slice_of(why));
         const struct seal *seals[] = {a, b};
         for (int i = 0; i < 2; i++) {
-            canon_key(&out, i ? "seal_b" : "seal_a");
+            canonical_key(&out, i ? "seal_b" : "seal_a");
             if (seals[i])
                 seal_canonical_json(&out, seals[i]);
             else
@@ -165,7 +165,7 @@ static void print_advisory(struct comparison *c, enum change change, const struc
     SCOPED_BUF(out);
     open_line(c, &out, change);
     if (c->json) {
-        canon_raw(&out, "advisory", a->shown);
+        canonical_raw(&out, "advisory", a->shown);
         buf_char(&out, '}');
     } else {
         buf_add(&out, a->shown);
@@ -288,14 +288,14 @@ static enum status print_summary(const struct comparison *c)
     SCOPED_BUF(out);
     if (c->json) {
         buf_text(&out, "{\"output\":\"summary\"");
-        canon_text(&out, "a", slice_of(c->sides[0].name));
-        canon_text(&out, "b", slice_of(c->sides[1].name));
-        canon_int(&out, "sessions", (int64_t)c->sessions);
-        canon_int(&out, "differences", (int64_t)differences);
-        canon_open(&out, "counts", '{');
+        canonical_text(&out, "a", slice_of(c->sides[0].name));
+        canonical_text(&out, "b", slice_of(c->sides[1].name));
+        canonical_int(&out, "sessions", (int64_t)c->sessions);
+        canonical_int(&out, "differences", (int64_t)differences);
+        canonical_open(&out, "counts", '{');
         for (enum change k = 0; k < CHANGE_COUNT; k++)
             if (c->counts[k])
-                canon_int(&out, change_names[k], (int64_t)c->counts[k]);
+                canonical_int(&out, change_names[k], (int64_t)c->counts[k]);
         buf_text(&out, "}}");
     } else {
         buf_printf(&out, "Compared %" PRIu64 " session%s of %s and %s: %s", c->sessions,
@@ -316,14 +316,14 @@ enum status compare_audits(const struct args *args, const char *first, const cha
 {
     struct comparison c = {.json = args_switch(args, "json"), .common_only = common_only};
     enum status status = STATUS_FAILED;
-    if (side_open(&c.sides[1], args, second, NULL, err) &&
-        side_open(&c.sides[0], args, first, c.sides[1].topic, err)) {
+    if (snapshot_open(&c.sides[1], args, second, NULL, err) &&
+        snapshot_open(&c.sides[0], args, first, c.sides[1].topic, err)) {
         c.same_topic = slice_equal(slice_of(c.sides[0].topic), slice_of(c.sides[1].topic));
         compare_policies(&c);
         if (compare_sessions(&c, err))
             status = print_summary(&c);
     }
-    side_close(&c.sides[0]);
-    side_close(&c.sides[1]);
+    snapshot_close(&c.sides[0]);
+    snapshot_close(&c.sides[1]);
     return status;
 }

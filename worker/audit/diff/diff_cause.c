@@ -67,7 +67,7 @@ static const struct trace *find(const struct traces *t, const struct trace *like
     return t->count ? bsearch(like, t->items, t->count, sizeof *t->items, order) : NULL;
 }
 
-static bool same_source(const struct side *sides)
+static bool same_source(const struct snapshot *sides)
 {
     return !sides[0].topic || !sides[1].topic || strcmp(sides[0].topic, sides[1].topic) == 0;
 }
@@ -84,7 +84,7 @@ static bool same_root(const struct census_item *const *items)
 }
 
 /* Finds a message that the two read as different entries. Sorts by origin. */
-static bool find_rewrite(const struct side *sides, struct traces *t, struct judgement *j)
+static bool find_rewrite(const struct snapshot *sides, struct traces *t, struct judgement *j)
 {
     sort(&t[0], by_origin);
     sort(&t[1], by_origin);
@@ -102,16 +102,16 @@ static bool find_rewrite(const struct side *sides, struct traces *t, struct judg
 }
 
 /* Requires that both are sorted by leaf. */
-static struct surplus find_surplus(const struct side *sides, const struct traces *t, int own, bool split)
+static struct surplus find_surplus(const struct snapshot *sides, const struct traces *t, int own, bool split)
 {
     struct surplus s = {0};
     for (size_t i = 0; i < t[own].count; i++) {
         const struct trace *e = &t[own].items[i];
         if (find(&t[!own], e, by_leaf))
             continue;
-        enum absence why = side_absence(&sides[!own], &e->origin);
+        enum absence why = snapshot_absence(&sides[!own], &e->origin);
         /* An audit cannot have an entry from beyond its own offsets, though a copy may run ahead of them. */
-        if (why == ABSENCE_AHEAD && side_absence(&sides[own], &e->origin) == ABSENCE_AHEAD &&
+        if (why == ABSENCE_AHEAD && snapshot_absence(&sides[own], &e->origin) == ABSENCE_AHEAD &&
             !sides[own].replay.from_db)
             why = ABSENCE_UNEXPLAINED;
         /* Whether these two are accepted depends on what came before them. */
@@ -135,7 +135,7 @@ static void judge_order(const struct census_item *const *items, struct judgement
         rule(j, VERDICT_DIFFERENT, "it is split over partitions, and another order sealed other records");
 }
 
-static void judge_entries(const struct side *sides, const struct census_item *const *items, struct traces *t,
+static void judge_entries(const struct snapshot *sides, const struct census_item *const *items, struct traces *t,
                           struct judgement *j)
 {
     while (j->common < t[0].count && j->common < t[1].count &&
@@ -185,7 +185,7 @@ static void judge_entries(const struct side *sides, const struct census_item *co
 }
 
 /* A pruned session has no entries to compare, and rejects the events that a replay stores as late. */
-static void judge_pruned(const struct side *sides, const struct census_item *const *items, int pruned,
+static void judge_pruned(const struct snapshot *sides, const struct census_item *const *items, int pruned,
                          struct judgement *j)
 {
     const struct census_item *kept = items[!pruned];
@@ -203,7 +203,7 @@ static void judge_pruned(const struct side *sides, const struct census_item *con
              "it is pruned in %s, and its seal there has another log_root", sides[pruned].name);
 }
 
-static bool judge(const struct side *sides, const struct census_item *const *items, struct judgement *j,
+static bool judge(const struct snapshot *sides, const struct census_item *const *items, struct judgement *j,
                   struct error *err)
 {
     for (int i = 0; i < 2; i++) {
@@ -224,7 +224,7 @@ static bool judge(const struct side *sides, const struct census_item *const *ite
     return ok;
 }
 
-bool judge_session(const struct side sides[static 2], const struct census_item *const items[static 2],
+bool judge_session(const struct snapshot sides[static 2], const struct census_item *const items[static 2],
                    struct judgement *out, struct error *err)
 {
     out->verdict = VERDICT_SAME;
@@ -232,7 +232,7 @@ bool judge_session(const struct side sides[static 2], const struct census_item *
     out->common = 0;
     out->why[0] = '\0';
     if (items[0] && items[1] &&
-        memcmp(items[0]->row.summary.fold, items[1]->row.summary.fold, SESSION_FOLD_SIZE) == 0) {
+        memcmp(items[0]->row.summary.running_hash, items[1]->row.summary.running_hash, RUNNING_HASH_SIZE) == 0) {
         out->common = UINT32_MAX;
         return true;
     }

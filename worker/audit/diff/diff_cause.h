@@ -22,7 +22,7 @@ struct judgement {
 };
 
 /* One of the items may be NULL, for an audit without the session. Memory is linear in the session. */
-MUST_CHECK bool judge_session(const struct side sides[static 2],
+MUST_CHECK bool judge_session(const struct snapshot sides[static 2],
                               const struct census_item *const items[static 2], struct judgement *out,
                               struct error *err);
 

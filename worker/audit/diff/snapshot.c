@@ -2,7 +2,7 @@
 
 #include "worker/cli/common.h"
 
-bool side_open(struct side *s, const struct args *args, const char *name, const char *topic,
+bool snapshot_open(struct snapshot *s, const struct args *args, const char *name, const char *topic,
                struct error *err)
 {
     s->name = name;
@@ -17,17 +17,17 @@ bool side_open(struct side *s, const struct args *args, const char *name, const 
     return !s->topic || offsets_read(s->db, s->topic, NULL, &s->marks, err);
 }
 
-void side_close(struct side *s)
+void snapshot_close(struct snapshot *s)
 {
     db_free(s->db);
     free(s->marks.items);
     arena_free(&s->arena);
-    *s = (struct side){0};
+    *s = (struct snapshot){0};
 }
 
-enum absence side_absence(const struct side *s, const struct origin *place)
+enum absence snapshot_absence(const struct snapshot *s, const struct origin *place)
 {
-    struct mark m = offsets_find(&s->marks, place->partition);
+    struct partition_offset m = offsets_find(&s->marks, place->partition);
     /* A replay has no offset for a partition in which nothing was left for it to read. */
     if (m.next == OFFSET_NONE)
         return s->replay.against.ptr ? ABSENCE_CUT : ABSENCE_AHEAD;

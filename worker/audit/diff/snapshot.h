@@ -7,7 +7,7 @@
 #include "pg/write/replay.h"
 #include "worker/cli/args.h"
 
-struct side {
+struct snapshot {
     const char *name;
     struct db *db;
     struct arena arena;
@@ -15,16 +15,16 @@ struct side {
     struct replay_row replay;
     struct slices topics;
     const char *topic; /* The one that `marks` are of; NULL if it has read none. */
-    struct marks marks;
+    struct partition_offsets marks;
     const struct census_gap *gaps;
     size_t gap_count;
 };
 
 /* Opens the audit, begins a snapshot, and reads how far it has come in `topic`, or else in its first. */
-MUST_CHECK bool side_open(struct side *s, const struct args *args, const char *name, const char *topic,
+MUST_CHECK bool snapshot_open(struct snapshot *s, const struct args *args, const char *name, const char *topic,
                           struct error *err);
-void side_close(struct side *s);
-#define SCOPED_SIDE(name) __attribute__((cleanup(side_close))) struct side name = {0}
+void snapshot_close(struct snapshot *s);
+#define SCOPED_SNAPSHOT(name) __attribute__((cleanup(snapshot_close))) struct snapshot name = {0}
 
 /* Why an audit might lack the message at some place. */
 enum absence {
@@ -33,6 +33,6 @@ enum absence {
     ABSENCE_AHEAD,       /* It has not come that far. */
 };
 
-enum absence side_absence(const struct side *s, const struct origin *place);
+enum absence snapshot_absence(const struct snapshot *s, const struct origin *place);
 
 #endif

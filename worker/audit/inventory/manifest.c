@@ -46,11 +46,11 @@ static size_t add_reasons(struct buf *out, const struct patterns *patterns, bool
         if (!pattern_matches(p, content))
             continue;
         count++;
-        canon_open(out, NULL, '{');
-        canon_text(out, "kind", markers ? SLICE("marker") : SLICE("exclusion"));
-        canon_int(out, "line", (int64_t)p->line->number);
+        canonical_open(out, NULL, '{');
+        canonical_text(out, "kind", markers ? SLICE("marker") : SLICE("exclusion"));
+        canonical_int(out, "line", (int64_t)p->line->number);
         if (markers)
-            canon_text(out, "pattern", p->line->text);
+            canonical_text(out, "pattern", p->line->text);
         buf_char(out, '}');
     }
     return count;
@@ -88,13 +88,13 @@ static bool examine(void *context, const struct entry_view *view, struct error *
     m->excluded += excluded;
 
     SCOPED_BUF(json);
-    canon_text(&json, "session_id", e->session_id);
-    canon_text(&json, "id", e->id);
-    canon_int(&json, "position", view->entry.position);
-    canon_text(&json, "type", e->type);
-    canon_text(&json, "agent_id", e->agent_id);
-    canon_text(&json, "decision", excluded ? SLICE("exclude") : SLICE("review"));
-    canon_open(&json, "reasons", '[');
+    canonical_text(&json, "session_id", e->session_id);
+    canonical_text(&json, "id", e->id);
+    canonical_int(&json, "position", view->entry.position);
+    canonical_text(&json, "type", e->type);
+    canonical_text(&json, "agent_id", e->agent_id);
+    canonical_text(&json, "decision", excluded ? SLICE("exclude") : SLICE("review"));
+    canonical_open(&json, "reasons", '[');
     buf_add(&json, buf_slice(&reasons));
     buf_char(&json, ']');
     VEC_PUSH(s->candidates,
@@ -142,15 +142,15 @@ static void write_candidates(struct survey *s)
         buf_text(&s->out, s->listed ? ",\n{" : "\n{");
         s->listed = true;
         buf_add(&s->out, c->members);
-        canon_open(&s->out, "edges", '[');
+        canonical_open(&s->out, "edges", '[');
         for (; next < s->ties.count && s->ties.items[next].position <= c->position; next++) {
             const struct tie *t = &s->ties.items[next];
             if (t->position < c->position || (next > 0 && tie_order(t - 1, t) == 0))
                 continue;
-            canon_open(&s->out, NULL, '{');
-            canon_text(&s->out, "from", t->from);
-            canon_text(&s->out, "to", t->to);
-            canon_text(&s->out, "graph", slice_of(graph_kind_name(t->graph)));
+            canonical_open(&s->out, NULL, '{');
+            canonical_text(&s->out, "from", t->from);
+            canonical_text(&s->out, "to", t->to);
+            canonical_text(&s->out, "graph", slice_of(graph_kind_name(t->graph)));
             buf_char(&s->out, '}');
         }
         buf_text(&s->out, "]}");
@@ -179,40 +179,40 @@ static bool survey_session(void *context, const struct session_view *session, st
 
 static void add_source(struct buf *out, const char *key, const struct patterns *p)
 {
-    canon_open(out, key, '{');
-    canon_text(out, "version", p->version);
-    canon_text(out, "source", p->source);
-    canon_int(out, "count", (int64_t)p->count);
-    canon_text(out, "sha256", slice_of(p->source.ptr ? hash_hex(&p->digest).text : NULL));
+    canonical_open(out, key, '{');
+    canonical_text(out, "version", p->version);
+    canonical_text(out, "source", p->source);
+    canonical_int(out, "count", (int64_t)p->count);
+    canonical_text(out, "sha256", slice_of(p->source.ptr ? hash_hex(&p->digest).text : NULL));
     buf_text(out, "},\n");
 }
 
 void manifest_summary_members(struct buf *out, const struct manifest *m)
 {
-    canon_int(out, "candidates", m->candidates);
-    canon_int(out, "excluded", m->excluded);
-    canon_int(out, "reviewable", m->candidates - m->excluded);
-    canon_int(out, "scanned", m->scanned);
-    canon_int(out, "without_content", m->without_content);
+    canonical_int(out, "candidates", m->candidates);
+    canonical_int(out, "excluded", m->excluded);
+    canonical_int(out, "reviewable", m->candidates - m->excluded);
+    canonical_int(out, "scanned", m->scanned);
+    canonical_int(out, "without_content", m->without_content);
 }
 
 bool manifest_write(struct manifest *m, struct reading *r, FILE *file, struct error *err)
 {
     struct survey s = {.manifest = m, .reading = r, .file = file};
     buf_char(&s.out, '{');
-    canon_int(&s.out, "v", MANIFEST_VERSION);
-    canon_text(&s.out, "tenant", r->scope.tenant);
-    canon_text(&s.out, "layer", r->scope.layer);
-    canon_list(&s.out, "skip_types", m->skip_types);
+    canonical_int(&s.out, "v", MANIFEST_VERSION);
+    canonical_text(&s.out, "tenant", r->scope.tenant);
+    canonical_text(&s.out, "layer", r->scope.layer);
+    canonical_list(&s.out, "skip_types", m->skip_types);
     buf_text(&s.out, ",\n");
     add_source(&s.out, "markers", &m->markers);
     add_source(&s.out, "policy", &m->exclusions);
-    canon_open(&s.out, "candidates", '[');
+    canonical_open(&s.out, "candidates", '[');
     bool ok = read_each_session(r->db, &r->scope, &(struct session_filter){.oldest_first = true},
                                 survey_session, &s, err);
     if (ok) {
         buf_text(&s.out, "\n],\n");
-        canon_open(&s.out, "summary", '{');
+        canonical_open(&s.out, "summary", '{');
         manifest_summary_members(&s.out, m);
         buf_text(&s.out, "}}\n");
         flush(&s);

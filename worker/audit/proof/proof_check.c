@@ -42,7 +42,7 @@ static bool split(struct slice json, struct arena *arena, struct parts *out, str
         } else if (slice_equal(key, SLICE("attributes")) && !out->attributes.ptr) {
             out->attributes = value;
         } else {
-            canon_text(&out->rest, NULL, key);
+            canonical_text(&out->rest, NULL, key);
             buf_char(&out->rest, ':');
             buf_add(&out->rest, value);
         }
@@ -162,9 +162,9 @@ static bool attributes_match(struct slice json, const json_t *entry, struct aren
     SCOPED_BUF(canonical);
     buf_char(&canonical, '{');
     for (size_t i = 0; i < pairs.count; i++) {
-        canon_text(&canonical, NULL, pairs.items[i].name);
+        canonical_text(&canonical, NULL, pairs.items[i].name);
         buf_char(&canonical, ':');
-        canon_quote(&canonical, pairs.items[i].value);
+        canonical_quote(&canonical, pairs.items[i].value);
     }
     buf_char(&canonical, '}');
     free(pairs.items);
@@ -252,7 +252,7 @@ static bool check(json_t *proof, const struct parts *parts, struct verifiers key
     return check_signature(keys, out, err);
 }
 
-enum proof_verdict examine_proof(struct slice json, struct verifiers keys, struct arena *arena,
+enum proof_verdict proof_check(struct slice json, struct verifiers keys, struct arena *arena,
                                  struct proven *out, struct error *err)
 {
     struct parts parts = {0};

@@ -26,7 +26,7 @@ enum proof_verdict {
 
 /* Every member must be known and must check. With any keys, one of them must have signed the checkpoint.
  * Unless it holds, *err says why not. The texts of *out are in `arena`. */
-enum proof_verdict examine_proof(struct slice json, struct verifiers keys, struct arena *arena,
+enum proof_verdict proof_check(struct slice json, struct verifiers keys, struct arena *arena,
                                  struct proven *out, struct error *err);
 
 #endif

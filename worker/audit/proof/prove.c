@@ -112,9 +112,9 @@ static bool find_checkpoint(struct making *m, struct error *err)
 
 static void add_path(struct buf *out, const char *key, const struct path *path)
 {
-    canon_open(out, key, '[');
+    canonical_open(out, key, '[');
     for (size_t i = 0; i < path->count; i++)
-        canon_hash(out, NULL, &path->hashes[i]);
+        canonical_hash(out, NULL, &path->hashes[i]);
     buf_char(out, ']');
 }
 
@@ -124,18 +124,18 @@ static void add_root_proof(struct buf *out, struct making *m, const struct event
     struct path path;
     if (e->kind != EVENT_RECORD ||
         !merkle_sorted_path(m->hashes.items, m->hashes.count, &e->hash, &index, &path)) {
-        canon_null(out, "root_index");
-        canon_null(out, "root_proof");
+        canonical_null(out, "root_index");
+        canonical_null(out, "root_proof");
         return;
     }
     struct ranges plan;
     merkle_plan_inclusion(index, m->hashes.count, &plan);
-    canon_int(out, "root_index", (int64_t)index);
-    canon_open(out, "root_proof", '[');
+    canonical_int(out, "root_index", (int64_t)index);
+    canonical_open(out, "root_proof", '[');
     for (size_t i = 0; i < path.count; i++) {
-        canon_open(out, NULL, '{');
-        canon_text(out, "position", slice_of(merkle_side(plan.items[i], index)));
-        canon_hash(out, "data", &path.hashes[i]);
+        canonical_open(out, NULL, '{');
+        canonical_text(out, "position", slice_of(merkle_side(plan.items[i], index)));
+        canonical_hash(out, "data", &path.hashes[i]);
         buf_char(out, '}');
     }
     buf_char(out, ']');
@@ -149,22 +149,22 @@ static void add_proof(struct buf *out, struct making *m, const struct event *e)
     merkle_path(m->leaves.items, &plan, &log_path);
 
     buf_char(out, '{');
-    canon_int(out, "v", PROOF_VERSION);
+    canonical_int(out, "v", PROOF_VERSION);
     buf_text(out, ",\"entry\":");
     event_leaf_json(out, e);
     if (m->request->with_content && e->content.ptr)
-        canon_text(out, "content", e->content);
+        canonical_text(out, "content", e->content);
     if (m->request->with_content && e->attributes.ptr)
-        canon_raw(out, "attributes", e->attributes);
-    canon_int(out, "position", m->position);
+        canonical_raw(out, "attributes", e->attributes);
+    canonical_int(out, "position", m->position);
     add_path(out, "log_path", &log_path);
     add_root_proof(out, m, e);
-    canon_open(out, "seal", '{');
+    canonical_open(out, "seal", '{');
     seal_members(out, &m->seal);
     buf_char(out, '}');
-    canon_int(out, "ledger_index", m->ledger_index);
+    canonical_int(out, "ledger_index", m->ledger_index);
     add_path(out, "ledger_path", &m->ledger_path);
-    canon_text(out, "checkpoint", m->checkpoint.bytes);
+    canonical_text(out, "checkpoint", m->checkpoint.bytes);
     buf_char(out, '}');
 }
 
@@ -172,7 +172,7 @@ static bool make(struct making *m, struct buf *proof, struct error *err)
 {
     if (!find_seal(m, err) || !find_checkpoint(m, err) || !find_entry(m, err))
         return false;
-    SCOPED_RESULT *row = evidence_entry(m->db, m->session.id, m->position, err);
+    SCOPED_RESULT *row = verify_query_entry(m->db, m->session.id, m->position, err);
     struct entry entry;
     if (!row)
         return false;
@@ -184,7 +184,7 @@ static bool make(struct making *m, struct buf *proof, struct error *err)
 
     /* A proof that fails in an auditor's hands would tell them less than this does. */
     struct proven proven;
-    return examine_proof(buf_slice(proof), (struct verifiers){0}, &m->arena, &proven, err) == PROOF_HOLDS;
+    return proof_check(buf_slice(proof), (struct verifiers){0}, &m->arena, &proven, err) == PROOF_HOLDS;
 }
 
 bool prove_entry(struct db *db, const struct proof_request *request, struct buf *out,
@@ -194,7 +194,7 @@ bool prove_entry(struct db *db, const struct proof_request *request, struct buf 
     struct making m = {.db = db, .request = request};
     bool ok = make(&m, &proof, err);
     if (ok)
-        canon_raw(out, NULL, buf_slice(&proof));
+        canonical_raw(out, NULL, buf_slice(&proof));
     if (!ok && err->code == ERROR_INPUT && m.obstacle == PROOF_NO_OBSTACLE)
         m.obstacle = PROOF_DAMAGED;
     if (m.obstacle == PROOF_DAMAGED)
@@ -217,16 +217,16 @@ bool prove_checkpoint(struct db *db, struct buf *out, struct error *err)
         !ledger_extends(db, &c.head, &state.diverged, &extends, err))
         return false;
 
-    canon_open(out, NULL, '{');
-    canon_text(out, "origin", state.note.ptr ? c.origin : state.origin);
-    canon_int(out, "size", (int64_t)c.head.size);
+    canonical_open(out, NULL, '{');
+    canonical_text(out, "origin", state.note.ptr ? c.origin : state.origin);
+    canonical_int(out, "size", (int64_t)c.head.size);
     if (state.note.ptr)
-        canon_hash(out, "root", &c.head.root);
+        canonical_hash(out, "root", &c.head.root);
     else
-        canon_null(out, "root");
-    canon_bool(out, "signed", c.note.signatures.len > 0);
-    canon_bool(out, "diverged", !extends);
-    canon_text(out, "note", state.note);
+        canonical_null(out, "root");
+    canonical_bool(out, "signed", c.note.signatures.len > 0);
+    canonical_bool(out, "diverged", !extends);
+    canonical_text(out, "note", state.note);
     buf_char(out, '}');
     return true;
 }

@@ -7,20 +7,20 @@
 
 /* One wrong leaf spoils every node and checkpoint above it, so only the first of each is reported. */
 struct climb {
-    struct inquiry *q;
+    struct verification *q;
     struct frontier frontier;
     int64_t last_index;
     uint64_t checkpointed; /* The size of the largest sound checkpoint. */
     bool gap, bad_node, bad_checkpoint;
 };
 
-static void forget_session(struct inquiry *q)
+static void forget_session(struct verification *q)
 {
     q->tenant = q->session_id = (struct slice){0};
 }
 
 /* Checks a stored checkpoint, which should be of `head`, and its signature. */
-static bool check_stored(struct inquiry *q, struct slice note, const struct head *head, bool quietly)
+static bool check_stored(struct verification *q, struct slice note, const struct head *head, bool quietly)
 {
     struct checkpoint c;
     const struct verifier *by;
@@ -34,17 +34,17 @@ static bool check_stored(struct inquiry *q, struct slice note, const struct head
     if (sound && by && slice_equal(c.origin, q->audit->origin))
         q->totals.signed_size = head->size;
     if (!sound && !quietly)
-        inquiry_differ(q, "checkpoint", 0, "note", "the one stored for size %" PRIu64 ": %s", head->size,
+        verification_differ(q, "checkpoint", 0, "note", "the one stored for size %" PRIu64 ": %s", head->size,
                        why.message);
     return sound;
 }
 
 static void add_leaf(struct climb *c, const struct stored_leaf *leaf)
 {
-    struct inquiry *q = c->q;
+    struct verification *q = c->q;
     q->totals.ledger_size++;
     if (leaf->index != c->last_index + 1) {
-        inquiry_differ(q, "ledger", 0, "ledger_index",
+        verification_differ(q, "ledger", 0, "ledger_index",
                        "after %" PRId64 " leaves, the next has index %" PRId64, c->last_index + 1,
                        leaf->index);
         c->gap = true;
@@ -58,9 +58,9 @@ static void add_leaf(struct climb *c, const struct stored_leaf *leaf)
     q->tenant = leaf->seal.tenant;
     q->session_id = leaf->seal.session_id;
     if (!leaf->has_seal)
-        inquiry_differ(q, "ledger", 0, NULL, "the seal of leaf %" PRId64 " is missing", leaf->index);
+        verification_differ(q, "ledger", 0, NULL, "the seal of leaf %" PRId64 " is missing", leaf->index);
     else if (!hash_equal(&made, &stored))
-        inquiry_differ(q, "ledger", 0, "leaf", "leaf %" PRId64 " is not that of the stored seal",
+        verification_differ(q, "ledger", 0, "leaf", "leaf %" PRId64 " is not that of the stored seal",
                        leaf->index);
     forget_session(q);
 
@@ -68,7 +68,7 @@ static void add_leaf(struct climb *c, const struct stored_leaf *leaf)
     frontier_add(&c->frontier, &stored, &nodes);
     if (!c->gap && !c->bad_node &&
         !slice_equal(leaf->hashes, (struct slice){(const char *)nodes.hashes, nodes.count * HASH_SIZE})) {
-        inquiry_differ(q, "ledger", 0, "hashes",
+        verification_differ(q, "ledger", 0, "hashes",
                        "the nodes at index %" PRId64 " do not follow from the leaves", leaf->index);
         c->bad_node = true;
     }
@@ -91,24 +91,24 @@ static bool visit(void *context, const struct stored_leaf *leaf, struct error *e
 }
 
 /* A ledger that lacks a hash is a difference, not a failure. */
-static bool excuse_damage(struct inquiry *q, bool ok, struct error *err)
+static bool excuse_damage(struct verification *q, bool ok, struct error *err)
 {
     if (ok || err->code != ERROR_INPUT)
         return ok;
-    inquiry_differ(q, "ledger", 0, "hashes", "%s", err->message);
+    verification_differ(q, "ledger", 0, "hashes", "%s", err->message);
     *err = (struct error){0};
     return true;
 }
 
 /* Holds the ledger to the checkpoints that did not come from it. */
-static bool check_outside(struct inquiry *q, const struct head *head, const struct head *diverged,
+static bool check_outside(struct verification *q, const struct head *head, const struct head *diverged,
                           struct error *err)
 {
     bool extends;
     if (!ledger_extends(q->db, head, diverged, &extends, err))
         return false;
     if (!extends)
-        inquiry_differ(q, "ledger", 0, NULL,
+        verification_differ(q, "ledger", 0, NULL,
                        "it does not extend a checkpoint of size %" PRIu64 " that a worker had seen",
                        diverged->size);
 
@@ -117,11 +117,11 @@ static bool check_outside(struct inquiry *q, const struct head *head, const stru
         const struct verifier *by;
         struct error why;
         if (!note_verify(&kept->note, q->plan->keys, &by, &why))
-            inquiry_differ(q, "checkpoint", 0, "note", "the given one: %s", why.message);
+            verification_differ(q, "checkpoint", 0, "note", "the given one: %s", why.message);
         if (!ledger_extends(q->db, head, &kept->head, &extends, err))
             return false;
         if (!extends)
-            inquiry_differ(q, "ledger", 0, NULL,
+            verification_differ(q, "ledger", 0, NULL,
                            "at size %" PRIu64 " it does not extend the given checkpoint of size %" PRIu64
                            "%s",
                            head->size, kept->head.size,
@@ -130,29 +130,29 @@ static bool check_outside(struct inquiry *q, const struct head *head, const stru
     return true;
 }
 
-bool inquire_ledger(struct inquiry *q, struct error *err)
+bool verify_ledger(struct verification *q, struct error *err)
 {
     SCOPED_ARENA(arena);
     struct climb c = {.q = q, .last_index = -1};
     struct ledger_state state;
     forget_session(q);
-    if (!evidence_leaves(q->db, visit, &c, err) || !ledger_state(q->db, &arena, &state, err))
+    if (!verify_query_leaves(q->db, visit, &c, err) || !ledger_state(q->db, &arena, &state, err))
         return false;
 
     /* Leaves and their checkpoint are stored in one transaction, so a snapshot never sees them apart. */
     struct head head = {c.frontier.size, frontier_root(&c.frontier)};
     if (!c.gap && !c.bad_checkpoint && c.checkpointed < head.size)
-        inquiry_differ(q, "checkpoint", 0, NULL, "none covers the leaves from index %" PRIu64 " on",
+        verification_differ(q, "checkpoint", 0, NULL, "none covers the leaves from index %" PRIu64 " on",
                        c.checkpointed);
     bool nothing_signed = q->totals.seals > 0 && q->totals.signed_size == 0;
     if (q->plan->keys.count && (q->totals.signed_size < head.size || nothing_signed))
-        inquiry_differ(q, "checkpoint", 0, "signature",
+        verification_differ(q, "checkpoint", 0, "signature",
                        "no signature by the given keys covers the seals from index %" PRIu64 " on",
                        q->totals.signed_size);
     return excuse_damage(q, check_outside(q, &head, &state.diverged, err), err);
 }
 
-static bool check_included(struct inquiry *q, const struct head *head, struct arena *arena, struct error *err)
+static bool check_included(struct verification *q, const struct head *head, struct arena *arena, struct error *err)
 {
     struct seal seal;
     int64_t index;
@@ -162,7 +162,7 @@ static bool check_included(struct inquiry *q, const struct head *head, struct ar
     q->tenant = seal.tenant;
     q->session_id = seal.session_id;
     if (seal.v && q->plan->keys.count && (index < 0 || q->totals.signed_size == 0))
-        inquiry_differ(q, "checkpoint", 0, "signature", "no signature by the given keys covers the seal");
+        verification_differ(q, "checkpoint", 0, "signature", "no signature by the given keys covers the seal");
     if (index < 0)
         return true;
 
@@ -173,11 +173,11 @@ static bool check_included(struct inquiry *q, const struct head *head, struct ar
     if (!ledger_path(q->db, &plan, &path, err))
         return false;
     if (!merkle_includes(&head->root, head->size, &leaf, (uint64_t)index, &path))
-        inquiry_differ(q, "ledger", 0, "leaf", "the stored seal is not its leaf %" PRId64, index);
+        verification_differ(q, "ledger", 0, "leaf", "the stored seal is not its leaf %" PRId64, index);
     return true;
 }
 
-static bool check_head(struct inquiry *q, struct arena *arena, struct error *err)
+static bool check_head(struct verification *q, struct arena *arena, struct error *err)
 {
     struct ledger_state state;
     struct frontier f;
@@ -190,7 +190,7 @@ static bool check_head(struct inquiry *q, struct arena *arena, struct error *err
     return check_outside(q, &head, &state.diverged, err) && check_included(q, &head, arena, err);
 }
 
-bool inquire_inclusion(struct inquiry *q, struct error *err)
+bool verify_inclusion(struct verification *q, struct error *err)
 {
     SCOPED_ARENA(arena);
     return excuse_damage(q, check_head(q, &arena, err), err);

@@ -22,9 +22,9 @@ struct trial {
 };
 
 struct walk {
-    struct inquiry *q;
+    struct verification *q;
     struct engine *engine;
-    struct evidence_page page;
+    struct verify_query_page page;
     size_t next; /* The page's first session that has not been begun. */
     struct trial trial;
     int64_t stray; /* The last id whose entries were found to have no session. */
@@ -37,7 +37,7 @@ static struct slice advisory_json(struct buf *out, const struct advisory *a)
     out->len = 0;
     buf_char(out, '{');
     advisory_members(out, a);
-    canon_text(out, "layer", a->layer);
+    canonical_text(out, "layer", a->layer);
     buf_char(out, '}');
     return buf_slice(out);
 }
@@ -54,18 +54,18 @@ static struct slice session_json(struct buf *out, const struct session_row *row)
     const struct session_summary *s = &row->summary;
     out->len = 0;
     buf_char(out, '{');
-    canon_text(out, "state", slice_of(session_state_name(s->state)));
-    canon_int(out, "entry_count", s->entry_count);
-    canon_int(out, "record_count", s->record_count);
-    canon_int(out, "start_position", s->start_position);
-    canon_instant(out, "last_event_at", row->last_event_at);
-    canon_bool(out, "split", row->split);
-    canon_open(out, "advisory_counts", '[');
+    canonical_text(out, "state", slice_of(session_state_name(s->state)));
+    canonical_int(out, "entry_count", s->entry_count);
+    canonical_int(out, "record_count", s->record_count);
+    canonical_int(out, "start_position", s->start_position);
+    canonical_instant(out, "last_event_at", row->last_event_at);
+    canonical_bool(out, "split", row->split);
+    canonical_open(out, "advisory_counts", '[');
     for (size_t i = 0; i < CHECK_COUNT; i++)
-        canon_int(out, NULL, s->advisory_counts[i]);
-    struct hash fold = {{0}};
-    memcpy(fold.bytes, s->fold, sizeof s->fold);
-    buf_printf(out, "],\"fold\":\"%.*s\"}", 2 * SESSION_FOLD_SIZE, hash_hex(&fold).text);
+        canonical_int(out, NULL, s->advisory_counts[i]);
+    struct hash running_hash = {{0}};
+    memcpy(running_hash.bytes, s->running_hash, sizeof s->running_hash);
+    buf_printf(out, "],\"fold\":\"%.*s\"}", 2 * RUNNING_HASH_SIZE, hash_hex(&running_hash).text);
     return buf_slice(out);
 }
 
@@ -77,7 +77,7 @@ static void pass_advisories(struct walk *w, int64_t number)
         const struct advisory *a = &t->stored->advisories[t->advisory].advisory;
         if ((int32_t)a->number >= number)
             return;
-        inquiry_differ(w->q, "advisory", a->position, NULL,
+        verification_differ(w->q, "advisory", a->position, NULL,
                        "number %" PRIu32 " is stored, but the entries do not raise it", a->number);
     }
 }
@@ -88,17 +88,17 @@ static void match_advisory(struct walk *w, const struct advisory *raised)
     pass_advisories(w, raised->number);
     if (t->advisory == t->stored->advisory_count ||
         t->stored->advisories[t->advisory].advisory.number != raised->number) {
-        inquiry_differ(w->q, "advisory", raised->position, NULL, "number %" PRIu32 " (%s) is missing",
+        verification_differ(w->q, "advisory", raised->position, NULL, "number %" PRIu32 " (%s) is missing",
                        raised->number, check_name(raised->check));
         return;
     }
     const struct stored_advisory *a = &t->stored->advisories[t->advisory++];
     if (!a->known)
-        inquiry_differ(w->q, "advisory", raised->position, "check", "its check or graph is unknown");
+        verification_differ(w->q, "advisory", raised->position, "check", "its check or graph is unknown");
     if (!slice_equal(a->severity, slice_of(check_severity(raised->check))))
-        inquiry_differ(w->q, "advisory", raised->position, "severity", "stored %s, but it should be \"%s\"",
+        verification_differ(w->q, "advisory", raised->position, "severity", "stored %s, but it should be \"%s\"",
                        text_quote(a->severity).text, check_severity(raised->check));
-    inquiry_compare(w->q, "advisory", raised->position, advisory_json(&w->scratch, &a->advisory),
+    verification_compare(w->q, "advisory", raised->position, advisory_json(&w->scratch, &a->advisory),
                     advisory_json(&w->other, raised));
 }
 
@@ -107,16 +107,16 @@ static void match_seal(struct walk *w, const struct seal *made)
     struct trial *t = &w->trial;
     t->sealed = true;
     if (t->stored->has_seal)
-        inquiry_compare(w->q, "seal", made->log_size, seal_json(&w->scratch, &t->stored->seal),
+        verification_compare(w->q, "seal", made->log_size, seal_json(&w->scratch, &t->stored->seal),
                         seal_json(&w->other, made));
     else
-        inquiry_differ(w->q, "seal", made->log_size, NULL, "it is missing");
+        verification_differ(w->q, "seal", made->log_size, NULL, "it is missing");
 }
 
 static void match_flag(struct walk *w, const char *field, bool stored, bool derived)
 {
     if (stored != derived)
-        inquiry_differ(w->q, "entry", w->trial.position, field, "stored %s, but the entries give %s",
+        verification_differ(w->q, "entry", w->trial.position, field, "stored %s, but the entries give %s",
                        stored ? "true" : "false", derived ? "true" : "false");
 }
 
@@ -127,7 +127,7 @@ static void apply(struct walk *w, const struct entry *entry)
     struct error why;
     bool accepted = session_apply(t->session, &entry->event, entry->origin.instant, &outcome, &why);
     if (!accepted || outcome.position == 0) {
-        inquiry_differ(w->q, "entry", entry->position, NULL, "the session would not have taken it: %s",
+        verification_differ(w->q, "entry", entry->position, NULL, "the session would not have taken it: %s",
                        accepted ? "it repeats an earlier entry" : why.message);
         t->broken = true;
         return;
@@ -150,9 +150,9 @@ static void report_missing(struct walk *w, uint32_t through)
     struct trial *t = &w->trial;
     t->broken = true;
     if (through == t->position + 1)
-        inquiry_differ(w->q, "entry", through, NULL, "it is missing");
+        verification_differ(w->q, "entry", through, NULL, "it is missing");
     else
-        inquiry_differ(w->q, "entry", t->position + 1, NULL, "it is missing, and so are all up to %" PRIu32,
+        verification_differ(w->q, "entry", t->position + 1, NULL, "it is missing, and so are all up to %" PRIu32,
                        through);
 }
 
@@ -173,7 +173,7 @@ static void take(struct walk *w, const PGresult *row, struct entry *entry, bool 
     struct trial *t = &w->trial;
     w->q->totals.entries++;
     if (entry->position == 0 || entry->position > INT32_MAX) {
-        inquiry_differ(w->q, "entry", 0, "position", "an entry has position %" PRId32,
+        verification_differ(w->q, "entry", 0, "position", "an entry has position %" PRId32,
                        (int32_t)entry->position);
         return;
     }
@@ -181,14 +181,14 @@ static void take(struct walk *w, const PGresult *row, struct entry *entry, bool 
         report_missing(w, entry->position - 1);
     t->position = entry->position;
     if (!well_formed) {
-        inquiry_differ(w->q, "entry", entry->position, NULL,
+        verification_differ(w->q, "entry", entry->position, NULL,
                        "its row is none that loopseal could have written");
         t->broken = true;
         return;
     }
     entry->event.tenant = w->q->tenant;
     entry->event.session_id = w->q->session_id;
-    inquire_entry(w->q, row, entry, &w->scratch);
+    verify_entry(w->q, row, entry, &w->scratch);
     count_prose(t, entry);
     if (!t->broken)
         apply(w, entry);
@@ -200,24 +200,24 @@ static bool is_pruned(const struct stored_session *s)
 }
 
 /* Without the entries, the seal is all that there is to hold the rest to. */
-static void conclude_pruned(struct inquiry *q, const struct stored_session *s)
+static void conclude_pruned(struct verification *q, const struct stored_session *s)
 {
     q->totals.pruned++;
-    inquiry_note(q, REMARK_PRUNED, "its entries were pruned at %s, so only its seal was checked",
+    verification_note(q, REMARK_PRUNED, "its entries were pruned at %s, so only its seal was checked",
                  instant_text(s->row.pruned_at).text);
     if (!s->prune_recorded || !s->has_seal)
-        inquiry_differ(q, "session", 0, "pruned_at", "it is marked as pruned, but %s",
+        verification_differ(q, "session", 0, "pruned_at", "it is marked as pruned, but %s",
                        s->has_seal ? "no run of prune is on record for it" : "it has no seal");
     if (!s->has_seal)
         return;
     if (!slice_equal(s->seal.tenant, q->tenant) || !slice_equal(s->seal.session_id, q->session_id))
-        inquiry_differ(q, "session", 0, "session_id", "its seal is that of session %s in tenant %s",
+        verification_differ(q, "session", 0, "session_id", "its seal is that of session %s in tenant %s",
                        text_quote(s->seal.session_id).text, text_quote(s->seal.tenant).text);
     uint32_t sealed = 0;
     for (size_t i = 0; i < s->advisory_count; i++)
         sealed += s->advisories[i].advisory.position <= s->seal.log_size;
     if (sealed != s->seal.advisory_count)
-        inquiry_differ(q, "seal", s->seal.log_size, "advisory_count",
+        verification_differ(q, "seal", s->seal.log_size, "advisory_count",
                        "it counts %" PRIu32 " advisories, and %" PRIu32 " are stored", s->seal.advisory_count,
                        sealed);
 }
@@ -226,25 +226,25 @@ static void conclude_entries(struct walk *w)
 {
     struct trial *t = &w->trial;
     const struct stored_session *s = t->stored;
-    struct inquiry *q = w->q;
+    struct verification *q = w->q;
     if (s->row.summary.entry_count > t->position)
         report_missing(w, s->row.summary.entry_count);
     if (!t->broken) {
         pass_advisories(w, INT64_MAX);
         if (s->has_seal && !t->sealed)
-            inquiry_differ(q, "seal", s->seal.log_size, NULL, "it is stored, but the entries do not seal");
+            verification_differ(q, "seal", s->seal.log_size, NULL, "it is stored, but the entries do not seal");
         t->row.summary = *session_summary(t->session);
-        inquiry_compare(q, "session", 0, session_json(&w->scratch, &s->row),
+        verification_compare(q, "session", 0, session_json(&w->scratch, &s->row),
                         session_json(&w->other, &t->row));
     }
 
     q->totals.withheld += t->withheld;
     q->totals.redacted += s->redacted_count > 0;
     if (s->redacted_count)
-        inquiry_note(q, REMARK_REDACTED, "the prose of %zu of its entries was redacted; their digests stand",
+        verification_note(q, REMARK_REDACTED, "the prose of %zu of its entries was redacted; their digests stand",
                      s->redacted_count);
     if (t->withheld && t->with_content)
-        inquiry_note(q, REMARK_WITHHELD,
+        verification_note(q, REMARK_WITHHELD,
                      "no content and no redaction for %" PRIu32
                      " of its records: the producer withheld it, or it "
                      "was erased by other means",
@@ -254,7 +254,7 @@ static void conclude_entries(struct walk *w)
 static void conclude(struct walk *w)
 {
     const struct stored_session *s = w->trial.stored;
-    struct inquiry *q = w->q;
+    struct verification *q = w->q;
     if (!s)
         return;
     if (is_pruned(s))
@@ -262,7 +262,7 @@ static void conclude(struct walk *w)
     else
         conclude_entries(w);
     if (s->has_seal && !s->in_ledger && !s->queued)
-        inquiry_differ(q, "ledger", 0, NULL, "the session's seal is not in it");
+        verification_differ(q, "ledger", 0, NULL, "the session's seal is not in it");
     q->totals.sessions++;
     q->totals.advisories += s->advisory_count;
     q->totals.seals += s->has_seal;
@@ -303,7 +303,7 @@ static bool visit(void *context, const PGresult *row, struct error *err)
     } else if (entry.session != w->stray) {
         conclude(w);
         w->stray = entry.session;
-        inquiry_differ(w->q, "session", 0, NULL,
+        verification_differ(w->q, "session", 0, NULL,
                        "the session with the internal number %" PRId64 " is missing, though it has entries",
                        entry.session);
     }
@@ -312,12 +312,12 @@ static bool visit(void *context, const PGresult *row, struct error *err)
     return true;
 }
 
-bool inquire_sessions(struct inquiry *q, struct id_range range, struct error *err)
+bool verify_sessions(struct verification *q, struct id_range range, struct error *err)
 {
     struct walk w = {.q = q, .engine = engine_new(&q->audit->policy, system_seed()), .stray = INT64_MIN};
     bool ok;
-    while ((ok = evidence_page_read(q->db, range, &w.page, err) &&
-                 evidence_entries(q->db, w.page.covered, visit, &w, err))) {
+    while ((ok = verify_query_page_read(q->db, range, &w.page, err) &&
+                 verify_query_entries(q->db, w.page.covered, visit, &w, err))) {
         advance(&w, INT64_MAX);
         conclude(&w);
         if (w.page.covered.last == range.last)
@@ -327,7 +327,7 @@ bool inquire_sessions(struct inquiry *q, struct id_range range, struct error *er
     }
     session_free(w.trial.session);
     engine_free(w.engine);
-    evidence_page_free(&w.page);
+    verify_query_page_free(&w.page);
     arena_free(&w.arena);
     buf_free(&w.scratch);
     buf_free(&w.other);

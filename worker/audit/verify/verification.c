@@ -8,7 +8,7 @@ enum {
     MAX_SHOWN = 200, /* Bytes of a value in a message. */
 };
 
-__attribute__((format(printf, 3, 0))) static void report(struct inquiry *q, struct remark r,
+__attribute__((format(printf, 3, 0))) static void report(struct verification *q, struct remark r,
                                                          const char *format, va_list values)
 {
     struct error raw, line;
@@ -20,7 +20,7 @@ __attribute__((format(printf, 3, 0))) static void report(struct inquiry *q, stru
     q->plan->remark(q->plan->context, &r);
 }
 
-void inquiry_differ(struct inquiry *q, const char *subject, uint32_t position, const char *field,
+void verification_differ(struct verification *q, const char *subject, uint32_t position, const char *field,
                     const char *format, ...)
 {
     q->totals.differences++;
@@ -30,7 +30,7 @@ void inquiry_differ(struct inquiry *q, const char *subject, uint32_t position, c
     va_end(values);
 }
 
-void inquiry_note(struct inquiry *q, enum remark_kind kind, const char *format, ...)
+void verification_note(struct verification *q, enum remark_kind kind, const char *format, ...)
 {
     va_list values;
     va_start(values, format);
@@ -53,7 +53,7 @@ static struct shown show(const json_t *value)
     return s;
 }
 
-void inquiry_compare(struct inquiry *q, const char *subject, uint32_t position, struct slice stored,
+void verification_compare(struct verification *q, const char *subject, uint32_t position, struct slice stored,
                      struct slice expected)
 {
     if (slice_equal(stored, expected))
@@ -65,11 +65,11 @@ void inquiry_compare(struct inquiry *q, const char *subject, uint32_t position, 
         const char *key = json_object_iter_key(at);
         const json_t *is = json_object_get(found, key), *should_be = json_object_iter_value(at);
         if (!json_equal(is, should_be))
-            inquiry_differ(q, subject, position, key, "stored %s, but the entries give %s", show(is).text,
+            verification_differ(q, subject, position, key, "stored %s, but the entries give %s", show(is).text,
                            show(should_be).text);
     }
     if (q->totals.differences == before)
-        inquiry_differ(q, subject, position, NULL, "it is not what the entries give");
+        verification_differ(q, subject, position, NULL, "it is not what the entries give");
     json_decref(found);
     json_decref(wanted);
 }

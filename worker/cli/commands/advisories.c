@@ -22,7 +22,7 @@ static bool print_advisory(void *context, const struct advisory *a, struct error
         display_json_end(&out);
     } else {
         display_advisory(&out, a, true);
-        common_print(&out);
+        file_print(&out);
     }
     return true;
 }

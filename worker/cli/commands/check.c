@@ -8,7 +8,7 @@
 #include "worker/os/progress.h"
 
 struct check_run {
-    struct roster roster;
+    struct session_set session_set;
     bool json, graph;
     uint64_t advisories, seals, redelivered;
     struct buf out;
@@ -45,10 +45,10 @@ static void add_seal(struct buf *out, const struct seal *s, bool json)
         return;
     }
     SCOPED_BUF(counts);
-    feed_add_count(&counts, s->record_count, "record", "records");
-    feed_add_count(&counts, s->advisory_count, "advisory", "advisories");
-    feed_add_count(&counts, s->cyclic_nodes, "node on a cycle", "nodes on cycles");
-    feed_add_count(&counts, s->dead, "dead", "dead");
+    source_add_count(&counts, s->record_count, "record", "records");
+    source_add_count(&counts, s->advisory_count, "advisory", "advisories");
+    source_add_count(&counts, s->cyclic_nodes, "node on a cycle", "nodes on cycles");
+    source_add_count(&counts, s->dead, "dead", "dead");
     add_name(out, s->tenant, s->session_id);
     buf_printf(out, "sealed with %s\n  root     %s\n  log_root %s\n", buf_string(&counts),
                hash_hex(&s->root).text, hash_hex(&s->log_root).text);
@@ -58,10 +58,10 @@ static void add_open(struct buf *out, const struct session_summary *s, bool json
 {
     if (json) {
         buf_text(out, "{\"output\":\"open\"");
-        canon_text(out, "tenant", s->tenant);
-        canon_text(out, "session_id", s->session_id);
-        canon_text(out, "state", slice_of(session_state_name(s->state)));
-        canon_int(out, "record_count", s->record_count);
+        canonical_text(out, "tenant", s->tenant);
+        canonical_text(out, "session_id", s->session_id);
+        canonical_text(out, "state", slice_of(session_state_name(s->state)));
+        canonical_int(out, "record_count", s->record_count);
         buf_text(out, "}\n");
         return;
     }
@@ -75,7 +75,7 @@ static bool take(void *context, const struct event *e, struct error *err)
 {
     struct check_run *run = context;
     struct outcome outcome;
-    if (!roster_apply(&run->roster, e, &outcome, err))
+    if (!session_set_apply(&run->session_set, e, &outcome, err))
         return false;
     run->redelivered += outcome.position == 0;
     run->advisories += outcome.advisory_count;
@@ -87,7 +87,7 @@ static bool take(void *context, const struct event *e, struct error *err)
     if (outcome.seal)
         add_seal(&run->out, outcome.seal, run->json);
     progress_hide();
-    common_print(&run->out);
+    file_print(&run->out);
     return true;
 }
 
@@ -96,8 +96,8 @@ static void print_sessions(struct check_run *run, enum drawing_format format)
 {
     SCOPED_ARENA(arena);
     progress_stop();
-    for (size_t i = 0; i < run->roster.opened.count; i++) {
-        struct session *s = run->roster.opened.items[i];
+    for (size_t i = 0; i < run->session_set.opened.count; i++) {
+        struct session *s = run->session_set.opened.items[i];
         if (run->graph) {
             arena_reset(&arena);
             struct drawing drawing = drawing_of(s, (struct slice){0}, &arena);
@@ -105,20 +105,20 @@ static void print_sessions(struct check_run *run, enum drawing_format format)
         } else if (session_summary(s)->state != SESSION_SEALED) {
             add_open(&run->out, session_summary(s), run->json);
         }
-        common_print(&run->out);
+        file_print(&run->out);
     }
 }
 
-static void summarize(const struct check_run *run, const struct feed *feed)
+static void summarize(const struct check_run *run, const struct event_source *source)
 {
     SCOPED_BUF(summary);
-    feed_add_count(&summary, feed->taken, "event", "events");
+    source_add_count(&summary, source->taken, "event", "events");
     if (run->redelivered)
-        feed_add_count(&summary, run->redelivered, "of them a repeat", "of them repeats");
-    feed_add_count(&summary, run->roster.opened.count, "session", "sessions");
-    feed_add_count(&summary, run->seals, "sealed", "sealed");
-    feed_add_count(&summary, run->advisories, "advisory", "advisories");
-    feed_summarize(feed, &summary);
+        source_add_count(&summary, run->redelivered, "of them a repeat", "of them repeats");
+    source_add_count(&summary, run->session_set.opened.count, "session", "sessions");
+    source_add_count(&summary, run->seals, "sealed", "sealed");
+    source_add_count(&summary, run->advisories, "advisory", "advisories");
+    source_summarize(source, &summary);
 }
 
 static enum status run_check(const struct args *args, struct error *err)
@@ -131,19 +131,19 @@ static enum status run_check(const struct args *args, struct error *err)
         (run.graph && !args_choice(args, "format", drawing_formats, &format, err)))
         return STATUS_FAILED;
 
-    run.roster = roster_new(&policy);
-    struct feed feed = {
-        .args = args, .roster = &run.roster, .take = take, .context = &run, .json = run.json && !run.graph};
-    bool ok = feed_open(&feed, err) && feed_files(&feed, err) && feed_finalize(&feed, err);
+    run.session_set = session_set_new(&policy);
+    struct event_source source = {
+        .args = args, .session_set = &run.session_set, .take = take, .context = &run, .json = run.json && !run.graph};
+    bool ok = source_open(&source, err) && source_files(&source, err) && source_finalize(&source, err);
     if (ok) {
         print_sessions(&run, (enum drawing_format)format);
-        summarize(&run, &feed);
+        summarize(&run, &source);
     }
-    enum status status = !ok || feed.rejected ? STATUS_FAILED
+    enum status status = !ok || source.rejected ? STATUS_FAILED
                          : run.advisories     ? STATUS_FINDINGS
                                               : STATUS_CLEAN;
-    feed_close(&feed);
-    roster_free(&run.roster);
+    source_close(&source);
+    session_set_free(&run.session_set);
     buf_free(&run.out);
     return status;
 }
@@ -169,6 +169,6 @@ const struct command command_check = {
         "container, and may be gzipped. \"-\" is standard input.\n\n"
         "The exit status is 0 if nothing was found, 1 after an advisory, and 2 if any input was rejected.",
     .example = "loopseal check events.jsonl --finalize",
-    .options = {feed_options, json_options, graph_options, policy_options},
+    .options = {source_options, json_options, graph_options, policy_options},
     .run = run_check,
 };

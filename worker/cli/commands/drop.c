@@ -23,7 +23,7 @@ static bool check_droppable(struct db *db, struct error *err)
     int version;
     return audit_stored_version(db, &version, err) &&
            (version > 0 || error_set(err, ERROR_INPUT, "this database has no audit %s", db_schema(db))) &&
-           removal_check_dependents(db, err);
+           drop_check_dependents(db, err);
 }
 
 static bool confirm(const char *name, struct error *err)
@@ -42,7 +42,7 @@ static bool check_unused(struct db *db, struct error *err)
 {
     for (int64_t start = system_ms();; system_sleep_ms(POLL_MS)) {
         bool in_use;
-        if (!removal_bar_workers(db, &in_use, err))
+        if (!drop_bar_workers(db, &in_use, err))
             return false;
         if (in_use)
             return error_set(err, ERROR_FATAL, "the audit %s is in use; stop its workers first",
@@ -59,7 +59,7 @@ static bool drop(const struct args *args, struct db *db, struct error *err)
           confirm(db_audit(db), err)))
         return false;
     bool ok = db_begin(db, DB_WRITE, err) && check_droppable(db, err) && check_unused(db, err) &&
-              removal_drop(db, err);
+              drop_drop(db, err);
     return db_end(db, ok, err);
 }
 
@@ -75,12 +75,12 @@ static enum status run(const struct args *args, struct error *err)
     SCOPED_BUF(out);
     if (args_switch(args, "json")) {
         buf_char(&out, '{');
-        canon_text(&out, "dropped", name);
+        canonical_text(&out, "dropped", name);
         buf_text(&out, "}\n");
     } else {
         buf_printf(&out, "Dropped the audit %s.\n", text_quote(name).text);
     }
-    common_print(&out);
+    file_print(&out);
     return STATUS_CLEAN;
 }
 

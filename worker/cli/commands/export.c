@@ -29,7 +29,7 @@ static bool print_event(void *context, const struct entry *entry, struct error *
                     " of session %s is too large to be read back; --no-content avoids that",
                     entry->position, text_quote(entry->event.session_id).text);
     buf_char(line, '\n');
-    common_print(line);
+    file_print(line);
     return !ferror(stdout) || error_set(err, ERROR_FATAL, "cannot write to standard output");
 }
 

@@ -35,29 +35,29 @@ static const struct column sealed_columns[] = {
     {0},
 };
 
-static void start_row(struct columns *table, const struct closer *c, const struct closing *session)
+static void start_row(struct columns *table, const struct finalizer *c, const struct finalize_target *session)
 {
     columns_text(table, c->reading->scope.all_tenants ? session->tenant : (struct slice){0});
     columns_text(table, session->session_id);
 }
 
-static void print_pending(const struct closer *c, bool sent)
+static void print_pending(const struct finalizer *c, bool sent)
 {
     SCOPED_BUF(out);
     struct columns table = {.columns = pending_columns};
     if (!c->reading->json) {
         buf_text(&out, sent ? "A finalize event was sent for\n" : "A finalize event would be sent for\n");
-        common_print(&out);
+        file_print(&out);
     }
     for (size_t i = 0; i < c->sessions.count; i++) {
-        const struct closing *session = &c->sessions.items[i];
+        const struct finalize_target *session = &c->sessions.items[i];
         if (c->reading->json) {
             display_json_start(&out, NULL);
-            canon_text(&out, "tenant", session->tenant);
-            canon_text(&out, "session_id", session->session_id);
-            canon_int(&out, "record_count", session->record_count);
-            canon_instant(&out, "last_event_at", session->last_event_at);
-            canon_bool(&out, "sent", sent);
+            canonical_text(&out, "tenant", session->tenant);
+            canonical_text(&out, "session_id", session->session_id);
+            canonical_int(&out, "record_count", session->record_count);
+            canonical_instant(&out, "last_event_at", session->last_event_at);
+            canonical_bool(&out, "sent", sent);
             display_json_end(&out);
         } else {
             start_row(&table, c, session);
@@ -69,15 +69,15 @@ static void print_pending(const struct closer *c, bool sent)
 }
 
 /* Among many, one that is rejected does not stop the others from being reported. */
-static bool print_seals(struct closer *c, bool many, int64_t timeout, struct error *err)
+static bool print_seals(struct finalizer *c, bool many, int64_t timeout, struct error *err)
 {
     struct columns table = {.columns = sealed_columns};
     bool ok = true;
     for (size_t i = 0; i < c->sessions.count; i++) {
-        const struct closing *session = &c->sessions.items[i];
+        const struct finalize_target *session = &c->sessions.items[i];
         struct seal_view view;
         struct error why;
-        if (!closer_await(c, session, system_ms() + timeout, &view, &why)) {
+        if (!finalizer_await(c, session, system_ms() + timeout, &view, &why)) {
             ok = false;
             if (!many || why.code != ERROR_INPUT) {
                 *err = why;
@@ -111,7 +111,7 @@ static bool check_usage(const struct args *args, struct error *err)
                      "--expected-records and --require are for one SESSION, not for --idle");
 }
 
-static bool finalize(const struct args *args, struct closer *c, struct error *err)
+static bool finalize(const struct args *args, struct finalizer *c, struct error *err)
 {
     const char *name = args_operand(args, 0);
     int64_t expected = 0, idle = 0, timeout = 0;
@@ -122,15 +122,15 @@ static bool finalize(const struct args *args, struct closer *c, struct error *er
         return false;
     c->expected_records = (uint32_t)expected;
     c->required = args_list(args, "require", &c->reading->arena);
-    c->courier = courier_open(args, err);
-    if (!c->courier || !(name ? closer_choose(c, name, err) : closer_choose_idle(c, idle, err)))
+    c->event_producer = event_producer_open(args, err);
+    if (!c->event_producer || !(name ? finalizer_choose(c, name, err) : finalizer_choose_idle(c, idle, err)))
         return false;
     if (c->sessions.count == 0) {
         reading_end_page(c->reading, &(struct page){0}, "idle sessions");
         return true;
     }
     bool sending = !args_switch(args, "dry-run");
-    if (sending && !closer_send(c, err))
+    if (sending && !finalizer_send(c, err))
         return false;
     if (sending && !args_switch(args, "no-wait"))
         return print_seals(c, !name, timeout, err);
@@ -141,9 +141,9 @@ static bool finalize(const struct args *args, struct closer *c, struct error *er
 static enum status run(const struct args *args, struct error *err)
 {
     SCOPED_READING(r);
-    struct closer c = {.reading = &r, .topic = args_text(args, "topic")};
+    struct finalizer c = {.reading = &r, .topic = args_text(args, "topic")};
     bool ok = finalize(args, &c, err);
-    courier_close(c.courier);
+    event_producer_close(c.event_producer);
     free(c.sessions.items);
     return ok ? STATUS_CLEAN : STATUS_FAILED;
 }

@@ -47,7 +47,7 @@ static enum status run(const struct args *args, struct error *err)
     SCOPED_BUF(out);
     struct drawing part = drawing_focus(&whole, &focus, &r.arena);
     drawing_render(&out, &part, (enum drawing_format)format);
-    common_print(&out);
+    file_print(&out);
     return STATUS_CLEAN;
 }
 

@@ -59,7 +59,7 @@ static void report(const struct manifest *m, const char *path, bool json)
     if (m->without_content)
         words_count(&out, m->without_content, "more record has no content to look through.\n",
                     "more records have no content to look through.\n");
-    common_print(&out);
+    file_print(&out);
 }
 
 static bool write_manifest(struct manifest *m, struct reading *r, const char *path, struct error *err)

@@ -40,13 +40,13 @@ static void print_verifier(const struct verifier *v, bool json)
     verifier_add(&key, v);
     if (json) {
         buf_char(&out, '{');
-        canon_text(&out, "verifier_key", buf_slice(&key));
+        canonical_text(&out, "verifier_key", buf_slice(&key));
         buf_char(&out, '}');
     } else {
         buf_add(&out, buf_slice(&key));
     }
     buf_char(&out, '\n');
-    common_print(&out);
+    file_print(&out);
 }
 
 static enum status run(const struct args *args, struct error *err)

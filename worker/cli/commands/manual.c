@@ -16,7 +16,7 @@ static enum status run(const struct args *args, struct error *err)
         return STATUS_FAILED;
     SCOPED_BUF(out);
     writers[form](&out);
-    common_print(&out);
+    file_print(&out);
     return STATUS_CLEAN;
 }
 

@@ -15,11 +15,11 @@ static void report(const struct args *args, const struct audit *audit, int appli
     SCOPED_BUF(out);
     struct slice name = slice_of(args_text(args, "audit"));
     if (args_switch(args, "json")) {
-        canon_open(&out, NULL, '{');
-        canon_text(&out, "audit", name);
-        canon_int(&out, "schema_version", audit_version());
-        canon_int(&out, "applied", applied);
-        canon_text(&out, "origin", audit->origin);
+        canonical_open(&out, NULL, '{');
+        canonical_text(&out, "audit", name);
+        canonical_int(&out, "schema_version", audit_version());
+        canonical_int(&out, "applied", applied);
+        canonical_text(&out, "origin", audit->origin);
         buf_char(&out, '}');
     } else {
         const char *verb = applied == 0                 ? "is up to date at"
@@ -30,7 +30,7 @@ static void report(const struct args *args, const struct audit *audit, int appli
         text_add_visible(&out, audit->origin);
     }
     buf_char(&out, '\n');
-    common_print(&out);
+    file_print(&out);
 }
 
 static bool migrate(const struct args *args, struct db *db, struct error *err)
@@ -40,14 +40,14 @@ static bool migrate(const struct args *args, struct db *db, struct error *err)
     struct policy policy = policy_default();
     struct audit audit;
     int applied;
-    if (!common_policy(args, &arena, &policy, err) || !prepare_audit(db, &policy, &applied, err) ||
+    if (!common_policy(args, &arena, &policy, err) || !audit_setup(db, &policy, &applied, err) ||
         !audit_open(db, &arena, &audit, err))
         return false;
     /* Flags that are given must agree with an audit that exists; those left out need not be repeated. */
-    if (!common_policy(args, &arena, &audit.policy, err) || !prepare_check_policy(db, &audit.policy, err))
+    if (!common_policy(args, &arena, &audit.policy, err) || !audit_check_policy(db, &audit.policy, err))
         return false;
     if (args_switch(args, "new-origin")) {
-        prepare_origin(&origin, db);
+        audit_new_origin(&origin, db);
         audit.origin = buf_slice(&origin);
         if (!audit_set_origin(db, audit.origin, err))
             return false;

@@ -61,7 +61,7 @@ static enum status run(const struct args *args, struct error *err)
     if (args_switch(args, "with-content") && !strstr(buf_string(&out), "},\"content\":"))
         log_warning("no content is stored for this entry, so the proof has none");
     buf_char(&out, '\n');
-    common_print(&out);
+    file_print(&out);
     return STATUS_CLEAN;
 }
 

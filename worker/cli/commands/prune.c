@@ -33,11 +33,11 @@ static void print_session(void *context, const struct pruned_session *s)
     if (r->json) {
         SCOPED_BUF(out);
         display_json_start(&out, "session");
-        canon_text(&out, "tenant", s->tenant);
-        canon_text(&out, "session_id", s->session_id);
-        canon_instant(&out, "sealed_at", s->sealed_at);
-        canon_int(&out, "entries", s->entry_count);
-        canon_bool(&out, "held", s->held);
+        canonical_text(&out, "tenant", s->tenant);
+        canonical_text(&out, "session_id", s->session_id);
+        canonical_instant(&out, "sealed_at", s->sealed_at);
+        canonical_int(&out, "entries", s->entry_count);
+        canonical_bool(&out, "held", s->held);
         display_json_end(&out);
     } else if (r->prune->dry_run) {
         columns_text(&r->table, r->prune->scope.all_tenants ? s->tenant : (struct slice){0});
@@ -52,13 +52,13 @@ static void print_totals_json(const struct prune *p)
 {
     SCOPED_BUF(out);
     display_json_start(&out, "summary");
-    canon_text(&out, "tenant", p->scope.tenant);
-    canon_instant(&out, "before", p->before);
-    canon_int(&out, "sessions", p->sessions);
-    canon_int(&out, "entries", p->entries);
-    canon_int(&out, "rejections", p->rejections);
-    canon_int(&out, "held", p->held);
-    canon_bool(&out, "dry_run", p->dry_run);
+    canonical_text(&out, "tenant", p->scope.tenant);
+    canonical_instant(&out, "before", p->before);
+    canonical_int(&out, "sessions", p->sessions);
+    canonical_int(&out, "entries", p->entries);
+    canonical_int(&out, "rejections", p->rejections);
+    canonical_int(&out, "held", p->held);
+    canonical_bool(&out, "dry_run", p->dry_run);
     display_json_end(&out);
 }
 
@@ -76,7 +76,7 @@ static void print_totals(const struct prune *p, bool tenant_chosen)
     if (!tenant_chosen)
         buf_text(&out, "That is the default tenant only. --all-tenants takes the others, and rejections that "
                        "name none.\n");
-    common_print(&out);
+    file_print(&out);
 }
 
 static enum status run(const struct args *args, struct error *err)

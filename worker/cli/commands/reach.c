@@ -33,7 +33,7 @@ static bool print_class(struct reading *r, const struct session_view *session, c
         return true;
     SCOPED_BUF(out);
     buf_printf(&out, "\n%s\n", heading);
-    common_print(&out);
+    file_print(&out);
     struct listing l = {d->members, d->members + d->member_count, reach,
                         (struct columns){.columns = entry_columns, .indent = "  "}};
     bool ok = read_entries(r->db, &r->scope, session, &(struct entry_filter){0}, &(struct page){0},
@@ -50,7 +50,7 @@ static bool print_report(struct reading *r, const struct session_view *session, 
     buf_printf(&out, ": %zu in action reach, %zu unreachable by design, %zu profile-delivered, %zu dead\n",
                drawing_count(d, REACH_ACTION), drawing_count(d, REACH_BY_DESIGN),
                drawing_count(d, REACH_PROFILE), drawing_count(d, REACH_DEAD));
-    common_print(&out);
+    file_print(&out);
     return print_class(r, session, d, REACH_DEAD, "Dead: neither an action nor the profile reaches these",
                        err) &&
            print_class(r, session, d, REACH_PROFILE, "Profile-delivered: only the profile reaches these",
@@ -68,7 +68,7 @@ static void print_required(const struct drawing *d, struct slices required, stru
         text_add_visible(&out, unmet.items[i]);
         buf_text(&out, drawing_find(d, unmet.items[i]) ? "\n" : " (not found)\n");
     }
-    common_print(&out);
+    file_print(&out);
 }
 
 /* Sorted, and each once. */
@@ -106,7 +106,7 @@ static enum status run(const struct args *args, struct error *err)
         SCOPED_BUF(out);
         display_json_start(&out, NULL);
         drawing_reach_members(&out, &d);
-        canon_list(&out, "unreachable_required", unmet);
+        canonical_list(&out, "unreachable_required", unmet);
         display_json_end(&out);
     } else {
         if (!print_report(&r, &session, &d, err))

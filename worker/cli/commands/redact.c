@@ -35,7 +35,7 @@ static void report(const struct redaction *x, bool json, bool dry_run)
     if (json) {
         display_json_start(&out, NULL);
         redaction_members(&out, x);
-        canon_bool(&out, "dry_run", dry_run);
+        canonical_bool(&out, "dry_run", dry_run);
         display_json_end(&out);
         return;
     }
@@ -45,7 +45,7 @@ static void report(const struct redaction *x, bool json, bool dry_run)
     words_count(&out, x->rejections, "rejection", "rejections");
     display_title(&out, " in session", x->tenant, x->session_id);
     buf_text(&out, dry_run ? ".\n" : ".\nCopies in Kafka, in backups and in other audits are not touched.\n");
-    common_print(&out);
+    file_print(&out);
 }
 
 static enum status run(const struct args *args, struct error *err)

@@ -42,7 +42,7 @@ static bool print_rejection(void *context, const struct rejection *r, struct err
     buf_text(&out, "\n  ");
     text_add_visible(&out, r->message);
     buf_char(&out, '\n');
-    common_print(&out);
+    file_print(&out);
     return true;
 }
 
@@ -60,7 +60,7 @@ static bool export_rejection(void *context, const struct rejection *r, struct er
             m.schema_header = value;
     SCOPED_BUF(line);
     SCOPED_BUF(visible);
-    if (!mend_line(codec_decoder(run->codec), &m, &line, err))
+    if (!rejection_export_line(codec_decoder(run->codec), &m, &line, err))
         return false;
     struct buf *out = &line;
     if (isatty(STDOUT_FILENO)) {
@@ -68,7 +68,7 @@ static bool export_rejection(void *context, const struct rejection *r, struct er
         out = &visible;
     }
     buf_char(out, '\n');
-    common_print(out);
+    file_print(out);
     return true;
 }
 

@@ -30,7 +30,7 @@ static bool check_usage(const struct args *args, struct error *err)
            error_set(err, ERROR_INPUT, "--from-db cannot go with --publish, --from-time or --from-offset");
 }
 
-static bool check_topic(const struct args *args, const struct side *old, struct error *err)
+static bool check_topic(const struct args *args, const struct snapshot *old, struct error *err)
 {
     if (!old->topic)
         return error_set(err, ERROR_INPUT, "the audit %s has read nothing yet", db_schema(old->db));
@@ -46,15 +46,15 @@ static bool check_topic(const struct args *args, const struct side *old, struct 
 }
 
 /* A copy stands for the offsets that OLD had when it began. */
-static bool adopt_offsets(struct db *db, const struct side *old, struct arena *arena, struct error *err)
+static bool adopt_offsets(struct db *db, const struct snapshot *old, struct arena *arena, struct error *err)
 {
-    struct marks none = {.items = arena_alloc(arena, old->marks.count + 1, sizeof *none.items)};
+    struct partition_offsets none = {.items = arena_alloc(arena, old->marks.count + 1, sizeof *none.items)};
     for (; none.count < old->marks.count; none.count++)
-        none.items[none.count] = offsets_find(&(struct marks){0}, old->marks.items[none.count].partition);
+        none.items[none.count] = offsets_find(&(struct partition_offsets){0}, old->marks.items[none.count].partition);
     return offsets_write(db, old->topic, &none, &old->marks, err);
 }
 
-static bool claim(struct db *db, const struct side *old, const struct replay_row *wanted, struct error *err)
+static bool claim(struct db *db, const struct snapshot *old, const struct replay_row *wanted, struct error *err)
 {
     SCOPED_ARENA(arena);
     struct replay_row found;
@@ -71,8 +71,8 @@ static bool claim(struct db *db, const struct side *old, const struct replay_row
     return !marked || !wanted->from_db || adopt_offsets(db, old, &arena, err);
 }
 
-static bool read_topic(const struct args *args, struct side *old, const struct policy *policy,
-                       const struct spans *spans, struct error *err)
+static bool read_topic(const struct args *args, struct snapshot *old, const struct policy *policy,
+                       const struct offset_ranges *ranges, struct error *err)
 {
     db_rollback(old->db); /* A snapshot held that long would keep the live audit's dead rows. */
     const struct pipeline_plan plan = {
@@ -80,39 +80,39 @@ static bool read_topic(const struct args *args, struct side *old, const struct p
         .topic = old->topic,
         .keep_prose = args_switch(args, "with-content"),
         .publish = args_switch(args, "publish"),
-        .spans = spans->items,
-        .span_count = spans->count,
+        .ranges = ranges->items,
+        .range_count = ranges->count,
     };
-    if (spans->count == 0)
+    if (ranges->count == 0)
         log_warning("nothing that %s has read is left to replay on the topic; --from-db does without it",
                     db_schema(old->db));
     bool finished = true;
-    return (spans->count == 0 || pipeline_run(args, &plan, &finished, err)) &&
+    return (ranges->count == 0 || pipeline_run(args, &plan, &finished, err)) &&
            (finished || error_set(err, ERROR_RETRY, "stopped before the end; the same command resumes it"));
 }
 
 static bool replay(const struct args *args, struct db *db, struct error *err)
 {
-    SCOPED_SIDE(old);
-    struct spans spans = {0};
+    SCOPED_SNAPSHOT(old);
+    struct offset_ranges ranges = {0};
     bool from_db = args_switch(args, "from-db");
-    if (!side_open(&old, args, args_text(args, "against"), args_text(args, "topic"), err) ||
+    if (!snapshot_open(&old, args, args_text(args, "against"), args_text(args, "topic"), err) ||
         !check_topic(args, &old, err))
         return false;
     struct policy policy = old.audit.policy;
     if (!common_policy(args, &old.arena, &policy, err) ||
-        (!from_db && !spans_plan(args, &old, &old.arena, &spans, err)))
+        (!from_db && !replay_ranges(args, &old, &old.arena, &ranges, err)))
         return false;
 
     const struct replay_row row = {
-        .against = slice_of(old.name), .from_db = from_db, .compacted = spans.compacted};
+        .against = slice_of(old.name), .from_db = from_db, .compacted = ranges.compacted};
     int applied;
-    if (!prepare_audit(db, &policy, &applied, err) ||
+    if (!audit_setup(db, &policy, &applied, err) ||
         !db_end(db, db_begin(db, DB_WRITE, err) && claim(db, &old, &row, err), err) ||
-        !prepare_check_policy(db, &policy, err))
+        !audit_check_policy(db, &policy, err))
         return false;
-    return from_db ? copy_entries(args, &old, db, &policy, args_switch(args, "with-content"), err)
-                   : read_topic(args, &old, &policy, &spans, err);
+    return from_db ? replay_stored_entries(args, &old, db, &policy, args_switch(args, "with-content"), err)
+                   : read_topic(args, &old, &policy, &ranges, err);
 }
 
 static enum status run(const struct args *args, struct error *err)
@@ -139,7 +139,7 @@ const struct command command_replay = {
         "a replay that was stopped, and several processes that run it share the partitions. Remove the new "
         "audit with 'drop'.",
     .example = "loopseal replay -G recheck --against loopseal --cycles-per-edge 10",
-    .options = {options, span_options, kafka_options, database_options, policy_options, codec_input_options,
+    .options = {options, range_options, kafka_options, database_options, policy_options, codec_input_options,
                 codec_output_options, pipeline_topic_options, pipeline_options, ledger_options, log_options},
     .run = run,
 };

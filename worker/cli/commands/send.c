@@ -18,8 +18,8 @@ enum {
 };
 
 struct send_run {
-    struct feed feed;
-    struct roster roster;
+    struct event_source source;
+    struct session_set session_set;
     struct codec *codec;
     struct kafka *kafka;
     const char *topic;
@@ -30,19 +30,19 @@ struct send_run {
 };
 
 /* A message's tag is its place in the files, as one number. */
-static uintptr_t place_of(const struct feed *feed)
+static uintptr_t place_of(const struct event_source *source)
 {
-    return (uintptr_t)feed->line * args_operand_count(feed->args) + feed->file;
+    return (uintptr_t)source->line * args_operand_count(source->args) + source->file;
 }
 
 static void note_undelivered(struct send_run *run, uintptr_t place, rd_kafka_resp_err_t code)
 {
     bool too_large = code == RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE;
     run->cut_off = run->cut_off || !too_large;
-    run->feed.incomplete = true;
+    run->source.incomplete = true;
     if (++run->undelivered > MAX_UNDELIVERED_LINES && !too_large)
         return;
-    size_t files = args_operand_count(run->feed.args);
+    size_t files = args_operand_count(run->source.args);
     struct error why;
     if (too_large)
         error_set(&why, ERROR_INPUT, "it is larger than the topic %s takes; raise its max.message.bytes",
@@ -50,7 +50,7 @@ static void note_undelivered(struct send_run *run, uintptr_t place, rd_kafka_res
     else
         kafka_explain(run->kafka, run->topic, code, &why);
     progress_hide();
-    log_error("%s:%" PRIuPTR ": not delivered: %s", args_operand(run->feed.args, place % files),
+    log_error("%s:%" PRIuPTR ": not delivered: %s", args_operand(run->source.args, place % files),
               place / files, why.message);
 }
 
@@ -69,22 +69,22 @@ static bool take(void *context, const struct event *e, struct error *err)
     if (run->cut_off)
         return error_set(err, ERROR_RETRY,
                          "stopped at %s:%" PRId64 "; send the files again, since repeats are dropped",
-                         args_operand(run->feed.args, run->feed.file), run->feed.line);
+                         args_operand(run->source.args, run->source.file), run->source.line);
     if (!codec_event(run->codec, run->topic, e, run->avro, &run->value, err))
         return false;
     if (run->finalize) {
         /* Only to learn which sessions end unsealed. The worker may know more, so it alone rejects. */
         struct outcome outcome;
         struct error ignored;
-        (void)!roster_apply(&run->roster, e, &outcome, &ignored);
+        (void)!session_set_apply(&run->session_set, e, &outcome, &ignored);
     }
-    uintptr_t place = place_of(&run->feed);
+    uintptr_t place = place_of(&run->source);
     void *tag = (void *)place; /* NOLINT(performance-no-int-to-ptr): never followed. */
     rd_kafka_resp_err_t code =
         kafka_produce(run->kafka, run->topic, e->session_id, buf_slice(&run->value), NULL, tag);
     if (code)
         note_undelivered(run, place, code);
-    if (run->feed.taken % POLL_EVERY == 0)
+    if (run->source.taken % POLL_EVERY == 0)
         rd_kafka_poll(kafka_handle(run->kafka), 0);
     return true;
 }
@@ -93,7 +93,7 @@ static bool take(void *context, const struct event *e, struct error *err)
 static void await_delivery(const struct send_run *run)
 {
     while (rd_kafka_flush(kafka_handle(run->kafka), 100) == RD_KAFKA_RESP_ERR__TIMED_OUT)
-        progress_update(run->feed.bytes_read, run->feed.taken);
+        progress_update(run->source.bytes_read, run->source.taken);
 }
 
 static bool connect_topic(struct send_run *run, const struct args *args, struct error *err)
@@ -127,31 +127,31 @@ static void summarize(struct send_run *run)
     struct buf *out = &run->value;
     out->len = 0;
     progress_stop();
-    if (run->feed.json) {
+    if (run->source.json) {
         buf_text(out, "{\"output\":\"sent\"");
-        canon_text(out, "topic", slice_of(run->topic));
-        canon_int(out, "delivered", (int64_t)run->delivered);
-        canon_int(out, "undelivered", (int64_t)run->undelivered);
-        canon_int(out, "rejected", (int64_t)run->feed.rejected);
+        canonical_text(out, "topic", slice_of(run->topic));
+        canonical_int(out, "delivered", (int64_t)run->delivered);
+        canonical_int(out, "undelivered", (int64_t)run->undelivered);
+        canonical_int(out, "rejected", (int64_t)run->source.rejected);
         buf_text(out, "}\n");
-        common_print(out);
+        file_print(out);
     }
-    feed_add_count(out, run->delivered, "event sent to ", "events sent to ");
+    source_add_count(out, run->delivered, "event sent to ", "events sent to ");
     buf_text(out, run->topic);
     if (run->undelivered)
-        feed_add_count(out, run->undelivered, "not delivered", "not delivered");
-    feed_summarize(&run->feed, out);
+        source_add_count(out, run->undelivered, "not delivered", "not delivered");
+    source_summarize(&run->source, out);
 }
 
 static bool send_all(struct send_run *run, struct error *err)
 {
     /* A finalize is sent only once all that it would seal has arrived. */
-    bool ok = feed_files(&run->feed, err);
+    bool ok = source_files(&run->source, err);
     await_delivery(run);
-    ok = ok && feed_finalize(&run->feed, err);
+    ok = ok && source_finalize(&run->source, err);
     await_delivery(run);
     summarize(run);
-    return ok && run->undelivered == 0 && run->feed.rejected == 0;
+    return ok && run->undelivered == 0 && run->source.rejected == 0;
 }
 
 static enum status run_send(const struct args *args, struct error *err)
@@ -163,22 +163,22 @@ static enum status run_send(const struct args *args, struct error *err)
     struct policy policy = policy_default();
     policy.max_advisories = 1; /* None is read here, and at the limit the search for cycles stops. */
     struct send_run run = {
-        .feed = {.args = args,
-                 .roster = &run.roster,
+        .source = {.args = args,
+                 .session_set = &run.session_set,
                  .take = take,
                  .context = &run,
                  .json = args_switch(args, "json")},
-        .roster = roster_new(&policy),
+        .session_set = session_set_new(&policy),
         .codec = codec_open(args, err),
         .topic = args_text(args, "topic"),
         .avro = format == 0,
         .finalize = args_switch(args, "finalize"),
     };
-    bool ok = run.codec && feed_open(&run.feed, err) && connect_topic(&run, args, err) && send_all(&run, err);
+    bool ok = run.codec && source_open(&run.source, err) && connect_topic(&run, args, err) && send_all(&run, err);
     kafka_close(run.kafka);
     codec_close(run.codec);
-    feed_close(&run.feed);
-    roster_free(&run.roster);
+    source_close(&run.source);
+    session_set_free(&run.session_set);
     buf_free(&run.value);
     return ok ? STATUS_CLEAN : STATUS_FAILED;
 }
@@ -206,6 +206,6 @@ const struct command command_send = {
         "safe, since the worker drops repeats.\n\n"
         "The exit status is 2 if any event was rejected or not delivered.",
     .example = "loopseal send events.jsonl -b localhost:9092 --finalize",
-    .options = {feed_options, send_options, kafka_options, codec_input_options, json_options},
+    .options = {source_options, send_options, kafka_options, codec_input_options, json_options},
     .run = run_send,
 };

@@ -40,9 +40,9 @@ static bool refuse_exposure(const struct args *args, struct error *err)
         text_quote(slice_of(args_text(args, "listen"))).text);
 }
 
-static bool read_access(const struct args *args, struct gate_settings *access, struct error *err)
+static bool read_access(const struct args *args, struct auth_settings *access, struct error *err)
 {
-    *access = (struct gate_settings){.tokens_path = args_text(args, "tokens")};
+    *access = (struct auth_settings){.tokens_path = args_text(args, "tokens")};
     if (!args_int(args, "rate-limit", 0, 1000000, &access->per_minute, err))
         return false;
     if (access->tokens_path) {
@@ -55,18 +55,18 @@ static bool read_access(const struct args *args, struct gate_settings *access, s
     /* Judged by its name first, so that no other address is open even for a moment. */
     const char *listen = args_text(args, "listen");
     const char *colon = strrchr(listen, ':');
-    if (colon && colon != listen && !gate_knows_host(listen, (struct slices){0}))
+    if (colon && colon != listen && !auth_knows_host(listen, (struct slices){0}))
         return refuse_exposure(args, err);
     return reading_scope(args, &access->open_scope, err);
 }
 
-static bool read_limits(const struct args *args, struct web_settings *web, int64_t *readers,
+static bool read_limits(const struct args *args, struct web_settings *web, int64_t *reader_pool,
                         struct error *err)
 {
     int64_t connections = 0;
     if (!args_duration(args, "request-timeout", &web->timeout_ms, err) ||
         !args_int(args, "max-connections", 1, 10000, &connections, err) ||
-        !args_int(args, "db-connections", 1, 256, readers, err))
+        !args_int(args, "db-connections", 1, 256, reader_pool, err))
         return false;
     web->max_connections = (unsigned)connections;
     return (web->timeout_ms > 0 && web->timeout_ms <= DAY_MS) ||
@@ -112,15 +112,15 @@ static bool serve(const struct args *args, const struct web_settings *web, const
 static enum status run(const struct args *args, struct error *err)
 {
     SCOPED_ARENA(arena);
-    struct gate_settings access;
+    struct auth_settings access;
     struct web_settings web = {.hosts = args_list(args, "allow-host", &arena)};
     int64_t reader_count = 0;
     if (!log_configure(args, err) || !read_access(args, &access, err) ||
         !read_limits(args, &web, &reader_count, err))
         return STATUS_FAILED;
-    web.gate = gate_new(&access, err);
-    if (!web.gate || !probe_audit(args, err)) {
-        gate_free(web.gate);
+    web.auth = auth_new(&access, err);
+    if (!web.auth || !probe_audit(args, err)) {
+        auth_free(web.auth);
         return STATUS_FAILED;
     }
 
@@ -132,14 +132,14 @@ static enum status run(const struct args *args, struct error *err)
     pthread_sigmask(SIG_BLOCK, &stop, NULL);
     (void)signal(SIGPIPE, SIG_IGN);
 
-    web.readers = readers_start(args_text(args, "database"), args_text(args, "audit"), (size_t)reader_count,
+    web.reader_pool = reader_pool_start(args_text(args, "database"), args_text(args, "audit"), (size_t)reader_count,
                                 web.timeout_ms, err);
-    bool ok = web.readers && serve(args, &web, &stop, err);
-    gate_free(web.gate);
-    if (web.readers) {
-        readers_close(web.readers);
+    bool ok = web.reader_pool && serve(args, &web, &stop, err);
+    auth_free(web.auth);
+    if (web.reader_pool) {
+        reader_pool_close(web.reader_pool);
         /* It only reads, so nothing is lost; but exit handlers must not run beside it. */
-        if (!readers_free(web.readers)) {
+        if (!reader_pool_free(web.reader_pool)) {
             log_warning("leaving a read that the database has not answered");
             _exit(STATUS_CLEAN);
         }

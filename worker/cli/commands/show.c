@@ -107,7 +107,7 @@ static bool print_overview(struct show *s, struct error *err)
     if (s->session.whole &&
         (!redaction_each(r->db, s->session.id, print_redaction, s, err) || !print_seal(s, err)))
         return false;
-    common_print(&s->out);
+    file_print(&s->out);
     s->begun = true;
     struct advisory_filter its = {.session = s->session.id, .oldest_first = true};
     return r->json
@@ -129,7 +129,7 @@ static bool print_entry(void *context, const struct entry_view *view, struct err
     s->begun = s->full;
     if (s->full)
         display_entry(&s->out, view);
-    common_print(&s->out);
+    file_print(&s->out);
     if (!s->full)
         display_entry_row(&s->table, &view->entry);
     return true;

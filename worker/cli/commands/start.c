@@ -50,13 +50,13 @@ static void report(const struct args *args, const struct event *e)
     SCOPED_BUF(out);
     if (args_switch(args, "json")) {
         display_json_start(&out, NULL);
-        canon_text(&out, "tenant", e->tenant);
-        canon_text(&out, "session_id", e->session_id);
+        canonical_text(&out, "tenant", e->tenant);
+        canonical_text(&out, "session_id", e->session_id);
         display_json_end(&out);
     } else {
         text_add_visible(&out, e->session_id);
         buf_char(&out, '\n');
-        common_print(&out);
+        file_print(&out);
     }
 }
 
@@ -73,10 +73,10 @@ static enum status run(const struct args *args, struct error *err)
                       .task_id = slice_of(args_text(args, "task")),
                       .refs = args_list(args, "profile", &arena)};
     struct origin place = {.partition = -1};
-    struct courier *courier = courier_open(args, err);
-    bool ok = courier && courier_check(courier, &e, err) && (!name || check_unstarted(args, &e, err)) &&
-              courier_send(courier, &e, &place, err) && courier_flush(courier, err);
-    courier_close(courier);
+    struct event_producer *event_producer = event_producer_open(args, err);
+    bool ok = event_producer && event_producer_check(event_producer, &e, err) && (!name || check_unstarted(args, &e, err)) &&
+              event_producer_send(event_producer, &e, &place, err) && event_producer_flush(event_producer, err);
+    event_producer_close(event_producer);
     if (!ok)
         return STATUS_FAILED;
     report(args, &e);

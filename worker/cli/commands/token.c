@@ -61,7 +61,7 @@ static enum status run(const struct args *args, struct error *err)
     log_info("added the hash of %s to %s; the token itself is shown only now", text_quote(token.name).text,
              path);
     buf_char(&secret, '\n');
-    common_print(&secret);
+    file_print(&secret);
     return STATUS_CLEAN;
 }
 

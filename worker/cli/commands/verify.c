@@ -32,16 +32,16 @@ static bool read_plan(const struct args *args, struct arena *arena, struct verif
 
 static void add_proven_json(struct buf *out, const struct proven *p)
 {
-    canon_text(out, "tenant", p->tenant);
-    canon_text(out, "session_id", p->session_id);
-    canon_text(out, "id", p->id);
-    canon_int(out, "position", p->position);
-    canon_bool(out, "with_content", p->with_content);
-    canon_int(out, "ledger_index", p->ledger_index);
-    canon_text(out, "origin", p->checkpoint.origin);
-    canon_int(out, "size", (int64_t)p->checkpoint.head.size);
-    canon_bool(out, "signature_checked", p->signer != NULL);
-    canon_text(out, "signer", slice_of(p->signer ? p->signer->name : NULL));
+    canonical_text(out, "tenant", p->tenant);
+    canonical_text(out, "session_id", p->session_id);
+    canonical_text(out, "id", p->id);
+    canonical_int(out, "position", p->position);
+    canonical_bool(out, "with_content", p->with_content);
+    canonical_int(out, "ledger_index", p->ledger_index);
+    canonical_text(out, "origin", p->checkpoint.origin);
+    canonical_int(out, "size", (int64_t)p->checkpoint.head.size);
+    canonical_bool(out, "signature_checked", p->signer != NULL);
+    canonical_text(out, "signer", slice_of(p->signer ? p->signer->name : NULL));
 }
 
 static void add_proven_text(struct buf *out, const struct proven *p, bool to_kept)
@@ -78,11 +78,11 @@ static enum status verify_proof(const struct args *args, const struct verify_pla
     SCOPED_ARENA(arena);
     SCOPED_BUF(json);
     const char *path = args_operand(args, 0);
-    if (!common_read_file(path, PROOF_MAX_BYTES, &json, err))
+    if (!file_read(path, PROOF_MAX_BYTES, &json, err))
         return STATUS_FAILED;
     struct proven proven;
     struct error why;
-    enum proof_verdict verdict = examine_proof(buf_slice(&json), plan->keys, &arena, &proven, &why);
+    enum proof_verdict verdict = proof_check(buf_slice(&json), plan->keys, &arena, &proven, &why);
     if (verdict == PROOF_UNREADABLE) {
         error_set(err, ERROR_INPUT, "%s is not a proof: %s", path, why.message);
         return STATUS_FAILED;
@@ -92,11 +92,11 @@ static enum status verify_proof(const struct args *args, const struct verify_pla
     SCOPED_BUF(out);
     if (args_switch(args, "json")) {
         buf_char(&out, '{');
-        canon_bool(&out, "ok", holds);
+        canonical_bool(&out, "ok", holds);
         if (holds)
             add_proven_json(&out, &proven);
         else
-            canon_text(&out, "message", slice_of(why.message));
+            canonical_text(&out, "message", slice_of(why.message));
         buf_char(&out, '}');
     } else if (holds) {
         add_proven_text(&out, &proven, plan->kept_count > 0);
@@ -105,7 +105,7 @@ static enum status verify_proof(const struct args *args, const struct verify_pla
         text_add_visible(&out, slice_of(why.message));
     }
     buf_char(&out, '\n');
-    common_print(&out);
+    file_print(&out);
     return holds ? STATUS_CLEAN : STATUS_FINDINGS;
 }
 
@@ -117,7 +117,7 @@ static enum status verify_audit(const struct args *args, struct verify_plan *pla
     if (!reading_open(&r, args, err) || (name && !reading_session(&r, name, &session, err)))
         return STATUS_FAILED;
     plan->session = session.id;
-    return console_verify(r.db, &r.audit, plan, r.json, err);
+    return display_verification(r.db, &r.audit, plan, r.json, err);
 }
 
 static enum status run(const struct args *args, struct error *err)

@@ -104,7 +104,7 @@ static void print_steps(struct argument *a)
             text_add_visible(&a->pending, step->maker);
             buf_text(&a->pending, ", which is no longer stored\n");
         }
-        common_print(&a->pending);
+        file_print(&a->pending);
     }
 }
 

@@ -44,7 +44,7 @@ static const char *print_row(const struct columns *t, const char *cell)
     while (line.len && line.data[line.len - 1] == ' ')
         line.len--;
     buf_char(&line, '\n');
-    common_print(&line);
+    file_print(&line);
     return cell;
 }
 

@@ -20,13 +20,13 @@ void display_json_start(struct buf *out, const char *output)
 {
     buf_char(out, '{');
     if (output)
-        canon_text(out, "output", slice_of(output));
+        canonical_text(out, "output", slice_of(output));
 }
 
 void display_json_end(struct buf *out)
 {
     buf_text(out, "}\n");
-    common_print(out);
+    file_print(out);
 }
 
 void display_label(struct buf *out, const char *label)
@@ -136,7 +136,7 @@ void display_print_seal(const struct seal_view *view, bool json)
     display_title(&out, "Seal of session", view->seal.tenant, view->seal.session_id);
     buf_char(&out, '\n');
     display_seal(&out, view);
-    common_print(&out);
+    file_print(&out);
 }
 
 static struct slice type_of(const struct event *e)

@@ -38,7 +38,7 @@ static void print_remark(void *context, const struct remark *r)
     }
     buf_char(&out, '\n');
     progress_hide();
-    common_print(&out);
+    file_print(&out);
 }
 
 static void show_progress(void *context, uint64_t entries)
@@ -75,11 +75,11 @@ static void add_totals_text(struct buf *out, const struct audit *audit, const st
         buf_printf(out, "OK: no differences%s.", plan->kept_count ? ", and it extends what was given" : "");
 }
 
-enum status console_verify(struct db *db, const struct audit *audit, const struct verify_plan *plan,
+enum status display_verification(struct db *db, const struct audit *audit, const struct verify_plan *plan,
                            bool json, struct error *err)
 {
     int64_t total = 0;
-    if (!plan->session && !evidence_entry_total(db, &total, err))
+    if (!plan->session && !verify_query_entry_total(db, &total, err))
         return STATUS_FAILED;
     struct verify_plan shown = *plan;
     shown.remark = print_remark;
@@ -95,14 +95,14 @@ enum status console_verify(struct db *db, const struct audit *audit, const struc
     SCOPED_BUF(out);
     if (json) {
         buf_char(&out, '{');
-        canon_text(&out, "output", SLICE("summary"));
+        canonical_text(&out, "output", SLICE("summary"));
         verify_totals_members(&out, &totals, plan->keys.count > 0);
-        canon_text(&out, "origin", audit->origin);
+        canonical_text(&out, "origin", audit->origin);
         buf_char(&out, '}');
     } else {
         add_totals_text(&out, audit, plan, &totals);
     }
     buf_char(&out, '\n');
-    common_print(&out);
+    file_print(&out);
     return totals.differences ? STATUS_FINDINGS : STATUS_CLEAN;
 }

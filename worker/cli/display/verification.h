@@ -7,7 +7,7 @@
 
 /* Runs verify_stored with a progress bar, and prints each remark and then the totals. The plan's own
  * callbacks are not used. */
-enum status console_verify(struct db *db, const struct audit *audit, const struct verify_plan *plan,
+enum status display_verification(struct db *db, const struct audit *audit, const struct verify_plan *plan,
                            bool json, struct error *err);
 
 #endif

@@ -16,7 +16,7 @@
 #include "worker/os/progress.h"
 #include "worker/os/system.h"
 
-const struct option feed_options[] = {
+const struct option source_options[] = {
     {.name = "session", .value = "ID", .help = "the session of events that name none"},
     {.name = "finalize", .help = "at the end, finalize each unsealed session that has records"},
     {.name = "rules",
@@ -25,10 +25,10 @@ const struct option feed_options[] = {
     {0},
 };
 
-static bool read_rules(struct feed *f, const char *path, struct error *err)
+static bool read_rules(struct event_source *f, const char *path, struct error *err)
 {
     SCOPED_BUF(text);
-    return common_read_file(path, EVENT_MAX_BYTES, &text, err) &&
+    return file_read(path, EVENT_MAX_BYTES, &text, err) &&
            (rules_parse(buf_slice(&text), &f->rules, err) || error_prefix(err, "--rules %s", path));
 }
 
@@ -43,10 +43,10 @@ static bool cannot_read(const char *path, struct error *err)
                      strerror(errno));
 }
 
-bool feed_open(struct feed *f, struct error *err)
+bool source_open(struct event_source *f, struct error *err)
 {
     f->started = system_ms();
-    f->draft.warn = codec_warn;
+    f->raw_event.warn = codec_warn;
     bool sized = true;
     const char *path;
     for (size_t i = 0; (path = args_operand(f->args, i)); i++) {
@@ -62,15 +62,15 @@ bool feed_open(struct feed *f, struct error *err)
     return !path || read_rules(f, path, err);
 }
 
-void feed_close(struct feed *f)
+void source_close(struct event_source *f)
 {
     progress_stop();
     rules_free(&f->rules);
-    draft_free(&f->draft);
+    raw_event_free(&f->raw_event);
     buf_free(&f->scratch);
 }
 
-static void report(struct feed *f, const struct error *why)
+static void report(struct event_source *f, const struct error *why)
 {
     const char *path = args_operand(f->args, f->file);
     f->rejected++;
@@ -82,16 +82,16 @@ static void report(struct feed *f, const struct error *why)
     struct buf *out = &f->scratch;
     out->len = 0;
     buf_text(out, "{\"output\":\"rejection\"");
-    canon_text(out, "code", slice_of(reject_name(why->reject)));
-    canon_text(out, "message", slice_of(why->message));
-    canon_text(out, "file", slice_of(path));
-    canon_int(out, "line", f->line);
+    canonical_text(out, "code", slice_of(reject_name(why->reject)));
+    canonical_text(out, "message", slice_of(why->message));
+    canonical_text(out, "file", slice_of(path));
+    canonical_int(out, "line", f->line);
     buf_text(out, "}\n");
-    common_print(out);
+    file_print(out);
 }
 
 /* Reports a rejection, or hands any other failure on. */
-static bool settle(struct feed *f, const struct error *why, struct error *err)
+static bool settle(struct event_source *f, const struct error *why, struct error *err)
 {
     if (why->reject == REJECT_NONE) {
         *err = *why;
@@ -101,7 +101,7 @@ static bool settle(struct feed *f, const struct error *why, struct error *err)
     return true;
 }
 
-static bool offer(struct feed *f, const struct event *e, struct error *err)
+static bool offer(struct event_source *f, const struct event *e, struct error *err)
 {
     struct error why;
     if (!f->take(f->context, e, &why))
@@ -110,7 +110,7 @@ static bool offer(struct feed *f, const struct event *e, struct error *err)
     return true;
 }
 
-static bool offer_in(struct feed *f, struct slice tenant, struct slice session_id, struct event added,
+static bool offer_in(struct event_source *f, struct slice tenant, struct slice session_id, struct event added,
                      struct error *err)
 {
     added.tenant = tenant;
@@ -119,11 +119,11 @@ static bool offer_in(struct feed *f, struct slice tenant, struct slice session_i
     return offer(f, &added, err);
 }
 
-static bool offer_with_rules(struct feed *f, const struct event *e, struct error *err)
+static bool offer_with_rules(struct event_source *f, const struct event *e, struct error *err)
 {
     bool fresh = false;
     if (f->rules.events.count)
-        roster_find(f->roster, e, &fresh);
+        session_set_find(f->session_set, e, &fresh);
     for (size_t i = 0; fresh && i < f->rules.events.count; i++)
         if (!offer_in(f, e->tenant, e->session_id, f->rules.events.items[i], err))
             return false;
@@ -131,7 +131,7 @@ static bool offer_with_rules(struct feed *f, const struct event *e, struct error
 }
 
 struct open_file {
-    struct feed *feed;
+    struct event_source *source;
     const char *path;
     int fd;
 };
@@ -148,16 +148,16 @@ static bool pull(void *context, char *out, size_t room, size_t *got, struct erro
     if (count < 0)
         return cannot_read(file->path, err);
     *got = (size_t)count;
-    file->feed->bytes_read += *got;
+    file->source->bytes_read += *got;
     return true;
 }
 
-static bool feed_file(struct feed *f, const char *path, struct error *err)
+static bool source_file(struct event_source *f, const char *path, struct error *err)
 {
     struct open_file file = {f, path, is_stdin(path) ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC)};
     if (file.fd < 0)
         return cannot_read(path, err);
-    struct reader *reader = reader_new(pull, &file, &f->draft, slice_of(args_text(f->args, "session")));
+    struct reader *reader = reader_new(pull, &file, &f->raw_event, slice_of(args_text(f->args, "session")));
     struct event e;
     struct error why;
     bool ok = true;
@@ -175,19 +175,19 @@ static bool feed_file(struct feed *f, const char *path, struct error *err)
     return ok;
 }
 
-bool feed_files(struct feed *f, struct error *err)
+bool source_files(struct event_source *f, struct error *err)
 {
     progress_start("events", f->bytes_total);
     for (size_t i = 0; i < args_operand_count(f->args); i++) {
         f->file = i;
-        if (!feed_file(f, args_operand(f->args, i), err))
+        if (!source_file(f, args_operand(f->args, i), err))
             return false;
     }
     f->line = 0;
     return true;
 }
 
-bool feed_finalize(struct feed *f, struct error *err)
+bool source_finalize(struct event_source *f, struct error *err)
 {
     if (!args_switch(f->args, "finalize"))
         return true;
@@ -196,8 +196,8 @@ bool feed_finalize(struct feed *f, struct error *err)
         log_warning("--finalize was not applied, because events are missing");
         return true;
     }
-    for (size_t i = 0; i < f->roster->opened.count; i++) {
-        const struct session_summary *s = session_summary(f->roster->opened.items[i]);
+    for (size_t i = 0; i < f->session_set->opened.count; i++) {
+        const struct session_summary *s = session_summary(f->session_set->opened.items[i]);
         if (s->state != SESSION_SEALED && s->record_count > 0 &&
             !offer_in(f, s->tenant, s->session_id, (struct event){.kind = EVENT_FINALIZE}, err))
             return false;
@@ -205,16 +205,16 @@ bool feed_finalize(struct feed *f, struct error *err)
     return true;
 }
 
-void feed_add_count(struct buf *out, uint64_t count, const char *one, const char *many)
+void source_add_count(struct buf *out, uint64_t count, const char *one, const char *many)
 {
     buf_text(out, out->len ? ", " : "");
     words_count(out, (int64_t)count, one, many);
 }
 
-void feed_summarize(const struct feed *f, struct buf *summary)
+void source_summarize(const struct event_source *f, struct buf *summary)
 {
     progress_stop();
     (void)fflush(stdout);
-    feed_add_count(summary, f->rejected, "rejected", "rejected");
+    source_add_count(summary, f->rejected, "rejected", "rejected");
     log_info("%s (%.1f s)", buf_string(summary), (double)(system_ms() - f->started) / 1000);
 }

@@ -8,12 +8,12 @@
 #include "worker/cli/args.h"
 #include "core/session/session_set.h"
 
-extern const struct option feed_options[]; /* --session, --finalize and --rules */
+extern const struct option source_options[]; /* --session, --finalize and --rules */
 
-struct feed {
+struct event_source {
     /* The caller sets these, and zeroes the rest. */
     const struct args *args;
-    struct roster *roster; /* For --finalize, `take` must apply each event to it. */
+    struct session_set *session_set; /* For --finalize, `take` must apply each event to it. */
     /* A rejection is reported, and the feed goes on. Any other failure ends it. */
     bool (*take)(void *context, const struct event *e, struct error *err);
     void *context;
@@ -27,20 +27,20 @@ struct feed {
     int64_t started;
     uint64_t bytes_read, bytes_total;
     struct rules rules;
-    struct draft draft;
+    struct raw_event raw_event;
     struct buf scratch;
 };
 
-/* Reads the rules, and checks that each file is there. Call feed_close whatever happens. */
-MUST_CHECK bool feed_open(struct feed *f, struct error *err);
-MUST_CHECK bool feed_files(struct feed *f, struct error *err);
+/* Reads the rules, and checks that each file is there. Call source_close whatever happens. */
+MUST_CHECK bool source_open(struct event_source *f, struct error *err);
+MUST_CHECK bool source_files(struct event_source *f, struct error *err);
 /* Does what --finalize asks, unless the feed is incomplete: a seal cannot be taken back. */
-MUST_CHECK bool feed_finalize(struct feed *f, struct error *err);
-void feed_close(struct feed *f);
+MUST_CHECK bool source_finalize(struct event_source *f, struct error *err);
+void source_close(struct event_source *f);
 
 /* Appends "3 events" or "1 event", after a comma unless `out` is empty. */
-void feed_add_count(struct buf *out, uint64_t count, const char *one, const char *many);
+void source_add_count(struct buf *out, uint64_t count, const char *one, const char *many);
 /* Logs the counts in `summary`, those rejected, and the time taken. */
-void feed_summarize(const struct feed *f, struct buf *summary);
+void source_summarize(const struct event_source *f, struct buf *summary);
 
 #endif

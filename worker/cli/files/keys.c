@@ -26,7 +26,7 @@ static struct slice trim_end(struct slice s)
 bool keys_read_signer(const char *path, struct signer *out, struct error *err)
 {
     SCOPED_BUF(text);
-    bool ok = common_read_file(path, MAX_KEY_FILE, &text, err) &&
+    bool ok = file_read(path, MAX_KEY_FILE, &text, err) &&
               (signer_parse(trim_end(buf_slice(&text)), out, err) || error_prefix(err, "%s", path));
     if (text.data)
         explicit_bzero(text.data, text.capacity);
@@ -45,7 +45,7 @@ static bool add_verifiers(const char *value, struct buf *list, struct error *err
         return false;
 
     SCOPED_BUF(text);
-    if (!common_read_file(value, MAX_KEY_FILE, &text, err))
+    if (!file_read(value, MAX_KEY_FILE, &text, err))
         return false;
     buf_char(&text, '\n');
     size_t before = list->len;
@@ -75,7 +75,7 @@ bool keys_read_verifiers(const struct args *args, struct arena *arena, struct ve
 bool keys_read_checkpoint(const char *path, struct arena *arena, struct checkpoint *out, struct error *err)
 {
     SCOPED_BUF(text);
-    if (!common_read_file(path, NOTE_MAX_BYTES, &text, err))
+    if (!file_read(path, NOTE_MAX_BYTES, &text, err))
         return false;
     /* Shells drop the last line break, and console consumers add one. */
     text.len = trim_end(buf_slice(&text)).len;

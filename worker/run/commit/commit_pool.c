@@ -8,17 +8,17 @@ struct hand {
     bool busy;
 };
 
-struct crew {
-    const struct shared *shared;
+struct commit_pool {
+    const struct run_context *shared;
     struct job *job;
     bool surveying;
     size_t size;
     struct hand hands[];
 };
 
-struct crew *crew_start(const struct shared *shared, struct db *db, struct publisher *publisher)
+struct commit_pool *commit_pool_start(const struct run_context *shared, struct db *db, struct publisher *publisher)
 {
-    struct crew *c = mem_new(1, sizeof *c + shared->connections * sizeof *c->hands);
+    struct commit_pool *c = mem_new(1, sizeof *c + shared->connections * sizeof *c->hands);
     c->shared = shared;
     c->size = shared->connections;
     for (size_t i = 0; i < c->size; i++) {
@@ -30,7 +30,7 @@ struct crew *crew_start(const struct shared *shared, struct db *db, struct publi
     return c;
 }
 
-void crew_stop(struct crew *c)
+void commit_pool_stop(struct commit_pool *c)
 {
     for (size_t i = 0; c && i < c->size; i++) {
         struct portion *portion = &c->hands[i].portion;
@@ -49,7 +49,7 @@ static void set_to_work(struct hand *h)
 }
 
 /* Only once every portion has committed, or it would read marks that are about to move. */
-static void start_survey(struct crew *c)
+static void start_survey(struct commit_pool *c)
 {
     struct hand *h = &c->hands[0];
     h->portion.tags.count = 0;
@@ -59,13 +59,13 @@ static void start_survey(struct crew *c)
 
 /* Fixed, so that a session's cache outlasts a rebalance. Multiples of the golden ratio spread any run of
  * partitions evenly, and also every second or third one, which is what a group deals out. */
-static struct portion *portion_of(struct crew *c, int32_t partition)
+static struct portion *portion_of(struct commit_pool *c, int32_t partition)
 {
     uint32_t fraction = (uint32_t)partition * UINT32_C(0x9e3779b9);
     return &c->hands[(uint64_t)fraction * c->size >> 32].portion;
 }
 
-void crew_submit(struct crew *c, struct job *job)
+void commit_pool_submit(struct commit_pool *c, struct job *job)
 {
     c->job = job;
     c->surveying = job->stale = false;
@@ -98,7 +98,7 @@ void crew_submit(struct crew *c, struct job *job)
         start_survey(c);
 }
 
-static bool wait_for_all(struct crew *c, int64_t deadline_ms, bool *done, struct error *err)
+static bool wait_for_all(struct commit_pool *c, int64_t deadline_ms, bool *done, struct error *err)
 {
     *done = true;
     for (size_t i = 0; i < c->size; i++) {
@@ -114,7 +114,7 @@ static bool wait_for_all(struct crew *c, int64_t deadline_ms, bool *done, struct
     return true;
 }
 
-static void gather(struct crew *c)
+static void gather(struct commit_pool *c)
 {
     struct job *job = c->job;
     for (size_t i = 0; i < job->marks.count; i++) {
@@ -131,7 +131,7 @@ static void gather(struct crew *c)
     metrics_set(c->shared->metrics, METRIC_CACHE_SESSIONS, (double)sessions);
 }
 
-bool crew_collect(struct crew *c, int64_t deadline_ms, bool *done, struct error *err)
+bool commit_pool_collect(struct commit_pool *c, int64_t deadline_ms, bool *done, struct error *err)
 {
     for (;;) {
         if (!wait_for_all(c, deadline_ms, done, err))

@@ -8,14 +8,14 @@
 
 #include "worker/run/commit/committer.h"
 
-struct crew;
+struct commit_pool;
 
 /* Takes the connection, and opens the others when they are first needed. `publisher` may be NULL. */
-struct crew *crew_start(const struct shared *shared, struct db *db, struct publisher *publisher);
-void crew_stop(struct crew *c); /* Accepts NULL. */
+struct commit_pool *commit_pool_start(const struct run_context *shared, struct db *db, struct publisher *publisher);
+void commit_pool_stop(struct commit_pool *c); /* Accepts NULL. */
 
 /* As committer_submit and committer_collect. A job is stale if any portion of it is. */
-void crew_submit(struct crew *c, struct job *job);
-MUST_CHECK bool crew_collect(struct crew *c, int64_t deadline_ms, bool *done, struct error *err);
+void commit_pool_submit(struct commit_pool *c, struct job *job);
+MUST_CHECK bool commit_pool_collect(struct commit_pool *c, int64_t deadline_ms, bool *done, struct error *err);
 
 #endif

@@ -10,7 +10,7 @@ enum {
 };
 
 struct committer {
-    const struct shared *shared;
+    const struct run_context *shared;
     struct publisher *publisher;
     pthread_t thread;
 
@@ -19,7 +19,7 @@ struct committer {
     struct store *store;
     size_t window;    /* The most items in one transaction. It follows how long they take. */
     unsigned checked; /* The connection on which the audit was last found as it should be. */
-    struct marks after;
+    struct partition_offsets after;
 
     struct guard guard;      /* Over the rest. */
     struct portion *portion; /* NULL once it is done. */
@@ -36,7 +36,7 @@ static bool record_gaps(struct committer *c, const struct portion *p, const stru
         const struct item *item = tags[i].item;
         job_copy_marks(&c->after, &p->marks);
         job_advance(p->job, tags, i, &c->after);
-        struct mark stored = offsets_find(&c->after, item->origin.partition);
+        struct partition_offset stored = offsets_find(&c->after, item->origin.partition);
         if (!offsets_record_gap(c->db, c->shared->plan->topic, &stored, item->origin.offset, item->why, err))
             return false;
     }
@@ -69,7 +69,7 @@ static bool begin(struct committer *c, struct error *err)
         if (c->checked == db_connections(c->db))
             return true;
         db_rollback(c->db);
-        if (!prepare_check_policy(c->db, c->shared->plan->policy, err))
+        if (!audit_check_policy(c->db, c->shared->plan->policy, err))
             return false;
         c->checked = db_connections(c->db);
     }
@@ -175,7 +175,7 @@ static void *work(void *context)
     return NULL;
 }
 
-struct committer *committer_start(const struct shared *shared, struct db *db, struct publisher *publisher)
+struct committer *committer_start(const struct run_context *shared, struct db *db, struct publisher *publisher)
 {
     struct committer *c = mem_new(1, sizeof *c);
     c->shared = shared;

@@ -10,20 +10,20 @@ struct portion {
     /* For the committer. */
     const struct job *job;
     struct tags tags;
-    struct marks marks; /* Moved as it commits. */
+    struct partition_offsets marks; /* Moved as it commits. */
     bool survey;        /* Read all the stored marks afterwards. */
     size_t cache_bytes;
 
     /* From the committer. */
     bool stale; /* The stored marks were others, and the rest was not applied. */
-    struct marks stored;
+    struct partition_offsets stored;
     size_t cached_bytes, cached_sessions;
 };
 
 struct committer;
 
 /* Takes the connection. `publisher` may be NULL. */
-struct committer *committer_start(const struct shared *shared, struct db *db, struct publisher *publisher);
+struct committer *committer_start(const struct run_context *shared, struct db *db, struct publisher *publisher);
 /* Lets the transaction under way end, and retries nothing. Accepts NULL. */
 void committer_stop(struct committer *c);
 

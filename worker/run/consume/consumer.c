@@ -68,7 +68,7 @@ static void on_rebalance(void *context, rd_kafka_resp_err_t what, rd_kafka_topic
     (void)(gained ? fetch_only(c, none) : fetch_nothing(c));
 }
 
-bool consumer_open(struct consumer *c, const struct shared *shared, struct error *err)
+bool consumer_open(struct consumer *c, const struct run_context *shared, struct error *err)
 {
     const struct kafka_setting settings[] = {
         {"group.id", shared->audit, true},

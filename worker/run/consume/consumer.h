@@ -21,7 +21,7 @@ struct consumer {
 };
 
 /* *c must not move. Close it even after a failure. */
-MUST_CHECK bool consumer_open(struct consumer *c, const struct shared *shared, struct error *err);
+MUST_CHECK bool consumer_open(struct consumer *c, const struct run_context *shared, struct error *err);
 void consumer_close(struct consumer *c);
 
 /* Joins the group, or joins it again. */

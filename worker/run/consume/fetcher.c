@@ -13,13 +13,13 @@ enum {
     ASK_MS = 2000,
 };
 
-bool intake_open(struct intake *in, const struct shared *shared, struct job *job, struct error *err)
+bool fetcher_open(struct fetcher *in, const struct run_context *shared, struct job *job, struct error *err)
 {
-    *in = (struct intake){.shared = shared, .job = job};
+    *in = (struct fetcher){.shared = shared, .job = job};
     return (in->codec = codec_open(shared->args, err)) && consumer_open(&in->consumer, shared, err);
 }
 
-void intake_close(struct intake *in)
+void fetcher_close(struct fetcher *in)
 {
     consumer_close(&in->consumer);
     codec_close(in->codec);
@@ -29,7 +29,7 @@ void intake_close(struct intake *in)
 }
 
 /* Forgets all that was read ahead. The cache needs no such care: it is checked against each session's row. */
-static void start_over(struct intake *in)
+static void start_over(struct fetcher *in)
 {
     batch_reset(&in->job->batch);
     in->epoch++;
@@ -40,7 +40,7 @@ static void start_over(struct intake *in)
     health_report(in->shared->health, PART_REGISTRY, NULL);
 }
 
-static void on_reassignment(struct intake *in)
+static void on_reassignment(struct fetcher *in)
 {
     struct consumer *c = &in->consumer;
     c->reassigned = false;
@@ -57,14 +57,14 @@ static void on_reassignment(struct intake *in)
     log_info("assigned partitions: %s", list.len ? buf_string(&list) : "none");
 }
 
-static void add_item(struct intake *in, struct item *item)
+static void add_item(struct fetcher *in, struct item *item)
 {
     if (in->job->batch.items.count == 0)
         in->job->opened_ms = system_ms();
     batch_add(&in->job->batch, item);
 }
 
-static void add_marker(struct intake *in, const struct lane *l, enum item_kind kind, const char *why)
+static void add_marker(struct fetcher *in, const struct lane *l, enum item_kind kind, const char *why)
 {
     struct item *item = batch_item(&in->job->batch);
     item->kind = kind;
@@ -73,21 +73,21 @@ static void add_marker(struct intake *in, const struct lane *l, enum item_kind k
     add_item(in, item);
 }
 
-/* Stops fetching the lane until intake_steer starts it again. */
-static void stop(struct intake *in, struct lane *l)
+/* Stops fetching the lane until fetcher_steer starts it again. */
+static void stop(struct fetcher *in, struct lane *l)
 {
     l->fetching = false;
     in->refetch = true;
 }
 
-static void hold(struct intake *in, struct lane *l, enum part part, const struct error *why)
+static void hold(struct fetcher *in, struct lane *l, enum part part, const struct error *why)
 {
     stop(in, l);
     l->held_until_ms = system_ms() + thread_backoff_ms(++l->holds + 2);
     health_report(in->shared->health, part, why);
 }
 
-static void release(struct intake *in, struct lane *l)
+static void release(struct fetcher *in, struct lane *l)
 {
     l->holds = 0;
     for (size_t i = 0; i < in->lanes.count; i++)
@@ -98,7 +98,7 @@ static void release(struct intake *in, struct lane *l)
 }
 
 /* If the broker does not say, the lane is held and will meet the same question again. */
-static bool ask_range(struct intake *in, struct lane *l, int64_t *low, int64_t *high)
+static bool ask_range(struct fetcher *in, struct lane *l, int64_t *low, int64_t *high)
 {
     struct consumer *c = &in->consumer;
     rd_kafka_resp_err_t code =
@@ -111,7 +111,7 @@ static bool ask_range(struct intake *in, struct lane *l, int64_t *low, int64_t *
     return !code;
 }
 
-static bool cross_gap(struct intake *in, struct lane *l, const char *cause, struct error *err)
+static bool cross_gap(struct fetcher *in, struct lane *l, const char *cause, struct error *err)
 {
     struct quoted topic = text_quote(slice_of(in->consumer.topic));
     if (!in->shared->accept_gap)
@@ -134,7 +134,7 @@ static bool cross_gap(struct intake *in, struct lane *l, const char *cause, stru
 }
 
 /* Acts on any verdict but those about one message. */
-static bool obey(struct intake *in, struct lane *l, enum verdict verdict, struct error *err)
+static bool obey(struct fetcher *in, struct lane *l, enum verdict verdict, struct error *err)
 {
     if (verdict == VERDICT_REPLACED)
         return cross_gap(
@@ -145,13 +145,13 @@ static bool obey(struct intake *in, struct lane *l, enum verdict verdict, struct
     return true;
 }
 
-static bool check_range(struct intake *in, struct lane *l, struct error *err)
+static bool check_range(struct fetcher *in, struct lane *l, struct error *err)
 {
     int64_t low, high;
     return !ask_range(in, l, &low, &high) || obey(in, l, lane_judge_range(l, low, high), err);
 }
 
-static bool recheck(struct intake *in, struct lane *l, struct error *err)
+static bool recheck(struct fetcher *in, struct lane *l, struct error *err)
 {
     if (l->anchor_expired)
         return check_range(in, l, err);
@@ -176,7 +176,7 @@ static int64_t instant_of(const rd_kafka_message_t *m)
 }
 
 /* Returns the value of the last header that names the schema. */
-static struct slice copy_headers(struct intake *in, const rd_kafka_message_t *m, struct item *item)
+static struct slice copy_headers(struct fetcher *in, const rd_kafka_message_t *m, struct item *item)
 {
     struct arena *arena = &in->job->batch.arena;
     struct slice schema = {0};
@@ -196,7 +196,7 @@ static struct slice copy_headers(struct intake *in, const rd_kafka_message_t *m,
     return schema;
 }
 
-static bool take(struct intake *in, struct lane *l, const rd_kafka_message_t *m, struct error *err)
+static bool take(struct fetcher *in, struct lane *l, const rd_kafka_message_t *m, struct error *err)
 {
     struct batch *b = &in->job->batch;
     struct item *item = batch_item(b);
@@ -231,7 +231,7 @@ static bool take(struct intake *in, struct lane *l, const rd_kafka_message_t *m,
 
 /* A message, or the end of its partition. The offsets that no message has, such as the markers of
  * transactions, are passed at the end, so that the lag reaches 0. */
-static bool on_offset(struct intake *in, struct lane *l, const rd_kafka_message_t *m, int64_t now,
+static bool on_offset(struct fetcher *in, struct lane *l, const rd_kafka_message_t *m, int64_t now,
                       struct error *err)
 {
     bool end = m->err == RD_KAFKA_RESP_ERR__PARTITION_EOF;
@@ -260,7 +260,7 @@ static bool on_offset(struct intake *in, struct lane *l, const rd_kafka_message_
     return true;
 }
 
-static bool on_error(struct intake *in, struct lane *l, const rd_kafka_message_t *m, struct error *err)
+static bool on_error(struct fetcher *in, struct lane *l, const rd_kafka_message_t *m, struct error *err)
 {
     struct consumer *c = &in->consumer;
     char cause[512];
@@ -291,7 +291,7 @@ static bool on_error(struct intake *in, struct lane *l, const rd_kafka_message_t
     return true;
 }
 
-static struct lane *fetching_lane(struct intake *in, const rd_kafka_message_t *m)
+static struct lane *fetching_lane(struct fetcher *in, const rd_kafka_message_t *m)
 {
     for (size_t tried = 0; m->rkt && tried < in->lanes.count; tried++) {
         struct lane *l = &in->lanes.items[in->current];
@@ -302,7 +302,7 @@ static struct lane *fetching_lane(struct intake *in, const rd_kafka_message_t *m
     return NULL;
 }
 
-bool intake_poll(struct intake *in, int timeout_ms, bool *idle, struct error *err)
+bool fetcher_poll(struct fetcher *in, int timeout_ms, bool *idle, struct error *err)
 {
     rd_kafka_message_t *m = rd_kafka_consumer_poll(in->consumer.handle, timeout_ms);
     if (in->consumer.reassigned)
@@ -328,12 +328,12 @@ bool intake_poll(struct intake *in, int timeout_ms, bool *idle, struct error *er
     return ok;
 }
 
-static bool is_wanted(const struct intake *in, const struct lane *l, int64_t now)
+static bool is_wanted(const struct fetcher *in, const struct lane *l, int64_t now)
 {
     return !in->suspended && l->next < l->until && now >= l->held_until_ms;
 }
 
-void intake_steer(struct intake *in, int64_t now_ms)
+void fetcher_steer(struct fetcher *in, int64_t now_ms)
 {
     for (size_t i = 0; i < in->lanes.count; i++)
         in->refetch |= in->lanes.items[i].fetching != is_wanted(in, &in->lanes.items[i], now_ms);
@@ -356,13 +356,13 @@ void intake_steer(struct intake *in, int64_t now_ms)
     in->heard_ms = now_ms;
 }
 
-void intake_suspend(struct intake *in, bool suspended)
+void fetcher_suspend(struct fetcher *in, bool suspended)
 {
     in->suspended = suspended;
-    intake_steer(in, system_ms());
+    fetcher_steer(in, system_ms());
 }
 
-struct job *intake_hand_over(struct intake *in, struct job *next)
+struct job *fetcher_hand_over(struct fetcher *in, struct job *next)
 {
     struct job *job = in->job;
     job->epoch = in->epoch;
@@ -384,22 +384,22 @@ struct job *intake_hand_over(struct intake *in, struct job *next)
 /* False for a partition that the plan leaves out. */
 static bool span_of(const struct pipeline_plan *plan, struct lane *l)
 {
-    for (size_t i = 0; i < plan->span_count; i++) {
-        if (plan->spans[i].partition == l->partition) {
-            l->from = plan->spans[i].from;
-            l->until = plan->spans[i].until;
+    for (size_t i = 0; i < plan->range_count; i++) {
+        if (plan->ranges[i].partition == l->partition) {
+            l->from = plan->ranges[i].from;
+            l->until = plan->ranges[i].until;
             return true;
         }
     }
-    return !plan->spans;
+    return !plan->ranges;
 }
 
 /* No worker is given a partition that a recreated topic lacks, so the owner of the first answers for those.
  */
-static bool place_vanished(struct intake *in, const struct marks *stored, struct error *err)
+static bool place_vanished(struct fetcher *in, const struct partition_offsets *stored, struct error *err)
 {
     const struct consumer *c = &in->consumer;
-    if (in->shared->plan->spans || stored->count == 0 || c->owned->cnt == 0 ||
+    if (in->shared->plan->ranges || stored->count == 0 || c->owned->cnt == 0 ||
         c->owned->elems[0].partition != 0)
         return true;
     int32_t partitions = c->owned->elems[c->owned->cnt - 1].partition + 1;
@@ -410,7 +410,7 @@ static bool place_vanished(struct intake *in, const struct marks *stored, struct
         return true;
     }
     for (size_t i = 0; i < stored->count; i++) {
-        const struct mark *mark = &stored->items[i];
+        const struct partition_offset *mark = &stored->items[i];
         if (mark->partition < partitions || mark->next == 0)
             continue;
         VEC_PUSH(in->lanes, (struct lane){.partition = mark->partition, .next = mark->next, .gone = true});
@@ -422,14 +422,14 @@ static bool place_vanished(struct intake *in, const struct marks *stored, struct
     return true;
 }
 
-static bool place(struct intake *in, const struct marks *stored, struct error *err)
+static bool place(struct fetcher *in, const struct partition_offsets *stored, struct error *err)
 {
     const rd_kafka_topic_partition_list_t *owned = in->consumer.owned;
     for (int i = 0; i < owned->cnt; i++) {
         struct lane lane = {.partition = owned->elems[i].partition, .from = OFFSET_NONE, .until = INT64_MAX};
         if (!span_of(in->shared->plan, &lane))
             continue;
-        struct mark mark = offsets_find(stored, lane.partition);
+        struct partition_offset mark = offsets_find(stored, lane.partition);
         lane_place(&lane, &mark);
         VEC_PUSH(in->lanes, lane);
         VEC_PUSH(in->marks, mark);
@@ -446,11 +446,11 @@ static bool place(struct intake *in, const struct marks *stored, struct error *e
     /* A gap that could not be measured must not be read past. */
     if (!in->placed)
         start_over(in);
-    intake_steer(in, system_ms());
+    fetcher_steer(in, system_ms());
     return true;
 }
 
-bool intake_settle(struct intake *in, const struct job *job, struct error *err)
+bool fetcher_settle(struct fetcher *in, const struct job *job, struct error *err)
 {
     in->handed_ms = 0;
     if (job->epoch != in->epoch)

@@ -8,8 +8,8 @@
 #include "worker/run/shared/job.h"
 #include "worker/run/consume/partition.h"
 
-struct intake {
-    const struct shared *shared;
+struct fetcher {
+    const struct run_context *shared;
     struct consumer consumer;
     struct codec *codec;
     char cluster_id[64];
@@ -19,7 +19,7 @@ struct intake {
     unsigned epoch;  /* Counts those changes, so that the result of an earlier job is not believed. */
     bool placed;     /* The lanes are at their stored marks. Until then a survey is needed. */
     VEC(struct lane) lanes;
-    struct marks marks; /* For each lane, as it will be stored once the jobs handed over have committed. */
+    struct partition_offsets marks; /* For each lane, as it will be stored once the jobs handed over have committed. */
     size_t current;     /* The lane of the last message. */
 
     bool suspended;                /* Fetch nothing for now. */
@@ -32,20 +32,20 @@ struct intake {
 };
 
 /* *in must not move. Close it even after a failure. */
-MUST_CHECK bool intake_open(struct intake *in, const struct shared *shared, struct job *job,
+MUST_CHECK bool fetcher_open(struct fetcher *in, const struct run_context *shared, struct job *job,
                             struct error *err);
-void intake_close(struct intake *in);
+void fetcher_close(struct fetcher *in);
 
 /* Serves one message or event, waiting up to timeout_ms; *idle says that there was none. Failures here and
  * below are those that the worker cannot go on after. */
-MUST_CHECK bool intake_poll(struct intake *in, int timeout_ms, bool *idle, struct error *err);
+MUST_CHECK bool fetcher_poll(struct fetcher *in, int timeout_ms, bool *idle, struct error *err);
 /* Starts and stops fetching as the lanes need. Call it often. */
-void intake_steer(struct intake *in, int64_t now_ms);
-void intake_suspend(struct intake *in, bool suspended);
+void fetcher_steer(struct fetcher *in, int64_t now_ms);
+void fetcher_suspend(struct fetcher *in, bool suspended);
 
 /* Returns the job that was being filled, ready for the committer, and fills the empty `next` instead. */
-struct job *intake_hand_over(struct intake *in, struct job *next);
+struct job *fetcher_hand_over(struct fetcher *in, struct job *next);
 /* Learns from a job that has come back, before another is handed over. */
-MUST_CHECK bool intake_settle(struct intake *in, const struct job *job, struct error *err);
+MUST_CHECK bool fetcher_settle(struct fetcher *in, const struct job *job, struct error *err);
 
 #endif

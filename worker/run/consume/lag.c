@@ -17,7 +17,7 @@ enum {
     MIRROR_MS = 2000,
 };
 
-static void learn_cleanup_policy(struct intake *in)
+static void learn_cleanup_policy(struct fetcher *in)
 {
     SCOPED_BUF(policy);
     struct error unknown;
@@ -32,9 +32,9 @@ static void learn_cleanup_policy(struct intake *in)
             text_quote(slice_of(in->consumer.topic)).text);
 }
 
-static bool probe(struct lookout *o, int32_t *partitions, struct error *err)
+static bool probe(struct lag_monitor *o, int32_t *partitions, struct error *err)
 {
-    struct intake *in = o->intake;
+    struct fetcher *in = o->fetcher;
     bool ok = kafka_partitions(in->consumer.kafka, in->consumer.topic, ASK_MS, partitions, err);
     if (ok && (in->topic_in_doubt || !in->consumer.subscribed)) {
         learn_cleanup_policy(in);
@@ -45,10 +45,10 @@ static bool probe(struct lookout *o, int32_t *partitions, struct error *err)
     return ok;
 }
 
-static bool set_goals(struct lookout *o, int32_t partitions, struct error *err)
+static bool set_goals(struct lag_monitor *o, int32_t partitions, struct error *err)
 {
-    struct consumer *c = &o->intake->consumer;
-    const struct pipeline_plan *plan = o->intake->shared->plan;
+    struct consumer *c = &o->fetcher->consumer;
+    const struct pipeline_plan *plan = o->fetcher->shared->plan;
     SCOPED_PARTITIONS(ends);
     for (int32_t p = 0; p < partitions; p++)
         consumer_list(c, ends, p, 0);
@@ -58,10 +58,10 @@ static bool set_goals(struct lookout *o, int32_t partitions, struct error *err)
         if (system_ms() > deadline)
             return false;
     *err = (struct error){0};
-    for (int32_t p = 0; !plan->spans && p < partitions; p++)
-        VEC_PUSH(o->goals, (struct span){p, OFFSET_NONE, ends->elems[p].offset});
-    for (size_t i = 0; plan->spans && i < plan->span_count; i++) {
-        struct span s = plan->spans[i];
+    for (int32_t p = 0; !plan->ranges && p < partitions; p++)
+        VEC_PUSH(o->goals, (struct offset_range){p, OFFSET_NONE, ends->elems[p].offset});
+    for (size_t i = 0; plan->ranges && i < plan->range_count; i++) {
+        struct offset_range s = plan->ranges[i];
         if (s.partition >= partitions || s.until > ends->elems[s.partition].offset)
             return error_set(err, ERROR_FATAL,
                              "partition %" PRId32 " of %s does not reach offset %" PRId64 ", so this "
@@ -72,9 +72,9 @@ static bool set_goals(struct lookout *o, int32_t partitions, struct error *err)
     return true;
 }
 
-bool lookout_begin(struct lookout *o, struct error *err)
+bool lag_monitor_begin(struct lag_monitor *o, struct error *err)
 {
-    struct intake *in = o->intake;
+    struct fetcher *in = o->fetcher;
     char *id = rd_kafka_clusterid(in->consumer.handle, ASK_MS);
     struct slice name = slice_of(id);
     if (text_is_storable(name))
@@ -82,19 +82,19 @@ bool lookout_begin(struct lookout *o, struct error *err)
     rd_kafka_mem_free(in->consumer.handle, id);
 
     int32_t partitions;
-    if (in->shared->plan->exit_at_end || in->shared->plan->spans)
+    if (in->shared->plan->exit_at_end || in->shared->plan->ranges)
         return probe(o, &partitions, err) && set_goals(o, partitions, err);
     return true;
 }
 
-void lookout_free(struct lookout *o)
+void lag_monitor_free(struct lag_monitor *o)
 {
     free(o->goals.items);
 }
 
-static void measure_backlog(struct lookout *o)
+static void measure_backlog(struct lag_monitor *o)
 {
-    struct intake *in = o->intake;
+    struct fetcher *in = o->fetcher;
     o->backlog = 0;
     for (size_t i = 0; i < in->lanes.count; i++) {
         struct lane *l = &in->lanes.items[i];
@@ -118,7 +118,7 @@ static void measure_backlog(struct lookout *o)
 }
 
 /* A lane that is not fetched learns nothing of its end, just when its lag matters. */
-static void ask_ends_of_stopped(struct intake *in)
+static void ask_ends_of_stopped(struct fetcher *in)
 {
     SCOPED_PARTITIONS(ends);
     for (size_t i = 0; i < in->lanes.count; i++)
@@ -132,7 +132,7 @@ static void ask_ends_of_stopped(struct intake *in)
             in->lanes.items[i].end = ends->elems[at++].offset;
 }
 
-static void report_lag(const struct intake *in)
+static void report_lag(const struct fetcher *in)
 {
     struct lag *lags = mem_new(in->lanes.count, sizeof *lags);
     for (size_t i = 0; i < in->lanes.count; i++) {
@@ -144,9 +144,9 @@ static void report_lag(const struct intake *in)
     free(lags);
 }
 
-void lookout_mirror(struct lookout *o)
+void lag_monitor_mirror(struct lag_monitor *o)
 {
-    struct intake *in = o->intake;
+    struct fetcher *in = o->fetcher;
     SCOPED_PARTITIONS(offsets);
     for (size_t i = 0; i < in->lanes.count; i++)
         if (in->lanes.items[i].committed != OFFSET_NONE)
@@ -156,9 +156,9 @@ void lookout_mirror(struct lookout *o)
 }
 
 /* The committer cannot report a server that neither answers nor hangs up. It does say when that is over. */
-static void watch_committer(const struct intake *in, int64_t now_ms)
+static void watch_committer(const struct fetcher *in, int64_t now_ms)
 {
-    const struct shared *shared = in->shared;
+    const struct run_context *shared = in->shared;
     int64_t worked_ms = health_worked_ms(shared->health, PART_DATABASE); /* A job can be many transactions. */
     int64_t waited = now_ms - (worked_ms > in->handed_ms ? worked_ms : in->handed_ms);
     if (!in->handed_ms || waited < 2 * shared->patience_ms || health_failing(shared->health, PART_DATABASE))
@@ -173,10 +173,10 @@ static void watch_committer(const struct intake *in, int64_t now_ms)
 
 /* librdkafka retries a join without a word. A rebalance waits one session for a dead member, and no longer.
  */
-static void watch_group(struct lookout *o, int64_t now_ms)
+static void watch_group(struct lag_monitor *o, int64_t now_ms)
 {
-    const struct consumer *c = &o->intake->consumer;
-    struct health *health = o->intake->shared->health;
+    const struct consumer *c = &o->fetcher->consumer;
+    struct health *health = o->fetcher->shared->health;
     if (c->settled || !c->subscribed || health_failing(health, PART_KAFKA) ||
         health_failing(health, PART_GROUP)) {
         o->unsettled_ms = now_ms;
@@ -196,11 +196,11 @@ static void watch_group(struct lookout *o, int64_t now_ms)
     health_report(health, PART_GROUP, &trouble);
 }
 
-void lookout_tend(struct lookout *o, int64_t now_ms)
+void lag_monitor_tend(struct lag_monitor *o, int64_t now_ms)
 {
-    struct intake *in = o->intake;
+    struct fetcher *in = o->fetcher;
     struct health *health = in->shared->health;
-    intake_steer(in, now_ms);
+    fetcher_steer(in, now_ms);
     measure_backlog(o);
     if (now_ms >= o->report_ms) {
         o->report_ms = now_ms + REPORT_MS;
@@ -210,7 +210,7 @@ void lookout_tend(struct lookout *o, int64_t now_ms)
     }
     if (now_ms >= o->mirror_ms) {
         o->mirror_ms = now_ms + MIRROR_MS;
-        lookout_mirror(o);
+        lag_monitor_mirror(o);
         ask_ends_of_stopped(in);
     }
     if (now_ms >= o->probe_ms && (now_ms - in->heard_ms > QUIET_MS || health_failing(health, PART_KAFKA))) {
@@ -220,7 +220,7 @@ void lookout_tend(struct lookout *o, int64_t now_ms)
     }
 }
 
-bool lookout_all_done(const struct lookout *o, const struct marks *stored)
+bool lag_monitor_all_done(const struct lag_monitor *o, const struct partition_offsets *stored)
 {
     for (size_t i = 0; i < o->goals.count; i++)
         if (offsets_find(stored, o->goals.items[i].partition).next < o->goals.items[i].until)
@@ -228,10 +228,10 @@ bool lookout_all_done(const struct lookout *o, const struct marks *stored)
     return true;
 }
 
-bool lookout_own_part_done(const struct lookout *o)
+bool lag_monitor_own_part_done(const struct lag_monitor *o)
 {
-    const struct intake *in = o->intake;
-    if (!(in->shared->plan->exit_at_end || in->shared->plan->spans) || !in->placed || !in->consumer.settled)
+    const struct fetcher *in = o->fetcher;
+    if (!(in->shared->plan->exit_at_end || in->shared->plan->ranges) || !in->placed || !in->consumer.settled)
         return false;
     for (size_t i = 0; i < in->lanes.count; i++) {
         const struct lane *l = &in->lanes.items[i];

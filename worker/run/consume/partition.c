@@ -1,6 +1,6 @@
 #include "worker/run/consume/partition.h"
 
-void lane_anchor(struct lane *l, const struct mark *reached)
+void lane_anchor(struct lane *l, const struct partition_offset *reached)
 {
     struct anchor anchor = reached->anchor;
     l->vacant = anchor.offset == OFFSET_NONE && reached->next > 0 && reached->next > l->from;
@@ -10,7 +10,7 @@ void lane_anchor(struct lane *l, const struct mark *reached)
     l->anchor = anchor;
 }
 
-void lane_place(struct lane *l, const struct mark *stored)
+void lane_place(struct lane *l, const struct partition_offset *stored)
 {
     *l = (struct lane){
         .partition = l->partition,
@@ -30,7 +30,7 @@ void lane_jump(struct lane *l, int64_t offset)
     l->committed = OFFSET_NONE;
     l->jumped = true;
     l->anchor_expired = false;
-    lane_anchor(l, &(struct mark){.next = offset, .anchor.offset = OFFSET_NONE});
+    lane_anchor(l, &(struct partition_offset){.next = offset, .anchor.offset = OFFSET_NONE});
 }
 
 int64_t lane_start(struct lane *l, int64_t now_ms)

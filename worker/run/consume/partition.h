@@ -3,7 +3,7 @@
  * Offsets alone cannot tell a topic from a later one of the same name. So reading always starts one message
  * early, at the anchor, and goes on only if that message is the one that was applied. The same is done after
  * any silence long enough for the topic to have been replaced. Where offsets were passed without any message,
- * the check is that there is still none just before the next offset. A lane only decides; the intake acts. */
+ * the check is that there is still none just before the next offset. A lane only decides; the fetcher acts. */
 #ifndef WORKER_RUN_CONSUME_PARTITION_H
 #define WORKER_RUN_CONSUME_PARTITION_H
 
@@ -48,9 +48,9 @@ enum verdict {
 };
 
 /* Puts it at its stored mark. */
-void lane_place(struct lane *l, const struct mark *stored);
+void lane_place(struct lane *l, const struct partition_offset *stored);
 /* Takes the anchor of a mark that it has reached. */
-void lane_anchor(struct lane *l, const struct mark *reached);
+void lane_anchor(struct lane *l, const struct partition_offset *reached);
 /* Goes on at `offset` with nothing before it, after a gap. */
 void lane_jump(struct lane *l, int64_t offset);
 /* The offset to fetch from, or OFFSET_NONE for the oldest. The caller must do so. */

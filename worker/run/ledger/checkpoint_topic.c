@@ -14,7 +14,7 @@ struct extent {
     bool started, behind;
 };
 
-struct bulletin {
+struct checkpoint_topic {
     char *topic, *audit;
     struct buf origin;
     struct head largest;
@@ -32,7 +32,7 @@ struct bulletin {
     rd_kafka_resp_err_t delivery;
 };
 
-static void notice(struct bulletin *b, struct slice note)
+static void notice(struct checkpoint_topic *b, struct slice note)
 {
     struct checkpoint c;
     struct error ignored;
@@ -46,7 +46,7 @@ static void notice(struct bulletin *b, struct slice note)
 
 static void delivered(void *context, const rd_kafka_message_t *message)
 {
-    struct bulletin *b = context;
+    struct checkpoint_topic *b = context;
     b->delivery = message->err;
     if (!message->err)
         notice(b, buf_slice(&b->sent));
@@ -54,7 +54,7 @@ static void delivered(void *context, const rd_kafka_message_t *message)
 }
 
 /* Opens the writer, or replaces one that has failed for good, as it does when Kafka denies it an id. */
-static bool renew_writer(struct bulletin *b, struct error *err)
+static bool renew_writer(struct checkpoint_topic *b, struct error *err)
 {
     if (b->writer && !rd_kafka_fatal_error(kafka_handle(b->writer), NULL, 0))
         return true;
@@ -68,7 +68,7 @@ static bool renew_writer(struct bulletin *b, struct error *err)
     return true;
 }
 
-struct bulletin *bulletin_open(const struct args *args, const char *topic, const char *audit,
+struct checkpoint_topic *checkpoint_topic_open(const struct args *args, const char *topic, const char *audit,
                                struct error *err)
 {
     static const struct kafka_setting reading[] = {
@@ -76,7 +76,7 @@ struct bulletin *bulletin_open(const struct args *args, const char *topic, const
         {"fetch.wait.max.ms", "100", false},
         {0},
     };
-    struct bulletin *b = mem_new(1, sizeof *b);
+    struct checkpoint_topic *b = mem_new(1, sizeof *b);
     b->topic = mem_string(slice_of(topic));
     b->audit = mem_string(slice_of(audit));
     const struct kafka_plan reader = {.type = RD_KAFKA_CONSUMER, .settings = reading};
@@ -90,11 +90,11 @@ struct bulletin *bulletin_open(const struct args *args, const char *topic, const
         error_set(err, ERROR_FATAL, "cannot use the topic of checkpoints: %s",
                   rd_kafka_err2str(rd_kafka_last_error()));
     }
-    bulletin_close(b);
+    checkpoint_topic_close(b);
     return NULL;
 }
 
-static void unfollow(struct bulletin *b)
+static void unfollow(struct checkpoint_topic *b)
 {
     for (size_t i = 0; i < b->partitions.count; i++)
         if (b->partitions.items[i].started)
@@ -102,7 +102,7 @@ static void unfollow(struct bulletin *b)
     b->partitions.count = 0;
 }
 
-void bulletin_close(struct bulletin *b)
+void checkpoint_topic_close(struct checkpoint_topic *b)
 {
     if (!b)
         return;
@@ -123,7 +123,7 @@ void bulletin_close(struct bulletin *b)
 }
 
 /* Fills b->partitions, with none for a missing topic. */
-static rd_kafka_resp_err_t measure(struct bulletin *b)
+static rd_kafka_resp_err_t measure(struct checkpoint_topic *b)
 {
     rd_kafka_t *client = kafka_handle(b->reader);
     const struct rd_kafka_metadata *metadata;
@@ -144,7 +144,7 @@ static rd_kafka_resp_err_t measure(struct bulletin *b)
     return code;
 }
 
-static bool is_behind(const struct bulletin *b)
+static bool is_behind(const struct checkpoint_topic *b)
 {
     for (size_t i = 0; i < b->partitions.count; i++)
         if (b->partitions.items[i].behind)
@@ -153,7 +153,7 @@ static bool is_behind(const struct bulletin *b)
 }
 
 /* Reads until it has reached each measured end and nothing more is at hand. */
-static rd_kafka_resp_err_t drain(struct bulletin *b)
+static rd_kafka_resp_err_t drain(struct checkpoint_topic *b)
 {
     for (;;) {
         bool behind = is_behind(b);
@@ -175,7 +175,7 @@ static rd_kafka_resp_err_t drain(struct bulletin *b)
 }
 
 /* Reads the last `window` messages of each partition. *whole says whether that was all of them. */
-static rd_kafka_resp_err_t follow(struct bulletin *b, int64_t window, bool *whole)
+static rd_kafka_resp_err_t follow(struct checkpoint_topic *b, int64_t window, bool *whole)
 {
     unfollow(b);
     rd_kafka_resp_err_t code = measure(b);
@@ -192,7 +192,7 @@ static rd_kafka_resp_err_t follow(struct bulletin *b, int64_t window, bool *whol
     return code ? code : drain(b);
 }
 
-bool bulletin_read(struct bulletin *b, struct slice origin, struct error *err)
+bool checkpoint_topic_read(struct checkpoint_topic *b, struct slice origin, struct error *err)
 {
     if (!slice_equal(origin, buf_slice(&b->origin))) {
         unfollow(b);
@@ -218,31 +218,31 @@ bool bulletin_read(struct bulletin *b, struct slice origin, struct error *err)
     return true;
 }
 
-bool bulletin_exists(struct bulletin *b, struct error *err)
+bool checkpoint_topic_exists(struct checkpoint_topic *b, struct error *err)
 {
     /* The writer asks, since a broker that creates topics on demand does so only for a producer. */
     int32_t count;
     return b->partitions.count > 0 || kafka_partitions(b->writer, b->topic, PATIENCE_MS, &count, err);
 }
 
-const struct head *bulletin_largest(const struct bulletin *b)
+const struct head *checkpoint_topic_largest(const struct checkpoint_topic *b)
 {
     return &b->largest;
 }
 
-bool bulletin_ends_with(const struct bulletin *b, struct slice note)
+bool checkpoint_topic_ends_with(const struct checkpoint_topic *b, struct slice note)
 {
     return slice_equal(buf_slice(&b->last), note);
 }
 
-static rd_kafka_resp_err_t await_delivery(struct bulletin *b)
+static rd_kafka_resp_err_t await_delivery(struct checkpoint_topic *b)
 {
     for (int64_t deadline = system_ms() + PATIENCE_MS; b->sent.len && system_ms() < deadline;)
         rd_kafka_flush(kafka_handle(b->writer), 100);
     return b->sent.len ? RD_KAFKA_RESP_ERR__TIMED_OUT : b->delivery;
 }
 
-static rd_kafka_resp_err_t send_note(struct bulletin *b, struct slice note)
+static rd_kafka_resp_err_t send_note(struct checkpoint_topic *b, struct slice note)
 {
     rd_kafka_headers_t *headers = rd_kafka_headers_new(1);
     rd_kafka_header_add(headers, "audit", -1, b->audit, -1);
@@ -253,12 +253,12 @@ static rd_kafka_resp_err_t send_note(struct bulletin *b, struct slice note)
     return code ? code : await_delivery(b);
 }
 
-bool bulletin_post(struct bulletin *b, struct slice note, struct error *err)
+bool checkpoint_topic_post(struct checkpoint_topic *b, struct slice note, struct error *err)
 {
     if (!renew_writer(b, err))
         return false;
     rd_kafka_resp_err_t code = b->sent.len ? await_delivery(b) : RD_KAFKA_RESP_ERR_NO_ERROR;
-    if (!code && !bulletin_ends_with(b, note))
+    if (!code && !checkpoint_topic_ends_with(b, note))
         code = send_note(b, note);
     return !code || kafka_explain(b->writer, b->topic, code, err) ||
            error_prefix(err, "cannot publish a checkpoint");

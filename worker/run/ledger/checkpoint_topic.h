@@ -8,24 +8,24 @@
 #include "core/merkle/checkpoint.h"
 #include "worker/cli/args.h"
 
-struct bulletin;
+struct checkpoint_topic;
 
 /* Borrows `args`. Contacts no broker yet. NULL on a bad setting. */
-struct bulletin *bulletin_open(const struct args *args, const char *topic, const char *audit,
+struct checkpoint_topic *checkpoint_topic_open(const struct args *args, const char *topic, const char *audit,
                                struct error *err);
-void bulletin_close(struct bulletin *b); /* Accepts NULL. */
+void checkpoint_topic_close(struct checkpoint_topic *b); /* Accepts NULL. */
 
 /* The first time for an origin, searches back from the end of the topic for its checkpoints. After that,
  * takes in what has arrived, without waiting. A topic that does not exist has none. */
-MUST_CHECK bool bulletin_read(struct bulletin *b, struct slice origin, struct error *err);
-/* Fails with ERROR_RETRY if the topic is missing. That costs nothing while bulletin_read follows it. */
-MUST_CHECK bool bulletin_exists(struct bulletin *b, struct error *err);
+MUST_CHECK bool checkpoint_topic_read(struct checkpoint_topic *b, struct slice origin, struct error *err);
+/* Fails with ERROR_RETRY if the topic is missing. That costs nothing while checkpoint_topic_read follows it. */
+MUST_CHECK bool checkpoint_topic_exists(struct checkpoint_topic *b, struct error *err);
 /* The largest checkpoint of that origin. */
-const struct head *bulletin_largest(const struct bulletin *b);
+const struct head *checkpoint_topic_largest(const struct checkpoint_topic *b);
 /* True if `note` is the last message of that origin. */
-bool bulletin_ends_with(const struct bulletin *b, struct slice note);
+bool checkpoint_topic_ends_with(const struct checkpoint_topic *b, struct slice note);
 
 /* Publishes a checkpoint of that origin, and waits a few seconds at most for the acknowledgement. */
-MUST_CHECK bool bulletin_post(struct bulletin *b, struct slice note, struct error *err);
+MUST_CHECK bool checkpoint_topic_post(struct checkpoint_topic *b, struct slice note, struct error *err);
 
 #endif

@@ -21,10 +21,10 @@ const struct option ledger_options[] = {
     {0},
 };
 
-struct keeper {
+struct ledger_writer {
     /* The thread's own. */
     struct db *db;
-    struct bulletin *bulletin; /* NULL without a topic. */
+    struct checkpoint_topic *checkpoint_topic; /* NULL without a topic. */
     struct signer signer;
     bool signs;
     struct buf origin;
@@ -34,28 +34,28 @@ struct keeper {
 
     pthread_t thread;
     struct guard guard; /* Guards all below. The thread alone writes `state` and `flushed`. */
-    struct keeper_state state;
-    uint64_t asked, flushed; /* Calls of keeper_flush, and how many of them are satisfied. */
+    struct ledger_writer_state state;
+    uint64_t asked, flushed; /* Calls of ledger_writer_flush, and how many of them are satisfied. */
     bool stopping, stopped;
 };
 
 /* Another worker's checkpoint is left to that worker for one round, after which it is taken for dead. */
-static bool publish(struct keeper *k, const struct round *r, bool urgent, struct error *err)
+static bool publish(struct ledger_writer *k, const struct round *r, bool urgent, struct error *err)
 {
-    if (!k->bulletin || r->diverged.size)
+    if (!k->checkpoint_topic || r->diverged.size)
         return true;
     /* A missing topic is told of before anything waits for it, but keeps no worker from finishing. */
     if (!r->note.ptr)
-        return urgent || bulletin_exists(k->bulletin, err);
-    if (bulletin_ends_with(k->bulletin, r->note))
+        return urgent || checkpoint_topic_exists(k->checkpoint_topic, err);
+    if (checkpoint_topic_ends_with(k->checkpoint_topic, r->note))
         return true;
     bool due = r->stored || urgent || slice_equal(r->note, buf_slice(&k->unpublished));
     k->unpublished.len = 0;
     buf_add(&k->unpublished, r->note);
-    return !due || (bulletin_exists(k->bulletin, err) && bulletin_post(k->bulletin, r->note, err));
+    return !due || (checkpoint_topic_exists(k->checkpoint_topic, err) && checkpoint_topic_post(k->checkpoint_topic, r->note, err));
 }
 
-static void record(struct keeper *k, const struct round *r)
+static void record(struct ledger_writer *k, const struct round *r)
 {
     bool diverged = r->diverged.size > 0;
     if (!diverged)
@@ -80,7 +80,7 @@ static void record(struct keeper *k, const struct round *r)
     guard_unlock(&k->guard);
 }
 
-static bool keep(struct keeper *k, bool urgent, enum round_result *result, struct error *err)
+static bool keep(struct ledger_writer *k, bool urgent, enum round_result *result, struct error *err)
 {
     struct round_plan plan = {
         .origin = buf_slice(&k->origin),
@@ -90,10 +90,10 @@ static bool keep(struct keeper *k, bool urgent, enum round_result *result, struc
         .replace_signature = k->held.size == 0,
     };
     /* The topic is read first: whatever is on it was committed earlier, so a sound database has it. */
-    if (k->bulletin && plan.origin.len) {
-        if (!bulletin_read(k->bulletin, plan.origin, err))
+    if (k->checkpoint_topic && plan.origin.len) {
+        if (!checkpoint_topic_read(k->checkpoint_topic, plan.origin, err))
             return false;
-        plan.published = *bulletin_largest(k->bulletin);
+        plan.published = *checkpoint_topic_largest(k->checkpoint_topic);
     }
 
     SCOPED_ARENA(arena);
@@ -111,7 +111,7 @@ static bool keep(struct keeper *k, bool urgent, enum round_result *result, struc
     return publish(k, &r, urgent, err);
 }
 
-static void complain(struct keeper *k, bool ok, const struct error *err)
+static void complain(struct ledger_writer *k, bool ok, const struct error *err)
 {
     if (ok && k->state.failing)
         log_info("the ledger is being kept again");
@@ -130,7 +130,7 @@ static int64_t pause_after(bool ok, enum round_result result, bool urgent)
 
 static void *work(void *context)
 {
-    struct keeper *k = context;
+    struct ledger_writer *k = context;
     guard_lock(&k->guard);
     while (!k->stopping) {
         uint64_t asked = k->asked;
@@ -155,7 +155,7 @@ static void *work(void *context)
     }
     guard_unlock(&k->guard);
 
-    bulletin_close(k->bulletin);
+    checkpoint_topic_close(k->checkpoint_topic);
     db_free(k->db);
     guard_lock(&k->guard);
     k->stopped = true;
@@ -163,7 +163,7 @@ static void *work(void *context)
     return NULL;
 }
 
-static void release(struct keeper *k)
+static void release(struct ledger_writer *k)
 {
     guard_destroy(&k->guard);
     buf_free(&k->origin);
@@ -172,7 +172,7 @@ static void release(struct keeper *k)
     free(k);
 }
 
-static bool equip(struct keeper *k, const struct args *args, const char *topic, struct error *err)
+static bool equip(struct ledger_writer *k, const struct args *args, const char *topic, struct error *err)
 {
     const char *path = args_text(args, "signing-key");
     k->signs = path != NULL;
@@ -184,25 +184,25 @@ static bool equip(struct keeper *k, const struct args *args, const char *topic, 
         return false;
     db_set_patience(k->db, patience_ms);
     if (topic)
-        k->bulletin = bulletin_open(args, topic, db_audit(k->db), err);
-    return !topic || k->bulletin;
+        k->checkpoint_topic = checkpoint_topic_open(args, topic, db_audit(k->db), err);
+    return !topic || k->checkpoint_topic;
 }
 
-struct keeper *keeper_start(const struct args *args, const char *topic, struct error *err)
+struct ledger_writer *ledger_writer_start(const struct args *args, const char *topic, struct error *err)
 {
-    struct keeper *k = mem_new(1, sizeof *k);
+    struct ledger_writer *k = mem_new(1, sizeof *k);
     guard_init(&k->guard);
     if (equip(k, args, topic, err)) {
         k->thread = thread_start("ledger", work, k);
         return k;
     }
-    bulletin_close(k->bulletin);
+    checkpoint_topic_close(k->checkpoint_topic);
     db_free(k->db);
     release(k);
     return NULL;
 }
 
-bool keeper_flush(struct keeper *k, int timeout_ms, struct error *err)
+bool ledger_writer_flush(struct ledger_writer *k, int timeout_ms, struct error *err)
 {
     int64_t deadline = system_ms() + timeout_ms;
     guard_lock(&k->guard);
@@ -221,15 +221,15 @@ bool keeper_flush(struct keeper *k, int timeout_ms, struct error *err)
     return done;
 }
 
-struct keeper_state keeper_state(struct keeper *k)
+struct ledger_writer_state ledger_writer_state(struct ledger_writer *k)
 {
     guard_lock(&k->guard);
-    struct keeper_state state = k->state;
+    struct ledger_writer_state state = k->state;
     guard_unlock(&k->guard);
     return state;
 }
 
-void keeper_stop(struct keeper *k)
+void ledger_writer_stop(struct ledger_writer *k)
 {
     if (!k)
         return;

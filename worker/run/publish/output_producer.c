@@ -22,8 +22,8 @@ enum extent {
     EXTENT_NOTHING, /* Nor its key and headers. */
 };
 
-struct sender {
-    const struct shared *shared;
+struct output_producer {
+    const struct run_context *shared;
     struct db *db;
     struct codec *codec;
     struct kafka *kafka; /* NULL after a failure, until the next check. */
@@ -37,14 +37,14 @@ struct sender {
 
 static void on_delivery(void *context, const rd_kafka_message_t *message)
 {
-    struct sender *c = context;
+    struct output_producer *c = context;
     c->heard_ms = system_ms();
     if (!c->refusal)
         c->refusal = message->err;
 }
 
 /* A message never times out by itself, or a later one could overtake it. */
-static bool connect_producer(struct sender *c, struct error *err)
+static bool connect_producer(struct output_producer *c, struct error *err)
 {
     static const struct kafka_setting settings[] = {
         {"message.timeout.ms", "0", true},
@@ -58,18 +58,18 @@ static bool connect_producer(struct sender *c, struct error *err)
     return c->kafka != NULL;
 }
 
-struct sender *sender_new(const struct shared *shared, struct db *db, struct error *err)
+struct output_producer *output_producer_new(const struct run_context *shared, struct db *db, struct error *err)
 {
-    struct sender *c = mem_new(1, sizeof *c);
+    struct output_producer *c = mem_new(1, sizeof *c);
     c->shared = shared;
     c->db = db;
     if ((c->codec = codec_open(shared->args, err)) && connect_producer(c, err))
         return c;
-    sender_free(c);
+    output_producer_free(c);
     return NULL;
 }
 
-static void drop_producer(struct sender *c)
+static void drop_producer(struct output_producer *c)
 {
     if (c->kafka) {
         rd_kafka_purge(kafka_handle(c->kafka),
@@ -81,7 +81,7 @@ static void drop_producer(struct sender *c)
     c->refusal = RD_KAFKA_RESP_ERR_NO_ERROR;
 }
 
-void sender_free(struct sender *c)
+void output_producer_free(struct output_producer *c)
 {
     if (!c)
         return;
@@ -91,17 +91,17 @@ void sender_free(struct sender *c)
     free(c);
 }
 
-void sender_interrupt(struct sender *c)
+void output_producer_interrupt(struct output_producer *c)
 {
     c->interrupted = true;
 }
 
-static bool may_go_on(struct sender *c, struct error *err)
+static bool may_go_on(struct output_producer *c, struct error *err)
 {
     return !c->interrupted || error_set(err, ERROR_RETRY, "the worker is stopping");
 }
 
-bool sender_check(struct sender *c, enum output_kind kind, struct error *err)
+bool output_producer_check(struct output_producer *c, enum output_kind kind, struct error *err)
 {
     if (!c->kafka && !(may_go_on(c, err) && connect_producer(c, err)))
         return false;
@@ -119,7 +119,7 @@ static bool is_too_large(rd_kafka_resp_err_t code)
 }
 
 /* Waits for all that was sent. On failure, c->refusal says why if Kafka did. */
-static bool settle(struct sender *c, enum output_kind kind, struct error *err)
+static bool settle(struct output_producer *c, enum output_kind kind, struct error *err)
 {
     const char *topic = c->shared->output_topics[kind];
     c->heard_ms = system_ms();
@@ -151,7 +151,7 @@ static void add_number_header(rd_kafka_headers_t *headers, struct slice name, in
     add_header(headers, name, buf_slice(&text));
 }
 
-static void send_message(struct sender *c, enum output_kind kind, struct slice key, struct slice value,
+static void send_message(struct output_producer *c, enum output_kind kind, struct slice key, struct slice value,
                          rd_kafka_headers_t *headers)
 {
     rd_kafka_resp_err_t code =
@@ -160,7 +160,7 @@ static void send_message(struct sender *c, enum output_kind kind, struct slice k
         c->refusal = code;
 }
 
-static bool send_finding(struct sender *c, enum output_kind kind, struct row *row, struct error *err)
+static bool send_finding(struct output_producer *c, enum output_kind kind, struct row *row, struct error *err)
 {
     const char *topic = c->shared->output_topics[kind];
     SCOPED_ARENA(arena);
@@ -187,7 +187,7 @@ static bool send_finding(struct sender *c, enum output_kind kind, struct row *ro
     return c->one_by_one[kind] || c->refusal ? settle(c, kind, err) : true;
 }
 
-static void send_extent(struct sender *c, const struct rejection *r, enum extent extent)
+static void send_extent(struct output_producer *c, const struct rejection *r, enum extent extent)
 {
     const struct slice none = {0};
     rd_kafka_headers_t *headers = rd_kafka_headers_new(8);
@@ -207,7 +207,7 @@ static void send_extent(struct sender *c, const struct rejection *r, enum extent
                  extent == EXTENT_WHOLE ? r->payload : none, headers);
 }
 
-static bool send_rejection(struct sender *c, struct row *row, struct error *err)
+static bool send_rejection(struct output_producer *c, struct row *row, struct error *err)
 {
     struct rejection r;
     rejection_read(row, &r);
@@ -227,7 +227,7 @@ static bool send_rejection(struct sender *c, struct row *row, struct error *err)
     }
 }
 
-bool sender_deliver(struct sender *c, enum output_kind kind, const PGresult *outputs, struct error *err)
+bool output_producer_deliver(struct output_producer *c, enum output_kind kind, const PGresult *outputs, struct error *err)
 {
     bool ok = true;
     c->alive_ms = system_ms();

@@ -4,19 +4,19 @@
 
 #include "worker/run/shared/context.h"
 
-struct sender;
+struct output_producer;
 
 /* It keeps the transaction on `db` alive while it waits for Kafka. NULL on a bad setting. */
-struct sender *sender_new(const struct shared *shared, struct db *db, struct error *err);
-void sender_free(struct sender *c); /* Accepts NULL. */
+struct output_producer *output_producer_new(const struct run_context *shared, struct db *db, struct error *err);
+void output_producer_free(struct output_producer *c); /* Accepts NULL. */
 /* From any thread: makes this and every later delivery fail at once. */
-void sender_interrupt(struct sender *c);
+void output_producer_interrupt(struct output_producer *c);
 
 /* Checks that the kind's topic is there. That costs nothing while deliveries to it succeed. */
-MUST_CHECK bool sender_check(struct sender *c, enum output_kind kind, struct error *err);
-/* After sender_check: sends the rows of outbox_take in order, and returns once all are acknowledged. After
+MUST_CHECK bool output_producer_check(struct output_producer *c, enum output_kind kind, struct error *err);
+/* After output_producer_check: sends the rows of outbox_take in order, and returns once all are acknowledged. After
  * a failure, nothing of them is still waiting to be sent. */
-MUST_CHECK bool sender_deliver(struct sender *c, enum output_kind kind, const PGresult *outputs,
+MUST_CHECK bool output_producer_deliver(struct output_producer *c, enum output_kind kind, const PGresult *outputs,
                                struct error *err);
 
 #endif

@@ -9,12 +9,12 @@ enum {
 };
 
 struct publisher {
-    const struct shared *shared;
+    const struct run_context *shared;
     pthread_t thread;
 
     /* The thread's own. */
     struct db *db;
-    struct sender *sender;
+    struct output_producer *output_producer;
     struct {
         unsigned failures;
         int64_t retry_ms;
@@ -32,7 +32,7 @@ static bool publish_some(struct publisher *p, enum output_kind kind, bool *more,
     if (!db_begin(p->db, DB_WORKER, err))
         return db_end(p->db, false, err);
     SCOPED_RESULT *outputs = outbox_take(p->db, kind, more, err);
-    return db_end(p->db, outputs && sender_deliver(p->sender, kind, outputs, err), err);
+    return db_end(p->db, outputs && output_producer_deliver(p->output_producer, kind, outputs, err), err);
 }
 
 static void note_trouble(struct publisher *p, const struct error *err)
@@ -51,7 +51,7 @@ static bool serve(struct publisher *p, enum output_kind kind, bool due)
         return due;
     struct error err;
     bool more = false;
-    bool ok = sender_check(p->sender, kind, &err) && (!due || publish_some(p, kind, &more, &err));
+    bool ok = output_producer_check(p->output_producer, kind, &err) && (!due || publish_some(p, kind, &more, &err));
     q->failures = ok ? 0 : q->failures + 1;
     q->retry_ms = ok ? 0 : system_ms() + thread_backoff_ms(q->failures);
     if (q->failures != 1)
@@ -124,16 +124,16 @@ static void *work(void *context)
 
 static void release(struct publisher *p)
 {
-    sender_free(p->sender);
+    output_producer_free(p->output_producer);
     db_free(p->db);
     free(p);
 }
 
-struct publisher *publisher_start(const struct shared *shared, struct error *err)
+struct publisher *publisher_start(const struct run_context *shared, struct error *err)
 {
     struct publisher *p = mem_new(1, sizeof *p);
     p->shared = shared;
-    if (!(p->db = shared_db(shared, "publisher", err)) || !(p->sender = sender_new(shared, p->db, err))) {
+    if (!(p->db = shared_db(shared, "publisher", err)) || !(p->output_producer = output_producer_new(shared, p->db, err))) {
         release(p);
         return NULL;
     }
@@ -146,7 +146,7 @@ void publisher_stop(struct publisher *p)
 {
     if (!p)
         return;
-    sender_interrupt(p->sender);
+    output_producer_interrupt(p->output_producer);
     guard_lock(&p->guard);
     p->stopping = true;
     guard_announce(&p->guard);

@@ -6,7 +6,7 @@
 #include "worker/run/health/metrics.h"
 #include "worker/run/pipeline.h"
 
-struct shared {
+struct run_context {
     const struct args *args;
     const struct pipeline_plan *plan;
     struct health *health;
@@ -20,7 +20,7 @@ struct shared {
 };
 
 /* A connection for one of the threads. NULL on failure. */
-static inline struct db *shared_db(const struct shared *shared, const char *task, struct error *err)
+static inline struct db *shared_db(const struct run_context *shared, const char *task, struct error *err)
 {
     struct db *db = db_new(args_text(shared->args, "database"), shared->audit, task, err);
     if (db)

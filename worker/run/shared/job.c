@@ -16,7 +16,7 @@ struct hash job_fingerprint(int64_t instant, struct slice key, struct slice valu
 }
 
 /* `anchor` is the last item of the partition that is no skip, if there is one. */
-static void move(struct mark *m, const struct item *first, const struct item *last, const struct item *anchor)
+static void move(struct partition_offset *m, const struct item *first, const struct item *last, const struct item *anchor)
 {
     if (m->next == OFFSET_NONE)
         m->first = first->origin.offset;
@@ -28,7 +28,7 @@ static void move(struct mark *m, const struct item *first, const struct item *la
                                     job_fingerprint(anchor->origin.instant, anchor->key, anchor->value)};
 }
 
-void job_advance(const struct job *job, const struct tag *tags, size_t count, struct marks *marks)
+void job_advance(const struct job *job, const struct tag *tags, size_t count, struct partition_offsets *marks)
 {
     struct {
         const struct item *first, *last, *anchor;
@@ -55,7 +55,7 @@ void job_advance(const struct job *job, const struct tag *tags, size_t count, st
     free(ends);
 }
 
-void job_copy_marks(struct marks *to, const struct marks *from)
+void job_copy_marks(struct partition_offsets *to, const struct partition_offsets *from)
 {
     to->count = 0;
     for (size_t i = 0; i < from->count; i++)

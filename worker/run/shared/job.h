@@ -1,4 +1,4 @@
-/* worker/run/shared/job.h: a batch and the offsets that it moves, as they pass from the intake to the crew and
+/* worker/run/shared/job.h: a batch and the offsets that it moves, as they pass from the fetcher to the commit pool and
  * back. One thread has a job at a time. */
 #ifndef WORKER_RUN_SHARED_JOB_H
 #define WORKER_RUN_SHARED_JOB_H
@@ -10,20 +10,20 @@ struct job {
     struct batch batch;
     int64_t opened_ms; /* When its first item came. */
 
-    /* From the intake. */
+    /* From the fetcher. */
     unsigned epoch;
     const char *cluster_id;
-    struct marks marks; /* Of all its partitions, before the batch; the crew moves them as it commits. */
+    struct partition_offsets marks; /* Of all its partitions, before the batch; the commit pool moves them as it commits. */
     bool survey;        /* Read all the stored marks afterwards. */
 
-    /* From the crew. */
+    /* From the commit pool. */
     bool stale; /* The stored marks were others, and some of the batch was not applied. */
-    struct marks stored;
+    struct partition_offsets stored;
 };
 
 /* Moves the marks over `count` of the job's items. They must include the partition of each. */
-void job_advance(const struct job *job, const struct tag *tags, size_t count, struct marks *marks);
-void job_copy_marks(struct marks *to, const struct marks *from);
+void job_advance(const struct job *job, const struct tag *tags, size_t count, struct partition_offsets *marks);
+void job_copy_marks(struct partition_offsets *to, const struct partition_offsets *from);
 void job_free(struct job *job);
 
 /* Tells one message from another that has the same offset in a later topic of the same name. */
