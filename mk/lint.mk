@@ -2,7 +2,7 @@
 # FILES="core/graph/graph.c deploy/fetch.sh" limits either to those.
 
 FILES ?= $(shell git ls-files --cached --others --exclude-standard)
-LINT_GOALS := lint-c-format lint-shell lint-python lint-typescript lint-c
+LINT_GOALS := lint-includes lint-c-format lint-shell lint-python lint-typescript lint-c
 
 .PHONY: lint format $(LINT_GOALS)
 lint:
@@ -23,6 +23,9 @@ TYPED_PYTHON_FILES = $(filter-out tests/%,$(PYTHON_FILES))
 # The projects that hold one of the scripts.
 TYPESCRIPT_PROJECTS = $(foreach project,$(shell git ls-files --cached --others --exclude-standard '*tsconfig.json'), \
 	$(if $(call files_like,$(dir $(project))%.ts $(dir $(project))%.js),$(project)))
+
+lint-includes:
+	@awk -f mk/includes.awk $(filter-out tests/% deploy/%,$(C_FILES)) </dev/null
 
 lint-c-format:
 	@$(if $(C_FILES),clang-format --dry-run --Werror $(C_FILES))

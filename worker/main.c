@@ -4,8 +4,8 @@
 #include <stdio.h>
 
 #include "core/base/text.h"
-#include "worker/cli/help.h"
 #include "worker/cli/common.h"
+#include "worker/cli/help.h"
 #include "worker/os/log.h"
 
 static void out_of_memory(void)

@@ -1,4 +1,5 @@
-/* core/base/arena.h: many small allocations that end together. Zero is an empty arena. Nothing in it moves. */
+/* core/base/arena.h: many small allocations that end together. Zero is an empty arena. Nothing in it moves.
+ */
 #ifndef CORE_BASE_ARENA_H
 #define CORE_BASE_ARENA_H
 

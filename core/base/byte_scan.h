@@ -1,5 +1,5 @@
-/* core/base/byte_scan.h: finds bytes of a kind among 16 at a time, with SSE2 where there is some. A function that
- * takes a pointer reads BLOCK_SIZE bytes, and returns a mask with bit i set for byte i. */
+/* core/base/byte_scan.h: finds bytes of a kind among 16 at a time, with SSE2 where there is some. A function
+ * that takes a pointer reads BLOCK_SIZE bytes, and returns a mask with bit i set for byte i. */
 #ifndef CORE_BASE_BYTE_SCAN_H
 #define CORE_BASE_BYTE_SCAN_H
 

@@ -1,4 +1,5 @@
-/* core/base/canonical_json.h: writes the compact JSON that every hash is taken over, and that loopseal prints.
+/* core/base/canonical_json.h: writes the compact JSON that every hash is taken over, and that loopseal
+ * prints.
  *
  * Strings are escaped as ECMAScript's JSON.stringify does. The caller gives keys in the order it needs.
  * Commas place themselves: one goes before a key or value unless the buffer is empty or ends in one of
@@ -8,8 +9,8 @@
 
 #include <stdint.h>
 
-#include "core/base/byte_scan.h"
 #include "core/base/buf.h"
+#include "core/base/byte_scan.h"
 #include "core/base/hash.h"
 
 /* Writes the comma and the key, and returns where the value goes, with room for `size` bytes. */

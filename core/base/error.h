@@ -1,4 +1,5 @@
-/* core/base/error.h: the one error type. The code tells the caller what to do next; the message is for people. */
+/* core/base/error.h: the one error type. The code tells the caller what to do next; the message is for
+ * people. */
 #ifndef CORE_BASE_ERROR_H
 #define CORE_BASE_ERROR_H
 

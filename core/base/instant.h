@@ -1,4 +1,5 @@
-/* core/base/instant.h: milliseconds since 1970 in UTC, as Kafka stamps them. Calendar arithmetic, no clock. */
+/* core/base/instant.h: milliseconds since 1970 in UTC, as Kafka stamps them. Calendar arithmetic, no clock.
+ */
 #ifndef CORE_BASE_INSTANT_H
 #define CORE_BASE_INSTANT_H
 

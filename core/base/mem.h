@@ -1,5 +1,5 @@
-/* core/base/mem.h: allocation that does not fail. When memory runs out the process aborts, which loses nothing:
- * progress is recorded only in the transaction that stores its effects. */
+/* core/base/mem.h: allocation that does not fail. When memory runs out the process aborts, which loses
+ * nothing: progress is recorded only in the transaction that stores its effects. */
 #ifndef CORE_BASE_MEM_H
 #define CORE_BASE_MEM_H
 

@@ -1,10 +1,10 @@
-/* core/base/names.h: the distinct texts of one session (ids, tasks and layers), numbered from 0 as they are first
- * met. Zero is an empty set. */
+/* core/base/names.h: the distinct texts of one session (ids, tasks and layers), numbered from 0 as they are
+ * first met. Zero is an empty set. */
 #ifndef CORE_BASE_NAMES_H
 #define CORE_BASE_NAMES_H
 
-#include "core/base/small_vec.h"
 #include "core/base/hash_table.h"
+#include "core/base/small_vec.h"
 
 #define NAME_NONE UINT32_MAX
 

@@ -1,4 +1,5 @@
-/* core/base/slice.h: borrowed bytes, not NUL-terminated. A NULL ptr means "absent", which differs from empty. */
+/* core/base/slice.h: borrowed bytes, not NUL-terminated. A NULL ptr means "absent", which differs from empty.
+ */
 #ifndef CORE_BASE_SLICE_H
 #define CORE_BASE_SLICE_H
 

@@ -1,5 +1,5 @@
-/* core/base/small_vec.h: a growing array for what sessions keep. Beside VEC it has a smaller header and less spare
- * room, since the spare room of every cached session counts against the cache. */
+/* core/base/small_vec.h: a growing array for what sessions keep. Beside VEC it has a smaller header and less
+ * spare room, since the spare room of every cached session counts against the cache. */
 #ifndef CORE_BASE_SMALL_VEC_H
 #define CORE_BASE_SMALL_VEC_H
 
@@ -8,7 +8,7 @@
 #include "core/base/mem.h"
 
 /* Zero is empty; release it with free(v.items). */
-#define SMALL_VEC(type)                                                                                          \
+#define SMALL_VEC(type)                                                                                      \
     struct {                                                                                                 \
         type *items;                                                                                         \
         uint32_t count, capacity;                                                                            \
@@ -19,12 +19,13 @@ static inline size_t small_vec_capacity(size_t needed)
     return needed + needed / 5 + 2;
 }
 
-#define SMALL_VEC_RESERVE(v, needed)                                                                             \
-    ((needed) > (v).capacity ? (void)((v).capacity = (uint32_t)small_vec_capacity(needed),                       \
+#define SMALL_VEC_RESERVE(v, needed)                                                                         \
+    ((needed) > (v).capacity ? (void)((v).capacity = (uint32_t)small_vec_capacity(needed),                   \
                                       (v).items = mem_resize((v).items, (v).capacity, sizeof *(v).items))    \
                              : (void)0)
 /* The value must not read v. */
-#define SMALL_VEC_PUSH(v, ...) (SMALL_VEC_RESERVE(v, (v).count + 1), (void)((v).items[(v).count++] = (__VA_ARGS__)))
+#define SMALL_VEC_PUSH(v, ...)                                                                               \
+    (SMALL_VEC_RESERVE(v, (v).count + 1), (void)((v).items[(v).count++] = (__VA_ARGS__)))
 
 /* What an allocation takes from the heap: malloc adds a word, and rounds up to 16 bytes. */
 static inline size_t heap_bytes(size_t size)

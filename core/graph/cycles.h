@@ -1,4 +1,5 @@
-/* core/graph/cycles.h: lists the simple cycles through one edge, in their documented order (docs/advisories.md).
+/* core/graph/cycles.h: lists the simple cycles through one edge, in their documented order
+ * (docs/advisories.md).
  *
  * The search is depth-first, with the blocking of Johnson, "Finding all the elementary circuits of a
  * directed graph" (1975), so each cycle costs at most O(nodes + edges) of the edge's component. */

@@ -5,8 +5,8 @@
 #ifndef CORE_GRAPH_GRAPH_H
 #define CORE_GRAPH_GRAPH_H
 
-#include "core/base/small_vec.h"
 #include "core/base/hash_table.h"
+#include "core/base/small_vec.h"
 
 enum direction {
     FORWARD,

@@ -98,7 +98,8 @@ void order_free(struct order *o)
 
 size_t order_bytes(const struct order *o)
 {
-    return o ? heap_bytes(sizeof *o) + SMALL_VEC_BYTES(o->order_list.places) + SMALL_VEC_BYTES(o->members) : 0;
+    return o ? heap_bytes(sizeof *o) + SMALL_VEC_BYTES(o->order_list.places) + SMALL_VEC_BYTES(o->members)
+             : 0;
 }
 
 void order_scratch_free(struct order_scratch *scratch)
@@ -238,8 +239,8 @@ static void reorder(struct search *s, uint32_t from)
     struct order_list *order_list = &s->order->order_list;
     uint32_t pivot = scratch->heap[FORWARD].count ? scratch->heap[FORWARD].items[0].leader : from;
     size_t *behind = &scratch->scanned[BACKWARD].count;
-    while (*behind &&
-           order_list_label(order_list, scratch->scanned[BACKWARD].items[*behind - 1]) <= order_list_label(order_list, pivot))
+    while (*behind && order_list_label(order_list, scratch->scanned[BACKWARD].items[*behind - 1]) <=
+                          order_list_label(order_list, pivot))
         --*behind;
     if (s->met) {
         mark_cycle(s, FORWARD);

@@ -1,4 +1,5 @@
-/* core/graph/topological_order.h: a topological order of a graph's strongly connected components, kept as edges arrive.
+/* core/graph/topological_order.h: a topological order of a graph's strongly connected components, kept as
+ * edges arrive.
  *
  * It is the two-way ordered search of Haeupler, Kavitha, Mathew, Sen and Tarjan, "Incremental cycle
  * detection, topological ordering, and strong component maintenance" (2012). An edge that agrees with the

@@ -1,4 +1,5 @@
-/* core/graph/union_find.h: tells whether a graph has no cycle even when its edges are read both ways. Zero is ready.
+/* core/graph/union_find.h: tells whether a graph has no cycle even when its edges are read both ways. Zero is
+ * ready.
  *
  * A chain whose records arrive out of order is such a graph. Keeping it in topological order would move each
  * node many times as the pieces join, and this spares it that. */

@@ -1,4 +1,5 @@
-/* core/graph/visited_set.h: a number for each node, all of which return to 0 in O(1). Zero is an empty set. */
+/* core/graph/visited_set.h: a number for each node, all of which return to 0 in O(1). Zero is an empty set.
+ */
 #ifndef CORE_GRAPH_VISITED_SET_H
 #define CORE_GRAPH_VISITED_SET_H
 

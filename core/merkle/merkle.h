@@ -1,4 +1,5 @@
-/* core/merkle/merkle.h: proofs about the two trees of core/merkle/tree.h (RFC 6962, sections 2.1.1 and 2.1.2).
+/* core/merkle/merkle.h: proofs about the two trees of core/merkle/tree.h (RFC 6962, sections 2.1.1
+ * and 2.1.2).
  *
  * A proof in a log is planned as the ranges of leaves whose roots it lists, so that one plan serves a log in
  * memory and a log in a database. Sizes are at most INT64_MAX. */

@@ -1,4 +1,5 @@
-/* core/session/advisory.h: one finding about a session, as it is published and stored (docs/advisories.md). */
+/* core/session/advisory.h: one finding about a session, as it is published and stored (docs/advisories.md).
+ */
 #ifndef CORE_SESSION_ADVISORY_H
 #define CORE_SESSION_ADVISORY_H
 

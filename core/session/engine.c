@@ -71,11 +71,12 @@ void session_expect(struct session *s, size_t entries, size_t refs, size_t id_by
 
 size_t session_bytes(const struct session *s)
 {
-    return heap_bytes(sizeof *s + s->summary.tenant.len + s->summary.session_id.len) + SMALL_VEC_BYTES(s->slots) +
-           SMALL_VEC_BYTES(s->refs) + names_bytes(&s->names) + SMALL_VEC_BYTES(s->pending_edges.pool) +
-           chain_bytes(&s->chain) + graph_bytes(&s->graph) + order_bytes(s->order) +
-           SMALL_VEC_BYTES(s->union_find.parents) + heap_bytes(table_bytes(&s->conflicts)) +
-           heap_bytes(s->profile.size) + heap_bytes(s->required.size);
+    return heap_bytes(sizeof *s + s->summary.tenant.len + s->summary.session_id.len) +
+           SMALL_VEC_BYTES(s->slots) + SMALL_VEC_BYTES(s->refs) + names_bytes(&s->names) +
+           SMALL_VEC_BYTES(s->pending_edges.pool) + chain_bytes(&s->chain) + graph_bytes(&s->graph) +
+           order_bytes(s->order) + SMALL_VEC_BYTES(s->union_find.parents) +
+           heap_bytes(table_bytes(&s->conflicts)) + heap_bytes(s->profile.size) +
+           heap_bytes(s->required.size);
 }
 
 const struct session_summary *session_summary(const struct session *s)

@@ -1,4 +1,5 @@
-/* core/session/pending_edges.h: queues of entries that wait for an id or a hash, all in one pool. Zero is an empty pool.
+/* core/session/pending_edges.h: queues of entries that wait for an id or a hash, all in one pool. Zero is an
+ * empty pool.
  *
  * A queue is a ring, named by the number of its newest item, and 0 is the empty queue. */
 #ifndef CORE_SESSION_PENDING_EDGES_H

@@ -2,13 +2,13 @@
 
 #include <inttypes.h>
 
-#include "core/session/chain.h"
 #include "core/base/instant.h"
+#include "core/base/sort.h"
+#include "core/graph/scc.h"
+#include "core/merkle/tree.h"
+#include "core/session/chain.h"
 #include "core/session/checks.h"
 #include "core/session/reachability.h"
-#include "core/graph/scc.h"
-#include "core/base/sort.h"
-#include "core/merkle/tree.h"
 
 static void *scratch_array(const struct session *s, size_t count, size_t size)
 {

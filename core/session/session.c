@@ -3,11 +3,11 @@
 
 #include <inttypes.h>
 
+#include "core/base/text.h"
 #include "core/session/chain.h"
 #include "core/session/checks.h"
-#include "core/session/sealing.h"
-#include "core/base/text.h"
 #include "core/session/edges.h"
+#include "core/session/sealing.h"
 
 static bool has_id(const struct event *e)
 {

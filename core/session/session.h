@@ -5,8 +5,8 @@
 #ifndef CORE_SESSION_SESSION_H
 #define CORE_SESSION_SESSION_H
 
-#include "core/session/advisory.h"
 #include "core/base/error.h"
+#include "core/session/advisory.h"
 #include "core/session/event.h"
 #include "core/session/policy.h"
 #include "core/session/seal.h"

@@ -1,11 +1,10 @@
 #include "core/session/session_set.h"
 
 #include "core/base/instant.h"
-#include "worker/os/system.h"
 
-struct session_set session_set_new(const struct policy *policy)
+struct session_set session_set_new(const struct policy *policy, uint64_t seed)
 {
-    uint64_t seed = system_seed();
+
     return (struct session_set){.engine = engine_new(policy, seed), .seed = seed};
 }
 

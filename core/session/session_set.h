@@ -2,8 +2,8 @@
 #ifndef CORE_SESSION_SESSION_SET_H
 #define CORE_SESSION_SESSION_SET_H
 
-#include "core/session/session.h"
 #include "core/base/hash_table.h"
+#include "core/session/session.h"
 
 struct session_set {
     struct engine *engine;
@@ -15,12 +15,13 @@ struct session_set {
 };
 
 /* The policy's lists must outlive the set. */
-struct session_set session_set_new(const struct policy *policy);
+struct session_set session_set_new(const struct policy *policy, uint64_t seed);
 void session_set_free(struct session_set *r);
 
 /* The event's session. *fresh, if asked for, tells whether no event has named it before. */
 struct session *session_set_find(struct session_set *r, const struct event *e, bool *fresh);
 /* session_apply on the event's session. */
-MUST_CHECK bool session_set_apply(struct session_set *r, const struct event *e, struct outcome *out, struct error *err);
+MUST_CHECK bool session_set_apply(struct session_set *r, const struct event *e, struct outcome *out,
+                                  struct error *err);
 
 #endif

@@ -1,12 +1,13 @@
-/* core/session/state.h: the insides of an engine and a session, for the files that implement core/session/session.h and
- * core/session/inspect.h. Entries are named by their position, from 1, so that 0 can mean "none". */
+/* core/session/state.h: the insides of an engine and a session, for the files that implement
+ * core/session/session.h and core/session/inspect.h. Entries are named by their position, from 1, so that 0
+ * can mean "none". */
 #ifndef CORE_SESSION_STATE_H
 #define CORE_SESSION_STATE_H
 
 #include "core/graph/cycles.h"
 #include "core/graph/union_find.h"
-#include "core/session/session.h"
 #include "core/session/pending_edges.h"
+#include "core/session/session.h"
 
 struct engine {
     struct policy policy;

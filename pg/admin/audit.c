@@ -126,3 +126,13 @@ void audit_origin(struct buf *out, const char *audit, const uint8_t random[stati
     for (int i = 0; i < 16; i++)
         buf_printf(out, "%02x", random[i]);
 }
+
+struct db *audit_connect(const char *conninfo, const char *name, struct arena *arena, struct audit *audit,
+                         struct error *err)
+{
+    struct db *db = db_new(conninfo, name, "command", err);
+    if (db && audit_open(db, arena, audit, err))
+        return db;
+    db_free(db);
+    return NULL;
+}

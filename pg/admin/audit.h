@@ -1,4 +1,5 @@
-/* pg/admin/audit.h: making, migrating and opening an audit's schema. Each call is a transaction of its own. */
+/* pg/admin/audit.h: making, migrating and opening an audit's schema. Each call is a transaction of its own.
+ */
 #ifndef PG_ADMIN_AUDIT_H
 #define PG_ADMIN_AUDIT_H
 
@@ -25,6 +26,10 @@ MUST_CHECK bool audit_stored_version(struct db *db, int *version, struct error *
 
 /* Reads an audit into `arena`. ERROR_FATAL, with what to do, if it is absent, foreign, older or newer. */
 MUST_CHECK bool audit_open(struct db *db, struct arena *arena, struct audit *audit, struct error *err);
+
+/* Makes a connection for a command, and opens the audit on it. NULL on failure. */
+struct db *audit_connect(const char *conninfo, const char *name, struct arena *arena, struct audit *audit,
+                         struct error *err);
 
 /* Creates the audit from *fresh if it is absent, applies the migrations that it lacks, and counts them. Safe
  * beside other callers. It does no DDL and needs no right to on a current schema. */

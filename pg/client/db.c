@@ -92,9 +92,12 @@ const char *db_schema(const struct db *db)
     return db->schema.data;
 }
 
-void db_set_patience(struct db *db, int64_t ms)
+struct db *db_from_settings(const struct db_settings *settings, const char *task, struct error *err)
 {
-    db->patience_ms = ms;
+    struct db *db = db_new(settings->conninfo, settings->audit, task, err);
+    if (db)
+        db->patience_ms = settings->patience_ms;
+    return db;
 }
 
 void db_set_read_limit(struct db *db, int64_t ms)

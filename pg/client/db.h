@@ -21,7 +21,13 @@ const char *db_audit(const struct db *db);
 /* How long a DB_WORKER transaction may keep the server waiting before it is ended. It waits a third as long
  * for a lock, and db_rollback then ends any transaction of the audit that has overstayed. */
 #define DB_DEFAULT_PATIENCE_MS 15000
-void db_set_patience(struct db *db, int64_t ms);
+
+struct db_settings {
+    const char *conninfo, *audit;
+    int64_t patience_ms;
+};
+/* db_new with that time-out. */
+struct db *db_from_settings(const struct db_settings *settings, const char *task, struct error *err);
 
 /* The longest that a statement of a DB_READ transaction may run; 0, the default, leaves it to the server. */
 void db_set_read_limit(struct db *db, int64_t ms);

@@ -1,5 +1,5 @@
-/* pg/client/wire.h: fields in PostgreSQL's binary form, as COPY rows, arrays and parameters hold them: a 32-bit
- * length, or -1 for NULL, then the value. */
+/* pg/client/wire.h: fields in PostgreSQL's binary form, as COPY rows, arrays and parameters hold them: a
+ * 32-bit length, or -1 for NULL, then the value. */
 #ifndef PG_CLIENT_WIRE_H
 #define PG_CLIENT_WIRE_H
 

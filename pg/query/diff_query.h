@@ -1,5 +1,5 @@
-/* pg/query/diff_query.h: an audit's sessions in order of name, and what it has read, for comparing it with another.
- * All within the caller's DB_READ transaction. */
+/* pg/query/diff_query.h: an audit's sessions in order of name, and what it has read, for comparing it with
+ * another. All within the caller's DB_READ transaction. */
 #ifndef PG_QUERY_DIFF_QUERY_H
 #define PG_QUERY_DIFF_QUERY_H
 

@@ -33,8 +33,8 @@ static bool collect(void *context, const PGresult *result, struct error *err)
     return true;
 }
 
-bool finalize_query_session(struct db *db, const struct scope *scope, struct slice session_id, struct arena *arena,
-                  struct finalize_targets *out, struct error *err)
+bool finalize_query_session(struct db *db, const struct scope *scope, struct slice session_id,
+                            struct arena *arena, struct finalize_targets *out, struct error *err)
 {
     static const char sql[] = SELECT_CLOSING "WHERE s.session_id = $3 AND " SCOPE_SESSION;
     struct params p = {0};
@@ -45,14 +45,14 @@ bool finalize_query_session(struct db *db, const struct scope *scope, struct sli
         return false;
     if (out->count == before)
         VEC_PUSH(*out, (struct finalize_target){.tenant = scope->tenant,
-                                        .session_id = session_id,
-                                        .last_event_at = INSTANT_NONE,
-                                        .sent.partition = -1});
+                                                .session_id = session_id,
+                                                .last_event_at = INSTANT_NONE,
+                                                .sent.partition = -1});
     return true;
 }
 
-bool finalize_query_idle(struct db *db, const struct scope *scope, const struct idleness *idle, struct arena *arena,
-                  struct finalize_targets *out, struct error *err)
+bool finalize_query_idle(struct db *db, const struct scope *scope, const struct idleness *idle,
+                         struct arena *arena, struct finalize_targets *out, struct error *err)
 {
     static const char sql[] =
         SELECT_CLOSING "LEFT JOIN (SELECT kafka_partition, max(last_event_at) AS reached FROM session "
@@ -68,7 +68,8 @@ bool finalize_query_idle(struct db *db, const struct scope *scope, const struct 
     return db_stream(db, "find the idle sessions", sql, &p, collect, &(struct collector){arena, out}, err);
 }
 
-bool finalize_query_accepted(struct db *db, const char *topic, const struct finalize_target *c, struct error *err)
+bool finalize_query_accepted(struct db *db, const char *topic, const struct finalize_target *c,
+                             struct error *err)
 {
     static const char sql[] = "SELECT code, message FROM rejection WHERE tenant = $1 AND session_id = $2 "
                               "AND topic = $3 AND kafka_partition = $4 AND kafka_offset = $5";

@@ -1,5 +1,5 @@
-/* pg/query/finalize_query.h: what `finalize` asks of the store. It only reads: a session is closed by an event on the
- * topic, so that a replay agrees. All calls are within a transaction. */
+/* pg/query/finalize_query.h: what `finalize` asks of the store. It only reads: a session is closed by an
+ * event on the topic, so that a replay agrees. All calls are within a transaction. */
 #ifndef PG_QUERY_FINALIZE_QUERY_H
 #define PG_QUERY_FINALIZE_QUERY_H
 
@@ -25,7 +25,7 @@ struct finalize_targets {
 
 /* Appends the session of that name, with its texts in `arena`. One that is not stored is open and empty. */
 MUST_CHECK bool finalize_query_session(struct db *db, const struct scope *scope, struct slice session_id,
-                             struct arena *arena, struct finalize_targets *out, struct error *err);
+                                       struct arena *arena, struct finalize_targets *out, struct error *err);
 
 struct idleness {
     int64_t now, for_ms;
@@ -37,10 +37,10 @@ struct idleness {
 
 /* Appends the unsealed sessions with records and no entry for so long, oldest first. Scans the sessions. */
 MUST_CHECK bool finalize_query_idle(struct db *db, const struct scope *scope, const struct idleness *idle,
-                             struct arena *arena, struct finalize_targets *out, struct error *err);
+                                    struct arena *arena, struct finalize_targets *out, struct error *err);
 
 /* Fails with ERROR_INPUT, and the worker's code and message, if the event that was sent was rejected. */
 MUST_CHECK bool finalize_query_accepted(struct db *db, const char *topic, const struct finalize_target *c,
-                                 struct error *err);
+                                        struct error *err);
 
 #endif

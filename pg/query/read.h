@@ -8,10 +8,10 @@
 #ifndef PG_QUERY_READ_H
 #define PG_QUERY_READ_H
 
-#include "worker/view/drawing.h"
+#include "pg/query/scope.h"
 #include "pg/tables/entry.h"
 #include "pg/tables/rejection.h"
-#include "pg/query/scope.h"
+#include "worker/view/drawing.h"
 
 /* Paging by key: rows that arrive meanwhile neither repeat nor hide any that were there. */
 struct page {

@@ -2,8 +2,8 @@
 
 #include "core/base/canonical_json.h"
 #include "core/base/text.h"
-#include "pg/tables/advisory_row.h"
 #include "pg/query/listing.h"
+#include "pg/tables/advisory_row.h"
 
 struct advisory_listing {
     bool (*each)(void *context, const struct advisory *, struct error *);

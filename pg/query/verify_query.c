@@ -25,7 +25,8 @@ static void read_session(struct row *r, struct arena *arena, struct stored_sessi
     s->redacted = row_ints(r, arena, &s->redacted_count);
 }
 
-static bool read_sessions(struct db *db, struct id_range range, struct verify_query_page *page, struct error *err)
+static bool read_sessions(struct db *db, struct id_range range, struct verify_query_page *page,
+                          struct error *err)
 {
     static const char sql[] =
         "SELECT " SESSION_COLUMNS ", " SEAL_COLUMNS ", l.session IS NOT NULL, "
@@ -84,7 +85,8 @@ static bool read_advisories(struct db *db, struct verify_query_page *page, struc
     return true;
 }
 
-bool verify_query_page_read(struct db *db, struct id_range range, struct verify_query_page *page, struct error *err)
+bool verify_query_page_read(struct db *db, struct id_range range, struct verify_query_page *page,
+                            struct error *err)
 {
     verify_query_page_free(page);
     return read_sessions(db, range, page, err) && (page->count == 0 || read_advisories(db, page, err));
@@ -99,8 +101,8 @@ void verify_query_page_free(struct verify_query_page *page)
 }
 
 bool verify_query_entries(struct db *db, struct id_range range,
-                      bool (*each)(void *context, const PGresult *row, struct error *), void *context,
-                      struct error *err)
+                          bool (*each)(void *context, const PGresult *row, struct error *), void *context,
+                          struct error *err)
 {
     static const char sql[] = "SELECT " ENTRY_COLUMNS " FROM entry e WHERE e.session BETWEEN $1 AND $2 "
                               "ORDER BY e.session, e.position";
@@ -154,8 +156,9 @@ static bool visit_leaf(void *context, const PGresult *row, struct error *err)
     return w->each(w->context, &leaf, err);
 }
 
-bool verify_query_leaves(struct db *db, bool (*each)(void *context, const struct stored_leaf *, struct error *),
-                     void *context, struct error *err)
+bool verify_query_leaves(struct db *db,
+                         bool (*each)(void *context, const struct stored_leaf *, struct error *),
+                         void *context, struct error *err)
 {
     static const char sql[] = "SELECT l.ledger_index, l.hashes, c.note, " SEAL_COLUMNS " FROM ledger l "
                               "LEFT JOIN seal z ON z.session = l.session "
@@ -183,7 +186,7 @@ static bool visit_stray(void *context, const PGresult *row, struct error *err)
 }
 
 bool verify_query_strays(struct db *db, bool (*each)(void *context, const struct stray *, struct error *),
-                     void *context, struct error *err)
+                         void *context, struct error *err)
 {
     static const char sql[] =
         "SELECT 'seal'::text, tenant, session_id, count(*), 0::bigint FROM seal z "

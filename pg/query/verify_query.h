@@ -1,12 +1,13 @@
-/* pg/query/verify_query.h: the stored data as one who doubts it reads it: across tenants, damaged rows and all.
+/* pg/query/verify_query.h: the stored data as one who doubts it reads it: across tenants, damaged rows and
+ * all.
  *
  * All within the caller's DB_READ transaction. A callback gets what lasts for its call, and may not use the
  * connection. */
 #ifndef PG_QUERY_VERIFY_QUERY_H
 #define PG_QUERY_VERIFY_QUERY_H
 
-#include "pg/tables/entry.h"
 #include "pg/tables/advisory_row.h"
+#include "pg/tables/entry.h"
 #include "pg/tables/session.h"
 
 /* Values of session.id, both inclusive. */
@@ -43,18 +44,19 @@ struct verify_query_page {
 
 /* Replaces the page. It takes at least one session if there is one, and stops at a few megabytes. */
 MUST_CHECK bool verify_query_page_read(struct db *db, struct id_range range, struct verify_query_page *page,
-                                   struct error *err);
+                                       struct error *err);
 void verify_query_page_free(struct verify_query_page *page);
 
 /* Streams the rows of ENTRY_COLUMNS, by session and position. */
 MUST_CHECK bool verify_query_entries(struct db *db, struct id_range range,
-                                 bool (*each)(void *context, const PGresult *row, struct error *),
-                                 void *context, struct error *err);
+                                     bool (*each)(void *context, const PGresult *row, struct error *),
+                                     void *context, struct error *err);
 /* One such row, or none. NULL on failure. */
 PGresult *verify_query_entry(struct db *db, int64_t session, uint32_t position, struct error *err);
 /* The name of the first column in which such a row is not what storing `entry`, which was read from it, would
  * write; NULL if there is none. That is how a row could show one thing in SQL and hash another. */
-const char *verify_query_irregular_column(const PGresult *row, const struct entry *entry, struct buf *scratch);
+const char *verify_query_irregular_column(const PGresult *row, const struct entry *entry,
+                                          struct buf *scratch);
 
 struct stored_leaf {
     int64_t index;
@@ -65,8 +67,8 @@ struct stored_leaf {
 };
 
 MUST_CHECK bool verify_query_leaves(struct db *db,
-                                bool (*each)(void *context, const struct stored_leaf *, struct error *),
-                                void *context, struct error *err);
+                                    bool (*each)(void *context, const struct stored_leaf *, struct error *),
+                                    void *context, struct error *err);
 
 /* Rows whose session is gone, once for each table and name, and checkpoints whose last leaf is. */
 struct stray {
@@ -76,8 +78,8 @@ struct stray {
 };
 
 MUST_CHECK bool verify_query_strays(struct db *db,
-                                bool (*each)(void *context, const struct stray *, struct error *),
-                                void *context, struct error *err);
+                                    bool (*each)(void *context, const struct stray *, struct error *),
+                                    void *context, struct error *err);
 
 /* What the sessions' rows claim. */
 MUST_CHECK bool verify_query_entry_total(struct db *db, int64_t *total, struct error *err);

@@ -1,11 +1,11 @@
-/* pg/write/batch_write.h: what a batch's transaction does besides copying entries: it locks its sessions first, and
- * stores their rows, advisories, seals and rejections last. */
+/* pg/write/batch_write.h: what a batch's transaction does besides copying entries: it locks its sessions
+ * first, and stores their rows, advisories, seals and rejections last. */
 #ifndef PG_WRITE_BATCH_WRITE_H
 #define PG_WRITE_BATCH_WRITE_H
 
-#include "pg/write/outbox.h"
 #include "pg/tables/rejection.h"
 #include "pg/tables/session.h"
+#include "pg/write/outbox.h"
 
 struct session_lock {
     struct session_row row; /* Its names are the caller's. */

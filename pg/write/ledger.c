@@ -2,9 +2,9 @@
 
 #include <inttypes.h>
 
-#include "pg/tables/advisory_row.h"
 #include "pg/client/row.h"
 #include "pg/client/wire.h"
+#include "pg/tables/advisory_row.h"
 
 enum {
     SEALS_AT_ONCE = 50000, /* Passed by at most one batch's seals. */

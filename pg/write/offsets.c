@@ -10,7 +10,8 @@ struct partition_offset offsets_find(const struct partition_offsets *marks, int3
     for (size_t i = 0; i < marks->count; i++)
         if (marks->items[i].partition == partition)
             return marks->items[i];
-    return (struct partition_offset){.partition = partition, .next = OFFSET_NONE, .anchor.offset = OFFSET_NONE};
+    return (struct partition_offset){
+        .partition = partition, .next = OFFSET_NONE, .anchor.offset = OFFSET_NONE};
 }
 
 static bool same(const struct partition_offset *a, const struct partition_offset *b)
@@ -34,8 +35,8 @@ bool offsets_agree(const struct partition_offsets *expected, const struct partit
     "SELECT partition, first_offset, next_offset, anchor_offset, anchor, cluster_id FROM source_offset "     \
     "WHERE topic = $1 "
 
-bool offsets_read(struct db *db, const char *topic, const struct partition_offsets *lock, struct partition_offsets *stored,
-                  struct error *err)
+bool offsets_read(struct db *db, const char *topic, const struct partition_offsets *lock,
+                  struct partition_offsets *stored, struct error *err)
 {
     struct params p = {0};
     params_text(&p, slice_of(topic));
@@ -62,8 +63,8 @@ bool offsets_read(struct db *db, const char *topic, const struct partition_offse
     return result != NULL;
 }
 
-bool offsets_write(struct db *db, const char *topic, const struct partition_offsets *before, const struct partition_offsets *after,
-                   struct error *err)
+bool offsets_write(struct db *db, const char *topic, const struct partition_offsets *before,
+                   const struct partition_offsets *after, struct error *err)
 {
     static const char sql[] =
         "WITH moved AS (SELECT * FROM unnest($2, $3, $4, $5, $6, $7, $8) "
@@ -99,8 +100,8 @@ bool offsets_write(struct db *db, const char *topic, const struct partition_offs
     return db_exec(db, "advance the offsets", sql, &p, err);
 }
 
-bool offsets_record_gap(struct db *db, const char *topic, const struct partition_offset *stored, int64_t resumed_at,
-                        struct slice reason, struct error *err)
+bool offsets_record_gap(struct db *db, const char *topic, const struct partition_offset *stored,
+                        int64_t resumed_at, struct slice reason, struct error *err)
 {
     static const char sql[] = "INSERT INTO source_gap (topic, partition, stored_offset, resumed_at, reason) "
                               "VALUES ($1, $2, $3, $4, $5)";

@@ -30,8 +30,8 @@ struct partition_offset offsets_find(const struct partition_offsets *marks, int3
 bool offsets_agree(const struct partition_offsets *expected, const struct partition_offsets *stored);
 
 /* Replaces *stored with the marks of a topic. With `lock`, only of those partitions, which are locked. */
-MUST_CHECK bool offsets_read(struct db *db, const char *topic, const struct partition_offsets *lock, struct partition_offsets *stored,
-                             struct error *err);
+MUST_CHECK bool offsets_read(struct db *db, const char *topic, const struct partition_offsets *lock,
+                             struct partition_offsets *stored, struct error *err);
 /* Stores the marks of `after` that differ from those of `before`, a list of the same partitions in the same
  * order, which were locked. ERROR_RETRY if another worker stores a partition's first mark meanwhile. */
 MUST_CHECK bool offsets_write(struct db *db, const char *topic, const struct partition_offsets *before,

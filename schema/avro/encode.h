@@ -1,4 +1,5 @@
-/* schema/avro/encode.h: the built-in Avro schemas, their framings, and events written in theirs (docs/events.md).
+/* schema/avro/encode.h: the built-in Avro schemas, their framings, and events written in theirs
+ * (docs/events.md).
  */
 #ifndef SCHEMA_AVRO_ENCODE_H
 #define SCHEMA_AVRO_ENCODE_H

@@ -16,7 +16,8 @@ static bool take_digits(struct raw_event *d, struct cursor *c, struct slice *tex
     return true;
 }
 
-static bool take_symbol(struct raw_event *d, struct cursor *c, const struct plan_type *type, struct slice *text)
+static bool take_symbol(struct raw_event *d, struct cursor *c, const struct plan_type *type,
+                        struct slice *text)
 {
     const struct plan_member *symbol = cursor_member(c, type);
     if (symbol)

@@ -3,8 +3,8 @@
 #include <jansson.h>
 
 #include "core/base/canonical_json.h"
-#include "core/session/event.h"
 #include "core/base/text.h"
+#include "core/session/event.h"
 
 enum {
     SCHEMA_MAX_DEPTH = 512,

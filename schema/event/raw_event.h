@@ -1,15 +1,16 @@
-/* schema/event/raw_event.h: an event's fields as a reader found them, and the one validator that makes them an event.
+/* schema/event/raw_event.h: an event's fields as a reader found them, and the one validator that makes them
+ * an event.
  *
- * The JSON, Avro and OTLP readers only fill a raw event. A field's faults wait until raw_event_finish, because a
- * field of another kind of event is ignored, and the kind may come last. A raw event is reused from event to
- * event, so that reading allocates nothing. Not thread-safe. */
+ * The JSON, Avro and OTLP readers only fill a raw event. A field's faults wait until raw_event_finish,
+ * because a field of another kind of event is ignored, and the kind may come last. A raw event is reused from
+ * event to event, so that reading allocates nothing. Not thread-safe. */
 #ifndef SCHEMA_EVENT_RAW_EVENT_H
 #define SCHEMA_EVENT_RAW_EVENT_H
 
 #include "core/base/arena.h"
 #include "core/base/error.h"
-#include "core/session/event.h"
 #include "core/base/hash_table.h"
+#include "core/session/event.h"
 #include "schema/event/field.h"
 
 enum shape {
@@ -115,6 +116,7 @@ void raw_event_note_unknown(struct raw_event *d, struct slice name);
 
 /* Validates the fields, fills in the defaults and computes the hashes. `session` stands in for a missing
  * session_id. On rejection, e->tenant and e->session_id are set if both are valid, and the rest is zero. */
-MUST_CHECK bool raw_event_finish(struct raw_event *d, struct slice session, struct event *e, struct error *err);
+MUST_CHECK bool raw_event_finish(struct raw_event *d, struct slice session, struct event *e,
+                                 struct error *err);
 
 #endif

@@ -1,4 +1,5 @@
-/* schema/event/validate.c: raw_event_finish, which holds every rule about an event's fields (docs/events.md). */
+/* schema/event/validate.c: raw_event_finish, which holds every rule about an event's fields (docs/events.md).
+ */
 #include "schema/event/raw_event.h"
 
 #include "core/base/canonical_json.h"
@@ -47,7 +48,8 @@ static bool about(const char *subject, struct error *err)
     return error_reject(err, err->reject, "%s %s", subject, err->message);
 }
 
-static inline bool check_shape(const struct raw_event *d, enum field field, enum shape wanted, struct error *err)
+static inline bool check_shape(const struct raw_event *d, enum field field, enum shape wanted,
+                               struct error *err)
 {
     const struct value *v = &d->values[field];
     if (d->twice >> field & 1)
@@ -61,8 +63,8 @@ static inline bool check_shape(const struct raw_event *d, enum field field, enum
 }
 
 /* Each take_ function leaves *out alone if the field is absent. */
-ALWAYS_INLINE bool take_prefixed(const struct raw_event *d, enum field field, size_t reserved, struct slice *out,
-                                 struct error *err)
+ALWAYS_INLINE bool take_prefixed(const struct raw_event *d, enum field field, size_t reserved,
+                                 struct slice *out, struct error *err)
 {
     if (!raw_event_has(d, field))
         return true;
@@ -75,7 +77,8 @@ ALWAYS_INLINE bool take_prefixed(const struct raw_event *d, enum field field, si
     return true;
 }
 
-ALWAYS_INLINE bool take_label(const struct raw_event *d, enum field field, struct slice *out, struct error *err)
+ALWAYS_INLINE bool take_label(const struct raw_event *d, enum field field, struct slice *out,
+                              struct error *err)
 {
     return take_prefixed(d, field, 0, out, err);
 }

@@ -138,7 +138,7 @@ enum step reader_next(struct reader *r, struct event *e, int64_t *line, struct e
         return STEP_LOST;
     }
     arena_reset(&r->arena);
-    enum step step =
-        r->container ? container_next(r->container, r->raw_event, &r->arena, line, err) : next_json(r, line, err);
+    enum step step = r->container ? container_next(r->container, r->raw_event, &r->arena, line, err)
+                                  : next_json(r, line, err);
     return step != STEP_FOUND || raw_event_finish(r->raw_event, r->session, e, err) ? step : STEP_REJECTED;
 }

@@ -1,7 +1,7 @@
 #include "schema/file/split.h"
 
-#include "core/session/event.h"
 #include "core/base/text.h"
+#include "core/session/event.h"
 #include "schema/json/scan.h"
 
 enum {

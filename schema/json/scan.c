@@ -1,7 +1,7 @@
 #include "schema/json/scan.h"
 
-#include "core/session/event.h"
 #include "core/base/text.h"
+#include "core/session/event.h"
 
 struct scanner scan_start(struct slice json, struct arena *arena, struct buf *scratch, struct error *err)
 {

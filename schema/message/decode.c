@@ -1,10 +1,10 @@
 #include "schema/message/decode.h"
 
 #include "core/base/text.h"
-#include "schema/avro/fields.h"
-#include "schema/message/schema_cache.h"
 #include "schema/avro/encode.h"
+#include "schema/avro/fields.h"
 #include "schema/json/fields.h"
+#include "schema/message/schema_cache.h"
 
 #define MALFORMED(err, ...) error_reject(err, REJECT_MALFORMED, __VA_ARGS__)
 
@@ -120,7 +120,7 @@ static bool read_fields(struct decoder *d, const struct message *m, struct arena
 }
 
 const struct raw_event *decoder_raw_event(struct decoder *d, const struct message *m, struct arena *arena,
-                                  struct error *err)
+                                          struct error *err)
 {
     return read_fields(d, m, arena, err) ? &d->raw_event : NULL;
 }

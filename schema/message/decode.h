@@ -1,4 +1,5 @@
-/* schema/message/decode.h: the bytes of one Kafka message to one event, whatever the framing (docs/events.md). */
+/* schema/message/decode.h: the bytes of one Kafka message to one event, whatever the framing
+ * (docs/events.md). */
 #ifndef SCHEMA_MESSAGE_DECODE_H
 #define SCHEMA_MESSAGE_DECODE_H
 
@@ -73,9 +74,9 @@ void decoder_free(struct decoder *d); /* Accepts NULL. */
 MUST_CHECK bool decoder_read(struct decoder *d, const struct message *m, struct arena *arena, struct event *e,
                              struct error *err);
 
-/* The first half of that: the message's fields, not yet validated (schema/event/raw_event.h). They are valid until the
- * decoder's next call. NULL on failure. */
+/* The first half of that: the message's fields, not yet validated (schema/event/raw_event.h). They are valid
+ * until the decoder's next call. NULL on failure. */
 const struct raw_event *decoder_raw_event(struct decoder *d, const struct message *m, struct arena *arena,
-                                  struct error *err);
+                                          struct error *err);
 
 #endif

@@ -105,7 +105,8 @@ bool rejection_export_line(struct decoder *d, const struct message *m, struct bu
     bool json = !avro && json_starts_object(body);
 
     buf_char(out, '{');
-    if (m->key.len && !(avro ? raw_event_has(raw_event, FIELD_SESSION_ID) : json && names_session(body, &arena))) {
+    if (m->key.len &&
+        !(avro ? raw_event_has(raw_event, FIELD_SESSION_ID) : json && names_session(body, &arena))) {
         canonical_key(out, "session_id");
         add_string(out, m->key);
     }

@@ -1,4 +1,5 @@
-/* schema/message/rejection_export.h: a rejected message as one line that a person can mend and `send` again. */
+/* schema/message/rejection_export.h: a rejected message as one line that a person can mend and `send` again.
+ */
 #ifndef SCHEMA_MESSAGE_REJECTION_EXPORT_H
 #define SCHEMA_MESSAGE_REJECTION_EXPORT_H
 
@@ -6,6 +7,7 @@
 
 /* Appends the message as JSON, without a line break, and with the session that its key gave it. Whatever was
  * wrong with a field stays wrong, so nothing changes unnoticed. Fails only with ERROR_RETRY. */
-MUST_CHECK bool rejection_export_line(struct decoder *d, const struct message *m, struct buf *out, struct error *err);
+MUST_CHECK bool rejection_export_line(struct decoder *d, const struct message *m, struct buf *out,
+                                      struct error *err);
 
 #endif

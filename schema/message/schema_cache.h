@@ -1,4 +1,5 @@
-/* schema/message/schema_cache.h: the writer schemas that a decoder has met, each compiled once. Not thread-safe. */
+/* schema/message/schema_cache.h: the writer schemas that a decoder has met, each compiled once. Not
+ * thread-safe. */
 #ifndef SCHEMA_MESSAGE_SCHEMA_CACHE_H
 #define SCHEMA_MESSAGE_SCHEMA_CACHE_H
 

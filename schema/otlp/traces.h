@@ -13,8 +13,8 @@ struct traces {
     size_t next;
 };
 
-/* Fills the raw event from the next span, in order of their ends. `session` stands in for the trace's id. After
- * the last one it returns STEP_END, and the traces are empty again. */
+/* Fills the raw event from the next span, in order of their ends. `session` stands in for the trace's id.
+ * After the last one it returns STEP_END, and the traces are empty again. */
 enum step traces_next(struct traces *t, struct slice session, struct raw_event *d, struct arena *arena,
                       int64_t *line, struct error *err);
 void traces_free(struct traces *t);

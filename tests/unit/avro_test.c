@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include "core/base/text.h"
-#include "schema/avro/fields.h"
 #include "schema/avro/encode.h"
+#include "schema/avro/fields.h"
 #include "schema/file/reader.h"
 #include "tests/unit/support/public.h"
 #include "tests/unit/support/trial.h"

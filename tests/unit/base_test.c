@@ -2,8 +2,8 @@
 #include <stdio.h>
 #include <time.h>
 
-#include "core/base/instant.h"
 #include "core/base/hash_table.h"
+#include "core/base/instant.h"
 #include "core/base/text.h"
 #include "tests/unit/support/draw.h"
 #include "tests/unit/support/trial.h"

@@ -1,7 +1,7 @@
 /* The drawing of a layer, against the definition of its edges; and what the renderers make of odd ids. */
-#include "worker/view/drawing.h"
 #include "tests/unit/support/draw.h"
 #include "tests/unit/support/trial.h"
+#include "worker/view/drawing.h"
 
 enum {
     RECORDS = 10,

@@ -1,8 +1,8 @@
 /* Hashes, and the roots of trees, against their plain definitions. */
 #include <ctype.h>
 
-#include "core/session/event.h"
 #include "core/merkle/tree.h"
+#include "core/session/event.h"
 #include "tests/unit/support/draw.h"
 #include "tests/unit/support/trial.h"
 

@@ -1,8 +1,8 @@
 /* The structures under the cycle search, on inputs large enough to force relabelling and long merges. */
-#include "core/graph/order_list.h"
-#include "core/graph/topological_order.h"
-#include "core/graph/scc.h"
 #include "core/base/sort.h"
+#include "core/graph/order_list.h"
+#include "core/graph/scc.h"
+#include "core/graph/topological_order.h"
 #include "tests/unit/support/draw.h"
 #include "tests/unit/support/trial.h"
 

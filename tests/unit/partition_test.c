@@ -1,4 +1,5 @@
-/* tests/unit/partition_test.c: when a lane believes its topic, at moments that real servers cannot be made to hit.
+/* tests/unit/partition_test.c: when a lane believes its topic, at moments that real servers cannot be made to
+ * hit.
  */
 #include <setjmp.h>
 #include <stdarg.h>

@@ -1,8 +1,8 @@
 /* What the command line cannot show of a session: its limits, its size, and what it tells the store. */
 #include <malloc.h>
 
-#include "core/session/inspect.h"
 #include "core/base/instant.h"
+#include "core/session/inspect.h"
 #include "tests/unit/support/trial.h"
 
 static void assert_refused_as_full(struct trial *t, struct event e)

@@ -226,6 +226,16 @@ const char *args_text(const struct args *args, const char *name)
     return s->values.count ? s->values.items[s->values.count - 1] : s->option->fallback;
 }
 
+struct slices args_all(const struct args *args, const char *name, struct arena *arena)
+{
+    const struct setting *s = find(args, slice_of(name), 0);
+    size_t count = s ? s->values.count : 0;
+    struct slice *items = arena_alloc(arena, count, sizeof *items);
+    for (size_t i = 0; i < count; i++)
+        items[i] = slice_of(s->values.items[i]);
+    return (struct slices){items, count};
+}
+
 struct slices args_list(const struct args *args, const char *name, struct arena *arena)
 {
     const char *text = args_text(args, name);

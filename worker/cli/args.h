@@ -8,6 +8,7 @@
 
 #include "core/base/arena.h"
 #include "core/base/error.h"
+#include "worker/os/status.h"
 
 /* Options come in arrays that end with {0}. Each is also the variable LOOPSEAL_<NAME>, which a flag
  * overrides. The variable of a repeatable option holds one value a line. */
@@ -18,12 +19,6 @@ struct option {
     const char *fallback; /* The default, or NULL. */
     const char *help;     /* A phrase, without the default or a full stop. */
     bool repeatable;
-};
-
-enum status {
-    STATUS_CLEAN = 0,
-    STATUS_FINDINGS = 1,
-    STATUS_FAILED = 2,
 };
 
 /* The headings of the overview, in order. */
@@ -72,6 +67,8 @@ bool args_switch(const struct args *args, const char *name);
 const char *args_text(const struct args *args, const char *name);
 /* The values of a repeatable option in order; NULL past the last one. */
 const char *args_nth(const struct args *args, const char *name, size_t index);
+/* All of them, each NUL-terminated. */
+struct slices args_all(const struct args *args, const char *name, struct arena *arena);
 /* The comma-separated items, without empty ones. */
 struct slices args_list(const struct args *args, const char *name, struct arena *arena);
 

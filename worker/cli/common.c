@@ -1,9 +1,5 @@
 #include "worker/cli/common.h"
-
-#include <errno.h>
-#include <stdio.h>
-
-#include "core/base/text.h"
+#include "worker/os/log.h"
 
 const struct option database_options[] = {
     {.name = "database",
@@ -18,30 +14,6 @@ const struct option database_options[] = {
     {0},
 };
 
-const struct option policy_options[] = {
-    {.name = "cycles-per-edge",
-     .value = "N",
-     .fallback = "1",
-     .help = "the most cycles that one new edge reports"},
-    {.name = "max-advisories",
-     .value = "N",
-     .fallback = "100",
-     .help = "the most advisories for each check in a session"},
-    {.name = "chain-is-citation", .help = "count a record's prev_hash as its last ref"},
-    {.name = "action-types",
-     .value = "TYPE,...",
-     .fallback = "decision",
-     .help = "the types of record that reachability starts from"},
-    {.name = "action-depth",
-     .value = "N",
-     .help = "how many edges an action reaches; no limit if not given, or 'none'"},
-    {.name = "unreachable-by-design",
-     .value = "TYPE,...",
-     .fallback = "reflection",
-     .help = "the types that never count as unreachable"},
-    {0},
-};
-
 const struct option json_options[] = {
     {.name = "json", .help = "print JSON Lines"},
     {0},
@@ -52,80 +24,31 @@ const struct option tenant_options[] = {
     {0},
 };
 
-static bool read_number(const struct args *args, const char *name, int32_t min, int32_t *value,
-                        struct error *err)
+const struct option log_options[] = {
+    {.name = "log-format", .value = "text|json", .fallback = "text", .help = "the form of log lines"},
+    {.name = "log-level", .value = "LEVEL", .fallback = "info", .help = "debug, info, warning or error"},
+    {0},
+};
+
+bool flags_log(const struct args *args, struct error *err)
 {
-    int64_t number = *value;
-    if (args_given(args, name) && !args_int(args, name, min, INT32_MAX, &number, err))
+    static const char *const formats[] = {"text", "json", NULL};
+    int level = LOG_LEVEL_INFO, format = LOG_FORMAT_TEXT;
+    if (!args_choice(args, "log-level", log_level_names, &level, err) ||
+        !args_choice(args, "log-format", formats, &format, err))
         return false;
-    *value = (int32_t)number;
+    log_configure(level, format);
     return true;
 }
 
-static bool read_types(const struct args *args, const char *name, struct arena *arena, struct slices *types,
-                       struct error *err)
+struct db_settings flags_database(const struct args *args)
 {
-    if (!args_given(args, name))
-        return true;
-    if (!text_is_utf8(slice_of(args_text(args, name))))
-        return error_set(err, ERROR_FATAL, "--%s is not UTF-8", name);
-    struct slices given = args_list(args, name, arena);
-    struct slice *sorted = arena_alloc(arena, given.count, sizeof *sorted);
-    memcpy(sorted, given.items, given.count * sizeof *sorted);
-    qsort(sorted, given.count, sizeof *sorted, slice_order);
-    size_t count = 0;
-    for (size_t i = 0; i < given.count; i++)
-        if (count == 0 || !slice_equal(sorted[i], sorted[count - 1]))
-            sorted[count++] = sorted[i];
-    *types = (struct slices){sorted, count};
-    return true;
+    return (struct db_settings){args_text(args, "database"), args_text(args, "audit"),
+                                DB_DEFAULT_PATIENCE_MS};
 }
 
-bool common_policy(const struct args *args, struct arena *arena, struct policy *policy, struct error *err)
+struct db *common_open_audit(const struct args *args, struct arena *arena, struct audit *audit,
+                             struct error *err)
 {
-    policy->chain_is_citation |= args_switch(args, "chain-is-citation");
-    if (slice_equal(slice_of(args_text(args, "action-depth")), SLICE("none")))
-        policy->action_depth = POLICY_NO_DEPTH_LIMIT;
-    else if (!read_number(args, "action-depth", 0, &policy->action_depth, err))
-        return false;
-    return read_number(args, "cycles-per-edge", 1, &policy->cycles_per_edge, err) &&
-           read_number(args, "max-advisories", 1, &policy->max_advisories, err) &&
-           read_types(args, "action-types", arena, &policy->action_types, err) &&
-           read_types(args, "unreachable-by-design", arena, &policy->unreachable_by_design, err);
-}
-
-struct db *common_open_audit(const struct args *args, const char *name, struct arena *arena,
-                             struct audit *audit, struct error *err)
-{
-    struct db *db =
-        db_new(args_text(args, "database"), name ? name : args_text(args, "audit"), "command", err);
-    if (db && audit_open(db, arena, audit, err))
-        return db;
-    db_free(db);
-    return NULL;
-}
-
-void file_print(struct buf *text)
-{
-    if (text->len)
-        (void)fwrite(text->data, 1, text->len, stdout);
-    text->len = 0;
-}
-
-bool file_read(const char *path, size_t max, struct buf *out, struct error *err)
-{
-    enum {
-        CHUNK = 65536
-    };
-    FILE *file = strcmp(path, "-") == 0 ? stdin : fopen(path, "rbe");
-    if (!file)
-        return error_set(err, ERROR_FATAL, "cannot open %s: %s", path, strerror(errno));
-    size_t start = out->len;
-    while (out->len - start <= max && !feof(file) && !ferror(file))
-        out->len += fread(buf_reserve(out, CHUNK), 1, CHUNK, file);
-    bool ok = !ferror(file) || error_set(err, ERROR_FATAL, "cannot read %s: %s", path, strerror(errno));
-    if (file != stdin)
-        (void)fclose(file);
-    return ok && (out->len - start <= max ||
-                  error_set(err, ERROR_FATAL, "%s is larger than the %zu bytes expected at most", path, max));
+    return audit_connect(args_text(args, "database"), args_text(args, "audit"), arena, audit, err);
 }

@@ -1,4 +1,4 @@
-#include "worker/cli/files/keys.h"
+#include "worker/cli/ledger_flags.h"
 
 #include <unistd.h>
 
@@ -6,6 +6,11 @@
 
 enum {
     MAX_KEY_FILE = 64 * 1024,
+};
+
+const struct option ledger_options[] = {
+    {.name = "signing-key", .value = "FILE", .help = "sign checkpoints with this private key from keygen"},
+    {0},
 };
 
 const struct option verifier_options[] = {
@@ -31,6 +36,15 @@ bool keys_read_signer(const char *path, struct signer *out, struct error *err)
     if (text.data)
         explicit_bzero(text.data, text.capacity);
     return ok;
+}
+
+bool flags_ledger(const struct args *args, struct arena *arena, struct ledger_settings *out,
+                  struct error *err)
+{
+    const char *path = args_text(args, "signing-key");
+    struct signer *signer = path ? arena_alloc(arena, 1, sizeof *signer) : NULL;
+    *out = (struct ledger_settings){.signer = signer};
+    return !path || keys_read_signer(path, signer, err) || error_prefix(err, "--signing-key");
 }
 
 /* Appends the keys of one --key to `list`, as an array of struct verifier. */

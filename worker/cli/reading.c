@@ -94,7 +94,7 @@ bool reading_open(struct reading *r, const struct args *args, struct error *err)
     r->json = args_switch(args, "json");
     if (!reading_scope(args, &r->scope, err))
         return false;
-    r->db = common_open_audit(args, NULL, &r->arena, &r->audit, err);
+    r->db = common_open_audit(args, &r->arena, &r->audit, err);
     return r->db && db_begin(r->db, DB_READ, err);
 }
 

@@ -25,8 +25,8 @@ static bool find_lagging(struct finalizer *c, int64_t slack, struct idleness *ou
     struct partition_offsets applied = {0};
     int32_t count = 0;
     bool ok = event_producer_partitions(c->event_producer, &count, err) &&
-              offsets_read(c->reading->db, c->topic, NULL, &applied, err);
-    int64_t *lagging = arena_alloc(&c->reading->arena, (size_t)count, sizeof *lagging);
+              offsets_read(c->db, c->topic, NULL, &applied, err);
+    int64_t *lagging = arena_alloc(c->arena, (size_t)count, sizeof *lagging);
     out->lagging = lagging;
     for (int32_t partition = 0; ok && partition < count; partition++) {
         int64_t start, end, next = offsets_find(&applied, partition).next;
@@ -40,11 +40,11 @@ static bool find_lagging(struct finalizer *c, int64_t slack, struct idleness *ou
 
 bool finalizer_choose(struct finalizer *c, const char *session_id, struct error *err)
 {
-    struct reading *r = c->reading;
+
     struct slice name = slice_of(session_id);
-    struct event e = event_for(c, &(struct finalize_target){.tenant = r->scope.tenant, .session_id = name});
+    struct event e = event_for(c, &(struct finalize_target){.tenant = c->scope.tenant, .session_id = name});
     if (!event_producer_check(c->event_producer, &e, err) ||
-        !finalize_query_session(r->db, &r->scope, name, &r->arena, &c->sessions, err))
+        !finalize_query_session(c->db, &c->scope, name, c->arena, &c->sessions, err))
         return false;
     const struct finalize_target *session = &c->sessions.items[0];
     if (session->state == SESSION_SEALED)
@@ -63,7 +63,7 @@ bool finalizer_choose(struct finalizer *c, const char *session_id, struct error 
 
 bool finalizer_choose_idle(struct finalizer *c, int64_t for_ms, struct error *err)
 {
-    struct reading *r = c->reading;
+
     struct idleness idle = {.now = system_now(), .for_ms = for_ms};
     /* A transactional producer's last offset is its commit marker, which no consumer is given. */
     if (!find_lagging(c, 1, &idle, err))
@@ -73,14 +73,14 @@ bool finalizer_choose_idle(struct finalizer *c, int64_t for_ms, struct error *er
             "the audit is behind on %zu of the topic's partitions; there, idle time is counted only up to "
             "the latest stored event",
             idle.lagging_count);
-    return finalize_query_idle(r->db, &r->scope, &idle, &r->arena, &c->sessions, err);
+    return finalize_query_idle(c->db, &c->scope, &idle, c->arena, &c->sessions, err);
 }
 
 /* Each event goes to the partition of its session, whatever partitioner put that there, so that it comes
  * after the records that were sent before it. */
 bool finalizer_send(struct finalizer *c, struct error *err)
 {
-    db_rollback(c->reading->db);
+    db_rollback(c->db);
     for (size_t i = 0; i < c->sessions.count; i++) {
         struct event e = event_for(c, &c->sessions.items[i]);
         if (!event_producer_send(c->event_producer, &e, &c->sessions.items[i].sent, err))
@@ -90,10 +90,10 @@ bool finalizer_send(struct finalizer *c, struct error *err)
 }
 
 /* One snapshot: whether the event has been applied, and if so the seal. */
-static bool look(struct finalizer *c, const struct finalize_target *session, bool *applied, struct seal_view *seal,
-                 struct error *err)
+static bool look(struct finalizer *c, const struct finalize_target *session, bool *applied,
+                 struct seal_view *seal, struct error *err)
 {
-    struct db *db = c->reading->db;
+    struct db *db = c->db;
     SCOPED_ARENA(arena);
     struct scope scope = {.tenant = session->tenant};
     struct session_view view;
@@ -111,8 +111,8 @@ static bool look(struct finalizer *c, const struct finalize_target *session, boo
     return db_end(db, ok, err);
 }
 
-bool finalizer_await(struct finalizer *c, const struct finalize_target *session, int64_t deadline, struct seal_view *seal,
-                  struct error *err)
+bool finalizer_await(struct finalizer *c, const struct finalize_target *session, int64_t deadline,
+                     struct seal_view *seal, struct error *err)
 {
     bool applied = false;
     for (int64_t pause = 5;; pause = pause * 2 < LONGEST_PAUSE_MS ? pause * 2 : LONGEST_PAUSE_MS) {

@@ -3,12 +3,14 @@
 #define WORKER_FINALIZE_FINALIZE_H
 
 #include "pg/query/finalize_query.h"
-#include "worker/cli/reading.h"
+#include "pg/query/read.h"
 #include "worker/kafka/event_producer.h"
 
 /* The caller sets all but `sessions`, and frees its items. */
 struct finalizer {
-    struct reading *reading;
+    struct db *db; /* In a DB_READ transaction, which finalizer_send ends. */
+    struct scope scope;
+    struct arena *arena;
     struct event_producer *event_producer;
     const char *topic;
     uint32_t expected_records;
@@ -25,6 +27,6 @@ MUST_CHECK bool finalizer_send(struct finalizer *c, struct error *err);
 
 /* Waits until system_ms() is `deadline` at most. ERROR_INPUT if the worker rejected the event. */
 MUST_CHECK bool finalizer_await(struct finalizer *c, const struct finalize_target *session, int64_t deadline,
-                             struct seal_view *seal, struct error *err);
+                                struct seal_view *seal, struct error *err);
 
 #endif

@@ -51,7 +51,8 @@ void deadlines_enforce(struct deadlines *l)
 {
     int64_t now = system_ms();
     guard_lock(&l->guard);
-    for (const struct deadline *deadline = LIST_FIRST(&l->all); deadline; deadline = LIST_NEXT(deadline, link))
+    for (const struct deadline *deadline = LIST_FIRST(&l->all); deadline;
+         deadline = LIST_NEXT(deadline, link))
         if (deadline->until_ms <= now)
             (void)shutdown(deadline->socket, SHUT_RDWR);
     guard_unlock(&l->guard);

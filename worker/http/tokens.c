@@ -4,8 +4,8 @@
 #include <openssl/crypto.h>
 
 #include "core/base/canonical_json.h"
-#include "core/session/event.h"
 #include "core/base/text.h"
+#include "core/session/event.h"
 #include "worker/os/list_file.h"
 #include "worker/os/system.h"
 

@@ -59,13 +59,13 @@ static bool is_visible(struct kafka *k, const char *topic, int timeout_ms, struc
 }
 
 bool admin_create_topic(struct kafka *k, const char *topic, int32_t partitions,
-                        const struct kafka_setting *settings, struct error *err)
+                        const struct kafka_property *settings, struct error *err)
 {
     char why[256];
     rd_kafka_NewTopic_t *wanted = rd_kafka_NewTopic_new(topic, partitions, -1, why, sizeof why);
     if (!wanted)
         return error_set(err, ERROR_FATAL, "cannot create a topic: %s", why);
-    for (const struct kafka_setting *s = settings; s && s->name; s++)
+    for (const struct kafka_property *s = settings; s && s->name; s++)
         rd_kafka_NewTopic_set_config(wanted, s->name, s->value);
     rd_kafka_resp_err_t code = ask_to_create(k, wanted);
     rd_kafka_NewTopic_destroy(wanted);

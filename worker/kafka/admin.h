@@ -8,7 +8,7 @@
 /* Creates the topic unless it exists, with the broker's default replication, and waits until it is seen.
  * `settings` may be NULL. */
 MUST_CHECK bool admin_create_topic(struct kafka *k, const char *topic, int32_t partitions,
-                                   const struct kafka_setting *settings, struct error *err);
+                                   const struct kafka_property *settings, struct error *err);
 
 /* Appends the value of one of a topic's settings. */
 MUST_CHECK bool admin_topic_setting(struct kafka *k, const char *topic, const char *name, int timeout_ms,

@@ -3,33 +3,9 @@
 #include <pthread.h>
 
 #include "core/base/text.h"
-#include "worker/cli/common.h"
 #include "worker/os/log.h"
 
-const struct option kafka_options[] = {
-    {.name = "brokers",
-     .letter = 'b',
-     .value = "HOST:PORT,...",
-     .fallback = "localhost:9092",
-     .help = "the Kafka brokers to ask first"},
-    {.name = "topic",
-     .letter = 't',
-     .value = "TOPIC",
-     .fallback = "thought-events",
-     .help = "the topic of events"},
-    {.name = "kafka-option",
-     .letter = 'X',
-     .value = "KEY=VALUE",
-     .repeatable = true,
-     .help = "a librdkafka setting"},
-    {.name = "kafka-config",
-     .letter = 'F',
-     .value = "FILE",
-     .help = "a file of librdkafka settings, one KEY=VALUE a line"},
-    {0},
-};
-
-static const struct kafka_setting common_settings[] = {
+static const struct kafka_property common_settings[] = {
     {"client.id", "loopseal", false},
     {"socket.keepalive.enable", "true", false},
     {"socket.nagle.disable", "true", false},
@@ -37,13 +13,13 @@ static const struct kafka_setting common_settings[] = {
     {0},
 };
 
-static const struct kafka_setting producer_settings[] = {
+static const struct kafka_property producer_settings[] = {
     {"enable.idempotence", "true", true},
     {"partitioner", "murmur2_random", false},
     {0},
 };
 
-static const struct kafka_setting consumer_settings[] = {
+static const struct kafka_property consumer_settings[] = {
     {"isolation.level", "read_committed", true},
     {"enable.auto.commit", "false", true},
     {"enable.auto.offset.store", "false", true},
@@ -103,59 +79,19 @@ static bool set(rd_kafka_conf_t *conf, const char *name, const char *value, stru
            error_set(err, ERROR_FATAL, "%s; see librdkafka's CONFIGURATION.md", why);
 }
 
-static bool set_all(rd_kafka_conf_t *conf, const struct kafka_setting *settings, struct error *err)
+static bool set_all(rd_kafka_conf_t *conf, const struct kafka_property *settings, struct error *err)
 {
-    for (const struct kafka_setting *s = settings; s && s->name; s++)
+    for (const struct kafka_property *s = settings; s && s->name; s++)
         if (!set(conf, s->name, s->value, err))
             return false;
     return true;
 }
 
-static struct slice trimmed(const char *start, const char *end)
-{
-    while (start < end && strchr(" \t\r", *start))
-        start++;
-    while (start < end && strchr(" \t\r", end[-1]))
-        end--;
-    return (struct slice){start, (size_t)(end - start)};
-}
-
-static bool set_pair(rd_kafka_conf_t *conf, struct slice pair, struct error *err)
-{
-    const char *equals = memchr(pair.ptr, '=', pair.len);
-    if (!equals)
-        return error_set(err, ERROR_FATAL, "expected KEY=VALUE");
-    char *name = mem_string(trimmed(pair.ptr, equals));
-    char *value = mem_string(trimmed(equals + 1, pair.ptr + pair.len));
-    bool ok = set(conf, name, value, err);
-    free(name);
-    free(value);
-    return ok;
-}
-
-static bool set_file(rd_kafka_conf_t *conf, const char *path, struct error *err)
-{
-    SCOPED_BUF(text);
-    if (!file_read(path, 1 << 20, &text, err))
-        return false;
-    const char *at = buf_string(&text);
-    if (slice_starts(buf_slice(&text), SLICE("\xef\xbb\xbf")))
-        at += 3;
-    for (int number = 1; *at; number++) {
-        const char *end = strchrnul(at, '\n');
-        struct slice line = trimmed(at, end);
-        if (line.len && line.ptr[0] != '#' && !set_pair(conf, line, err))
-            return error_prefix(err, "%s, line %d", path, number);
-        at = *end ? end + 1 : end;
-    }
-    return true;
-}
-
 /* Values are compared as librdkafka reports them, so that its other names and spellings change nothing. */
-static bool check_fixed(const rd_kafka_conf_t *conf, const struct kafka_setting *settings, struct error *err)
+static bool check_fixed(const rd_kafka_conf_t *conf, const struct kafka_property *settings, struct error *err)
 {
     bool ok = true;
-    for (const struct kafka_setting *s = settings; ok && s && s->name; s++) {
+    for (const struct kafka_property *s = settings; ok && s && s->name; s++) {
         if (!s->fixed)
             continue;
         char found[512] = "", wanted[512] = "";
@@ -171,24 +107,27 @@ static bool check_fixed(const rd_kafka_conf_t *conf, const struct kafka_setting 
     return ok;
 }
 
-static bool configure(rd_kafka_conf_t *conf, const struct args *args, const struct kafka_plan *plan,
-                      struct error *err)
+static bool configure(rd_kafka_conf_t *conf, const struct kafka_settings *settings,
+                      const struct kafka_plan *plan, struct error *err)
 {
-    const struct kafka_setting *typical =
+    const struct kafka_property *typical =
         plan->type == RD_KAFKA_PRODUCER ? producer_settings : consumer_settings;
-    const char *brokers = args_text(args, "brokers"), *file = args_text(args, "kafka-config"), *pair;
-    if (!set(conf, "bootstrap.servers", brokers, err) || !set_all(conf, common_settings, err) ||
-        !set_all(conf, typical, err) || !set_all(conf, plan->settings, err) ||
-        (file && !set_file(conf, file, err)))
-        return false;
-    for (size_t i = 0; (pair = args_nth(args, "kafka-option", i)); i++)
-        if (!set_pair(conf, slice_of(pair), err))
-            return error_prefix(err, "-X");
-    return (!args_given(args, "brokers") || set(conf, "bootstrap.servers", brokers, err)) &&
-           check_fixed(conf, typical, err) && check_fixed(conf, plan->settings, err);
+    return set(conf, "bootstrap.servers", settings->brokers, err) && set_all(conf, common_settings, err) &&
+           set_all(conf, typical, err) && set_all(conf, plan->settings, err) &&
+           set_all(conf, settings->properties, err) && check_fixed(conf, typical, err) &&
+           check_fixed(conf, plan->settings, err);
 }
 
-struct kafka *kafka_open(const struct args *args, const struct kafka_plan *plan, struct error *err)
+bool kafka_check_property(const struct kafka_property *property, struct error *err)
+{
+    rd_kafka_conf_t *conf = rd_kafka_conf_new();
+    bool ok = set(conf, property->name, property->value, err);
+    rd_kafka_conf_destroy(conf);
+    return ok;
+}
+
+struct kafka *kafka_open(const struct kafka_settings *settings, const struct kafka_plan *plan,
+                         struct error *err)
 {
     struct kafka *k = mem_new(1, sizeof *k);
     k->plan = *plan;
@@ -201,7 +140,7 @@ struct kafka *kafka_open(const struct args *args, const struct kafka_plan *plan,
         rd_kafka_conf_set_dr_msg_cb(conf, on_delivery);
     if (plan->rebalance)
         rd_kafka_conf_set_rebalance_cb(conf, on_rebalance);
-    if (configure(conf, args, plan, err)) {
+    if (configure(conf, settings, plan, err)) {
         char why[512];
         k->handle = rd_kafka_new(plan->type, conf, why, sizeof why);
         if (k->handle)
@@ -312,21 +251,4 @@ bool kafka_partitions(struct kafka *k, const char *topic, int timeout_ms, int32_
     if (only)
         rd_kafka_topic_destroy(only);
     return code == RD_KAFKA_RESP_ERR_NO_ERROR || kafka_explain(k, topic, code, err);
-}
-
-/* Not rd_kafka_produceva, which can free the headers twice when it fails. */
-rd_kafka_resp_err_t kafka_produce(struct kafka *k, const char *topic, struct slice key, struct slice value,
-                                  rd_kafka_headers_t *headers, void *tag)
-{
-    rd_kafka_resp_err_t code;
-    while (
-        (code = rd_kafka_producev(k->handle, RD_KAFKA_V_TOPIC(topic),
-                                  RD_KAFKA_V_MSGFLAGS(RD_KAFKA_MSG_F_COPY), RD_KAFKA_V_KEY(key.ptr, key.len),
-                                  RD_KAFKA_V_VALUE((void *)value.ptr, value.len), RD_KAFKA_V_HEADERS(headers),
-                                  RD_KAFKA_V_OPAQUE(tag), RD_KAFKA_V_END)) == RD_KAFKA_RESP_ERR__QUEUE_FULL &&
-        rd_kafka_outq_len(k->handle) > 0)
-        rd_kafka_poll(k->handle, 100);
-    if (code != RD_KAFKA_RESP_ERR_NO_ERROR && headers)
-        rd_kafka_headers_destroy(headers);
-    return code;
 }

@@ -1,24 +1,32 @@
-/* worker/kafka/client.h: librdkafka handles, set up from -b, -X and -F. */
+/* worker/kafka/client.h: librdkafka handles, and what their errors mean. */
 #ifndef WORKER_KAFKA_CLIENT_H
 #define WORKER_KAFKA_CLIENT_H
 
+#include "core/base/error.h"
+#include "core/base/slice.h"
 #include <librdkafka/rdkafka.h>
 
-#include "worker/cli/args.h"
-
-extern const struct option kafka_options[]; /* -b, -t, -X and -F */
-
 /* Arrays of these end with {0}. */
-struct kafka_setting {
+struct kafka_property {
     const char *name, *value;
     bool fixed; /* Safety rests on it: another value from -X or -F is refused. Otherwise it is a default. */
+};
+
+/* Fails if librdkafka does not know the name or refuses the value. */
+MUST_CHECK bool kafka_check_property(const struct kafka_property *property, struct error *err);
+
+/* What the user has set. It must outlive every client that is opened with it. */
+struct kafka_settings {
+    const char *brokers; /* Unless a property names others. */
+    const char *topic;   /* Of events. */
+    const struct kafka_property *properties;
 };
 
 struct kafka_plan {
     rd_kafka_type_t type;
     /* Beside what every client of the type has. A producer is idempotent, waits for all replicas and
      * partitions as Java does. A consumer reads committed messages, and never commits or resets by itself. */
-    const struct kafka_setting *settings;
+    const struct kafka_property *settings;
     /* Any of these may be NULL. They are called from rd_kafka_poll, flush or consumer_poll. */
     void (*delivered)(void *context, const rd_kafka_message_t *message);
     void (*rebalance)(void *context, rd_kafka_resp_err_t what, rd_kafka_topic_partition_list_t *partitions);
@@ -28,7 +36,8 @@ struct kafka_plan {
 struct kafka;
 
 /* Contacts no broker yet. NULL on a bad setting. */
-struct kafka *kafka_open(const struct args *args, const struct kafka_plan *plan, struct error *err);
+struct kafka *kafka_open(const struct kafka_settings *settings, const struct kafka_plan *plan,
+                         struct error *err);
 /* Does not wait for undelivered messages. Accepts NULL. */
 void kafka_close(struct kafka *k);
 rd_kafka_t *kafka_handle(const struct kafka *k);
@@ -42,10 +51,5 @@ MUST_CHECK bool kafka_partitions(struct kafka *k, const char *topic, int timeout
 /* Explains a failed operation on a topic as ERROR_RETRY, naming a missing topic, a denied ACL, or why
  * the last connection failed. Returns false. */
 bool kafka_explain(struct kafka *k, const char *topic, rd_kafka_resp_err_t code, struct error *err);
-
-/* Queues a message, copying key and value, and waits while the queue is full. It takes `headers` (may be
- * NULL) whatever happens. `tag` comes back as the _private of the delivery report. */
-rd_kafka_resp_err_t kafka_produce(struct kafka *k, const char *topic, struct slice key, struct slice value,
-                                  rd_kafka_headers_t *headers, void *tag);
 
 #endif

@@ -1,42 +1,10 @@
 #include "worker/kafka/codec.h"
 
-#include "schema/avro/transcode.h"
 #include "schema/avro/encode.h"
+#include "schema/avro/transcode.h"
 #include "worker/kafka/registry.h"
 #include "worker/os/log.h"
 #include "worker/os/progress.h"
-
-const struct option codec_input_options[] = {
-    {.name = "registry",
-     .value = "URL",
-     .help = "a Confluent-compatible schema registry, or several, with commas"},
-    {.name = "registry-auth", .value = "USER:PASSWORD", .help = "basic authentication at the registry"},
-    {.name = "registry-token", .value = "TOKEN", .help = "a bearer token for the registry"},
-    {.name = "registry-token-file", .value = "FILE", .help = "the same, read again for each request"},
-    {.name = "registry-header",
-     .value = "HEADER",
-     .help = "another 'Name: value' to send to the registry",
-     .repeatable = true},
-    {.name = "registry-ca", .value = "FILE", .help = "the PEM certificates that vouch for the registry"},
-    {.name = "registry-cert", .value = "FILE", .help = "a PEM client certificate for the registry"},
-    {.name = "registry-key", .value = "FILE", .help = "the private key of that certificate"},
-    {.name = "registry-timeout",
-     .value = "DURATION",
-     .fallback = "5s",
-     .help = "how long a request to the registry may take"},
-    {.name = "schema-dir",
-     .value = "DIR",
-     .help = "a folder of writer schemas for Avro single-object messages"},
-    {0},
-};
-
-const struct option codec_output_options[] = {
-    {.name = "output-format",
-     .value = "json|avro",
-     .fallback = "json",
-     .help = "how advisories and seals are written"},
-    {0},
-};
 
 /* What goes before each datum of one schema on one topic. */
 struct frame {
@@ -59,18 +27,13 @@ void codec_warn(const char *message)
     log_warning("%s", message);
 }
 
-struct codec *codec_open(const struct args *args, struct error *err)
+struct codec *codec_open(const struct codec_settings *settings, struct error *err)
 {
-    static const char *const formats[] = {"json", "avro", NULL};
-    int format = 0;
-    if (!args_choice(args, "output-format", formats, &format, err))
-        return NULL;
     struct codec *c = mem_new(1, sizeof *c);
-    c->avro = format == 1;
-
-    struct decoder_options options = {.schema_dir = args_text(args, "schema-dir"), .warn = codec_warn};
-    const char *url = args_text(args, "registry");
-    if (url && (c->registry = registry_open(args, err)))
+    c->avro = settings->avro;
+    struct decoder_options options = {.schema_dir = settings->schema_dir, .warn = codec_warn};
+    bool url = settings->registry.urls.count > 0;
+    if (url && (c->registry = registry_open(&settings->registry, err)))
         options.registry = registry_source(c->registry);
     if (!url || c->registry)
         c->decoder = decoder_new(&options, err);

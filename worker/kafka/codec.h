@@ -1,23 +1,23 @@
-/* worker/kafka/codec.h: how a command's flags say that messages are read and written: the schema registry,
- * --schema-dir and --output-format. */
+/* worker/kafka/codec.h: messages to events, and events, advisories and seals to messages. */
 #ifndef WORKER_KAFKA_CODEC_H
 #define WORKER_KAFKA_CODEC_H
 
 #include "core/session/advisory.h"
 #include "core/session/seal.h"
 #include "schema/message/decode.h"
-#include "worker/cli/args.h"
+#include "worker/kafka/registry.h"
 
-/* --registry with its credentials and TLS, and --schema-dir. */
-extern const struct option codec_input_options[];
-/* --output-format. A command that takes it takes the input options too. */
-extern const struct option codec_output_options[];
+struct codec_settings {
+    struct registry_settings registry;
+    const char *schema_dir; /* May be NULL. */
+    bool avro;              /* Advisories and seals are Avro, not JSON. */
+};
 
 /* Not thread-safe: each thread opens its own. */
 struct codec;
 
-/* Checks the flags and contacts no server. NULL on failure. */
-struct codec *codec_open(const struct args *args, struct error *err);
+/* Borrows the settings, and contacts no server. NULL on failure. */
+struct codec *codec_open(const struct codec_settings *settings, struct error *err);
 void codec_close(struct codec *c); /* Accepts NULL. */
 
 /* Owned by the codec. A look-up in the registry blocks for a few seconds at most. */

@@ -142,9 +142,9 @@ static bool fetch(void *context, const struct schema_key *key, struct arena *are
     return ok;
 }
 
-struct registry *registry_open(const struct args *args, struct error *err)
+struct registry *registry_open(const struct registry_settings *settings, struct error *err)
 {
-    struct registry_link *link = link_open(args, err);
+    struct registry_link *link = link_open(settings, err);
     if (!link)
         return NULL;
     struct registry *r = mem_new(1, sizeof *r);

@@ -6,12 +6,12 @@
 #define WORKER_KAFKA_REGISTRY_H
 
 #include "schema/message/decode.h"
-#include "worker/cli/args.h"
+#include "worker/kafka/registry_http.h"
 
 struct registry;
 
-/* Requires --registry. Borrows `args`, checks the flags and contacts nobody. NULL on failure. */
-struct registry *registry_open(const struct args *args, struct error *err);
+/* Requires a URL. Borrows the settings, and contacts nobody. NULL on failure. */
+struct registry *registry_open(const struct registry_settings *settings, struct error *err);
 void registry_close(struct registry *r); /* Accepts NULL. */
 
 /* For a decoder, which keeps what is found. A miss is remembered here, for two seconds. */

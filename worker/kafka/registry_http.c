@@ -1,13 +1,11 @@
 #include "worker/kafka/registry_http.h"
 
 #include <curl/curl.h>
-#include <errno.h>
 #include <pthread.h>
-#include <unistd.h>
 
-#include "core/session/event.h"
 #include "core/base/text.h"
-#include "worker/cli/common.h"
+#include "core/session/event.h"
+#include "worker/os/file.h"
 
 #define MEDIA_TYPE "application/vnd.schemaregistry.v1+json"
 
@@ -21,7 +19,7 @@ struct address {
 };
 
 struct registry_link {
-    const struct args *args;
+    const struct registry_settings *settings;
     CURL *curl;
     struct curl_slist *headers;
     VEC(struct address) addresses;
@@ -82,7 +80,7 @@ static bool set_token(struct registry_link *l, const char *token, struct error *
 /* Before every request, since such a token expires and its file is then replaced. */
 static bool read_token_file(struct registry_link *l, struct error *err)
 {
-    const char *path = args_text(l->args, "registry-token-file");
+    const char *path = l->settings->token_file;
     SCOPED_BUF(token);
     if (!path)
         return true;
@@ -93,67 +91,30 @@ static bool read_token_file(struct registry_link *l, struct error *err)
     return set_token(l, buf_string(&token), err);
 }
 
-static bool set_credentials(struct registry_link *l, struct error *err)
-{
-    const char *user = args_text(l->args, "registry-auth"), *token = args_text(l->args, "registry-token");
-    if (!!user + !!token + !!args_text(l->args, "registry-token-file") > 1)
-        return error_set(err, ERROR_FATAL,
-                         "give only one of --registry-auth, --registry-token and --registry-token-file");
-    if (user && !strchr(user, ':'))
-        return error_set(err, ERROR_FATAL, "--registry-auth takes USER:PASSWORD");
-    if (user)
-        curl_easy_setopt(l->curl, CURLOPT_USERPWD, user);
-    if ((token && !set_token(l, token, err)) || !read_token_file(l, err))
-        return error_set(err, ERROR_FATAL, "%s", err->message);
-    return true;
-}
-
-static bool set_file(struct registry_link *l, const char *flag, CURLoption option, struct error *err)
-{
-    const char *path = args_text(l->args, flag);
-    if (path && access(path, R_OK) != 0)
-        return error_set(err, ERROR_FATAL, "--%s: cannot read %s: %s", flag, path, strerror(errno));
-    if (path)
-        curl_easy_setopt(l->curl, option, path);
-    return true;
-}
-
-static bool set_headers(struct registry_link *l, struct error *err)
-{
-    l->headers = curl_slist_append(NULL, "Accept: " MEDIA_TYPE ", application/json");
-    l->headers = curl_slist_append(l->headers, "Content-Type: " MEDIA_TYPE);
-    const char *header;
-    for (size_t i = 0; (header = args_nth(l->args, "registry-header", i)); i++) {
-        if (!strchr(header, ':') || strpbrk(header, "\r\n"))
-            return error_set(err, ERROR_FATAL, "--registry-header takes 'NAME: VALUE', on one line");
-        l->headers = curl_slist_append(l->headers, header);
-    }
-    curl_easy_setopt(l->curl, CURLOPT_HTTPHEADER, l->headers);
-    return true;
-}
-
 static bool configure(struct registry_link *l, struct error *err)
 {
-    SCOPED_ARENA(arena);
-    struct slices urls = args_list(l->args, "registry", &arena);
-    for (size_t i = 0; i == 0 || i < urls.count; i++)
-        if (!add_address(l, urls.count ? urls.items[i] : SLICE(""), err))
+    const struct registry_settings *s = l->settings;
+    for (size_t i = 0; i < s->urls.count; i++)
+        if (!add_address(l, s->urls.items[i], err))
             return false;
-    int64_t timeout = 0;
-    if (!args_duration(l->args, "registry-timeout", &timeout, err))
-        return false;
-    if (timeout < 1 || timeout > INT32_MAX)
-        return error_set(err, ERROR_FATAL, "--registry-timeout takes a duration from 1ms to 24d");
-    curl_easy_setopt(l->curl, CURLOPT_TIMEOUT_MS, (long)timeout);
+    l->headers = curl_slist_append(NULL, "Accept: " MEDIA_TYPE ", application/json");
+    l->headers = curl_slist_append(l->headers, "Content-Type: " MEDIA_TYPE);
+    for (size_t i = 0; i < s->headers.count; i++)
+        l->headers = curl_slist_append(l->headers, s->headers.items[i].ptr);
+    curl_easy_setopt(l->curl, CURLOPT_HTTPHEADER, l->headers);
+    curl_easy_setopt(l->curl, CURLOPT_TIMEOUT_MS, (long)s->timeout_ms);
     curl_easy_setopt(l->curl, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(l->curl, CURLOPT_USERAGENT, "loopseal/" LOOPSEAL_VERSION);
     curl_easy_setopt(l->curl, CURLOPT_ERRORBUFFER, l->reason);
     curl_easy_setopt(l->curl, CURLOPT_WRITEFUNCTION, on_body);
     curl_easy_setopt(l->curl, CURLOPT_WRITEDATA, &l->received);
-    return set_credentials(l, err) && set_headers(l, err) &&
-           set_file(l, "registry-ca", CURLOPT_CAINFO, err) &&
-           set_file(l, "registry-cert", CURLOPT_SSLCERT, err) &&
-           set_file(l, "registry-key", CURLOPT_SSLKEY, err);
+    curl_easy_setopt(l->curl, CURLOPT_USERPWD, s->user_password);
+    curl_easy_setopt(l->curl, CURLOPT_SSLCERT, s->cert);
+    curl_easy_setopt(l->curl, CURLOPT_SSLKEY, s->key);
+    if (s->ca)
+        curl_easy_setopt(l->curl, CURLOPT_CAINFO, s->ca);
+    return ((!s->token || set_token(l, s->token, err)) && read_token_file(l, err)) ||
+           error_set(err, ERROR_FATAL, "%s", err->message);
 }
 
 static void start_curl(void)
@@ -161,12 +122,12 @@ static void start_curl(void)
     (void)curl_global_init(CURL_GLOBAL_DEFAULT);
 }
 
-struct registry_link *link_open(const struct args *args, struct error *err)
+struct registry_link *link_open(const struct registry_settings *settings, struct error *err)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, start_curl);
     struct registry_link *l = mem_new(1, sizeof *l);
-    l->args = args;
+    l->settings = settings;
     l->curl = curl_easy_init();
     if (l->curl ? configure(l, err) : error_set(err, ERROR_FATAL, "cannot start libcurl"))
         return l;

@@ -1,16 +1,24 @@
-/* worker/kafka/registry_http.h: JSON over HTTP to a schema registry, as its flags describe it. Not thread-safe. */
+/* worker/kafka/registry_http.h: JSON over HTTP to a schema registry. Not thread-safe. */
 #ifndef WORKER_KAFKA_REGISTRY_HTTP_H
 #define WORKER_KAFKA_REGISTRY_HTTP_H
 
 #include <jansson.h>
 
 #include "core/base/buf.h"
-#include "worker/cli/args.h"
+#include "core/base/error.h"
+
+struct registry_settings {
+    struct slices urls;                             /* None for no registry. */
+    const char *user_password, *token, *token_file; /* At most one of these. */
+    struct slices headers;                          /* Each is "Name: value" and NUL-terminated. */
+    const char *ca, *cert, *key;                    /* Paths, or NULL. */
+    int64_t timeout_ms;
+};
 
 struct registry_link;
 
-/* Requires --registry. Checks the flags and contacts nobody. NULL on failure. */
-struct registry_link *link_open(const struct args *args, struct error *err);
+/* Requires a URL. Contacts nobody. NULL on failure. */
+struct registry_link *link_open(const struct registry_settings *settings, struct error *err);
 void link_close(struct registry_link *l); /* Accepts NULL. */
 
 struct answer {

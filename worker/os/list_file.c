@@ -1,7 +1,7 @@
 #include "worker/os/list_file.h"
 
 #include "core/base/text.h"
-#include "worker/cli/common.h"
+#include "worker/os/file.h"
 
 enum {
     MAX_BYTES = 64 * 1024 * 1024,

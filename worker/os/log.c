@@ -8,42 +8,29 @@
 #include "core/base/text.h"
 #include "worker/os/system.h"
 
-const struct option log_options[] = {
-    {.name = "log-format", .value = "text|json", .fallback = "text", .help = "the form of log lines"},
-    {.name = "log-level", .value = "LEVEL", .fallback = "info", .help = "debug, info, warning or error"},
-    {0},
-};
-
-enum format {
-    FORMAT_PLAIN = -1,
-    FORMAT_TEXT,
-    FORMAT_JSON,
-};
-
-static const char *const format_names[] = {"text", "json", NULL};
-static const char *const level_names[] = {"debug", "info", "warning", "error", NULL};
+const char *const log_level_names[] = {"debug", "info", "warning", "error", NULL};
 
 /* Written before any thread starts. */
-static int line_format = FORMAT_PLAIN;
-static int lowest_level = LOG_LEVEL_INFO;
+static enum log_format line_format = LOG_FORMAT_PLAIN;
+static enum log_level lowest_level = LOG_LEVEL_INFO;
 
-bool log_configure(const struct args *args, struct error *err)
+void log_configure(enum log_level lowest, enum log_format format)
 {
-    return args_choice(args, "log-level", level_names, &lowest_level, err) &&
-           args_choice(args, "log-format", format_names, &line_format, err);
+    lowest_level = lowest;
+    line_format = format;
 }
 
 static void add_line(struct buf *line, enum log_level level, struct slice message)
 {
-    if (line_format == FORMAT_JSON) {
+    if (line_format == LOG_FORMAT_JSON) {
         canonical_open(line, NULL, '{');
         canonical_instant(line, "time", system_now());
-        canonical_text(line, "level", slice_of(level_names[level]));
+        canonical_text(line, "level", slice_of(log_level_names[level]));
         canonical_text(line, "message", message);
         buf_char(line, '}');
     } else {
-        if (line_format == FORMAT_TEXT)
-            buf_printf(line, "%s %s: ", instant_text(system_now()).text, level_names[level]);
+        if (line_format == LOG_FORMAT_TEXT)
+            buf_printf(line, "%s %s: ", instant_text(system_now()).text, log_level_names[level]);
         else
             buf_text(line, level == LOG_LEVEL_WARNING ? "loopseal: warning: " : "loopseal: ");
         buf_add(line, message);
@@ -53,7 +40,7 @@ static void add_line(struct buf *line, enum log_level level, struct slice messag
 
 void log_at(enum log_level level, const char *format, ...)
 {
-    if ((int)level < lowest_level)
+    if (level < lowest_level)
         return;
     char message[2048];
     va_list args;

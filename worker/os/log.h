@@ -4,8 +4,6 @@
 #ifndef WORKER_OS_LOG_H
 #define WORKER_OS_LOG_H
 
-#include "worker/cli/args.h"
-
 enum log_level {
     LOG_LEVEL_DEBUG,
     LOG_LEVEL_INFO,
@@ -13,10 +11,17 @@ enum log_level {
     LOG_LEVEL_ERROR,
 };
 
-/* --log-format and --log-level, for commands that keep running. Their lines carry the time; those of other
- * commands are plain "loopseal: ..." lines. */
-extern const struct option log_options[];
-MUST_CHECK bool log_configure(const struct args *args, struct error *err);
+/* The names of the levels in order, then NULL. */
+extern const char *const log_level_names[];
+
+enum log_format {
+    LOG_FORMAT_TEXT,
+    LOG_FORMAT_JSON,
+    LOG_FORMAT_PLAIN, /* The default: "loopseal: ..." without the time. */
+};
+
+/* Call it before any thread starts. */
+void log_configure(enum log_level lowest, enum log_format format);
 
 __attribute__((format(printf, 2, 3))) void log_at(enum log_level level, const char *format, ...);
 #define log_debug(...) log_at(LOG_LEVEL_DEBUG, __VA_ARGS__)

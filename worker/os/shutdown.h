@@ -2,7 +2,8 @@
 #ifndef WORKER_OS_SHUTDOWN_H
 #define WORKER_OS_SHUTDOWN_H
 
-#include "worker/cli/args.h"
+#include "core/base/error.h"
+#include "worker/os/status.h"
 
 struct shutdown;
 

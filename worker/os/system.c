@@ -57,3 +57,11 @@ uint64_t system_seed(void)
     system_random(&seed, sizeof seed);
     return seed;
 }
+
+locale_t system_utf8_locale(void)
+{
+    static locale_t locale;
+    if (!locale)
+        locale = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+    return locale ? locale : LC_GLOBAL_LOCALE;
+}

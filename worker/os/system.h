@@ -2,6 +2,7 @@
 #ifndef WORKER_OS_SYSTEM_H
 #define WORKER_OS_SYSTEM_H
 
+#include <locale.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -15,5 +16,8 @@ void system_sleep_ms(int64_t ms);
 /* Unpredictable bytes. */
 void system_random(void *out, size_t len);
 uint64_t system_seed(void);
+
+/* A locale that knows UTF-8, whatever the environment says. */
+locale_t system_utf8_locale(void);
 
 #endif

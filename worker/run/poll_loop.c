@@ -36,8 +36,8 @@ static bool collect(struct loop *l, int64_t deadline_ms, struct error *err)
     bool believed = job->survey && job->epoch == l->fetcher.epoch;
     if (!fetcher_settle(&l->fetcher, job, err))
         return false;
-    l->finished =
-        believed && lag_monitor_own_part_done(&l->lag_monitor) && lag_monitor_all_done(&l->lag_monitor, &job->stored);
+    l->finished = believed && lag_monitor_own_part_done(&l->lag_monitor) &&
+                  lag_monitor_all_done(&l->lag_monitor, &job->stored);
     batch_reset(&job->batch);
     return true;
 }

@@ -2,10 +2,10 @@
 #ifndef WORKER_RUN_POLL_LOOP_H
 #define WORKER_RUN_POLL_LOOP_H
 
-#include "worker/run/ledger/ledger_writer.h"
-#include "worker/run/commit/commit_pool.h"
 #include "worker/os/shutdown.h"
+#include "worker/run/commit/commit_pool.h"
 #include "worker/run/consume/lag.h"
+#include "worker/run/ledger/ledger_writer.h"
 
 struct loop {
     const struct run_context *shared;

@@ -1,10 +1,11 @@
 #include "worker/run/replay_entries.h"
 
 #include "pg/query/verify_query.h"
-#include "worker/run/ledger/ledger_writer.h"
-#include "worker/run/commit/store.h"
+#include "pg/write/replay.h"
 #include "worker/os/progress.h"
 #include "worker/os/system.h"
+#include "worker/run/commit/store.h"
+#include "worker/run/ledger/ledger_writer.h"
 
 enum {
     BATCH_ENTRIES = 10000,
@@ -13,7 +14,7 @@ enum {
 };
 
 struct copier {
-    const struct snapshot *old;
+    struct db *old;
     struct db *db;
     struct store *store;
     struct batch batch;
@@ -66,7 +67,7 @@ static bool copy_batch(struct copier *c, struct error *err)
     batch_reset(&c->batch);
     c->places.count = 0;
     if (!db_begin(c->db, DB_WRITE, err) || !replay_read(c->db, true, &arena, &state, err) ||
-        !replay_entries(c->old->db, state.last, c->limit, add_item, c, err))
+        !replay_entries(c->old, state.last, c->limit, add_item, c, err))
         return db_end(c->db, false, err);
     size_t count = c->places.count;
     if (count == 0)
@@ -84,22 +85,23 @@ static bool copy_batch(struct copier *c, struct error *err)
     return ok;
 }
 
-bool replay_stored_entries(const struct args *args, const struct snapshot *old, struct db *db, const struct policy *policy,
-                  bool keep_prose, struct error *err)
+bool replay_stored_entries(const struct run_settings *settings, struct db *old, struct db *db,
+                           struct error *err)
 {
     int64_t total;
-    if (!verify_query_entry_total(old->db, &total, err))
+    if (!verify_query_entry_total(old, &total, err))
         return false;
-    struct ledger_writer *ledger_writer = ledger_writer_start(args, NULL, err);
+    struct ledger_writer *ledger_writer =
+        ledger_writer_start(&settings->ledger, &settings->db, &settings->kafka, err);
     if (!ledger_writer)
         return false;
 
     const struct store_options options = {
-        .policy = policy,
-        .topic = old->topic ? old->topic : "",
+        .policy = settings->policy,
+        .topic = settings->kafka.topic,
         .seed = system_seed(),
         .cache_bytes = CACHE_BYTES,
-        .keep_prose = keep_prose,
+        .keep_prose = settings->keep_prose,
     };
     struct copier c = {old, db, store_new(db, &options), .batch.seed = options.seed, .limit = BATCH_ENTRIES};
     progress_start("entries", (uint64_t)total);

@@ -2,11 +2,11 @@
 #ifndef WORKER_RUN_REPLAY_ENTRIES_H
 #define WORKER_RUN_REPLAY_ENTRIES_H
 
-#include "worker/audit/diff/snapshot.h"
+#include "worker/run/shared/settings.h"
 
 /* Applies the entries of `old` to the replay `db`, from where that stands, and checkpoints its ledger. The
  * place is stored with each batch, so it can be killed, and run by several processes, which take turns. */
-MUST_CHECK bool replay_stored_entries(const struct args *args, const struct snapshot *old, struct db *db,
-                             const struct policy *policy, bool keep_prose, struct error *err);
+MUST_CHECK bool replay_stored_entries(const struct run_settings *settings, struct db *old, struct db *db,
+                                      struct error *err);
 
 #endif

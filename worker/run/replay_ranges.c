@@ -3,9 +3,6 @@
 #include <inttypes.h>
 
 #include "core/base/instant.h"
-#include "core/merkle/note.h"
-#include "core/base/text.h"
-#include "worker/cli/reading.h"
 #include "worker/kafka/admin.h"
 #include "worker/os/log.h"
 
@@ -13,34 +10,19 @@ enum {
     PATIENCE_MS = 10000,
 };
 
-const struct option range_options[] = {
-    {.name = "from-time", .value = "WHEN", .help = "start at this date or time, or this long ago (90m, 7d)"},
-    {.name = "from-offset",
-     .value = "[PARTITION:]N,...",
-     .help = "start at this offset, in one partition or in all"},
-    {0},
-};
-
-/* Raises *from to the offset that --from-offset gives a partition. One that names it beats one for all. */
-static bool start_at_offset(struct slices given, int32_t partition, int64_t *from, struct error *err)
+/* An offset for this partition overrides one for all. */
+static void start_at_offset(const struct replay_start *start, struct offset_range *range)
 {
-    int64_t start = 0;
+    int64_t offset = 0;
     bool named = false;
-    for (size_t i = 0; i < given.count; i++) {
-        struct slice rest = given.items[i], prefix;
-        bool has_prefix = note_cut(&rest, ':', &prefix);
-        int64_t which = 0, offset;
-        if ((has_prefix && !text_to_int(prefix, &which)) || !text_to_int(rest, &offset) || which < 0 ||
-            offset < 0)
-            return error_set(err, ERROR_INPUT, "--from-offset has %s; give an offset, or PARTITION:OFFSET",
-                             text_quote(given.items[i]).text);
-        if (has_prefix ? which == partition : !named) {
-            start = offset;
-            named = has_prefix;
+    for (size_t i = 0; i < start->offset_count; i++) {
+        const struct start_offset *given = &start->offsets[i];
+        if (given->partition >= 0 ? given->partition == range->partition : !named) {
+            offset = given->offset;
+            named = given->partition >= 0;
         }
     }
-    *from = start > *from ? start : *from;
-    return true;
+    range->from = offset > range->from ? offset : range->from;
 }
 
 static bool start_at_time(struct kafka *k, const char *topic, int64_t instant, struct offset_range *range,
@@ -57,7 +39,8 @@ static bool start_at_time(struct kafka *k, const char *topic, int64_t instant, s
     return !code || kafka_explain(k, topic, code, err);
 }
 
-static bool start_at_oldest(struct kafka *k, const struct snapshot *old, struct offset_range *range, struct error *err)
+static bool start_at_oldest(struct kafka *k, const struct replay_source *old, struct offset_range *range,
+                            struct error *err)
 {
     int64_t low, high;
     rd_kafka_resp_err_t code = rd_kafka_query_watermark_offsets(kafka_handle(k), old->topic, range->partition,
@@ -83,23 +66,19 @@ static bool is_compacted(struct kafka *k, const char *topic)
     return false;
 }
 
-static bool plan(struct kafka *k, const struct args *args, const struct snapshot *old, struct arena *arena,
+static bool plan(struct kafka *k, const struct replay_source *old, const struct replay_start *start,
                  struct offset_ranges *out, struct error *err)
 {
-    int64_t instant = INSTANT_NONE;
     int32_t partitions;
-    struct slices offsets = args_list(args, "from-offset", arena);
-    if (!reading_moment(args, "from-time", &instant, err) || !start_at_offset(offsets, 0, &(int64_t){0}, err))
-        return false;
     if (!kafka_partitions(k, old->topic, PATIENCE_MS, &partitions, err))
         return error_prefix(err, "cannot read the topic again (--from-db does without it)");
 
-    for (size_t i = 0; i < old->marks.count; i++) {
-        const struct partition_offset *m = &old->marks.items[i];
+    for (size_t i = 0; i < old->offsets->count; i++) {
+        const struct partition_offset *m = &old->offsets->items[i];
         struct offset_range range = {m->partition, m->first, m->next};
+        start_at_offset(start, &range);
         if (!start_at_oldest(k, old, &range, err) ||
-            !start_at_offset(offsets, m->partition, &range.from, err) ||
-            (instant != INSTANT_NONE && !start_at_time(k, old->topic, instant, &range, err)))
+            (start->instant != INSTANT_NONE && !start_at_time(k, old->topic, start->instant, &range, err)))
             return false;
         if (range.from < range.until)
             out->items[out->count++] = range;
@@ -108,12 +87,13 @@ static bool plan(struct kafka *k, const struct args *args, const struct snapshot
     return true;
 }
 
-bool replay_ranges(const struct args *args, const struct snapshot *old, struct arena *arena, struct offset_ranges *out,
-                struct error *err)
+bool replay_ranges(const struct kafka_settings *kafka, const struct replay_source *old,
+                   const struct replay_start *start, struct arena *arena, struct offset_ranges *out,
+                   struct error *err)
 {
-    *out = (struct offset_ranges){.items = arena_alloc(arena, old->marks.count + 1, sizeof *out->items)};
-    struct kafka *k = kafka_open(args, &(struct kafka_plan){.type = RD_KAFKA_CONSUMER}, err);
-    bool ok = k && plan(k, args, old, arena, out, err);
+    *out = (struct offset_ranges){.items = arena_alloc(arena, old->offsets->count + 1, sizeof *out->items)};
+    struct kafka *k = kafka_open(kafka, &(struct kafka_plan){.type = RD_KAFKA_CONSUMER}, err);
+    bool ok = k && plan(k, old, start, out, err);
     kafka_close(k);
     return ok;
 }

@@ -2,10 +2,26 @@
 #ifndef WORKER_RUN_REPLAY_RANGES_H
 #define WORKER_RUN_REPLAY_RANGES_H
 
-#include "worker/run/pipeline.h"
-#include "worker/audit/diff/snapshot.h"
+#include "core/base/arena.h"
+#include "pg/write/offsets.h"
+#include "worker/run/shared/settings.h"
 
-extern const struct option range_options[]; /* --from-time and --from-offset */
+/* The audit that is replayed, and what it has read. */
+struct replay_source {
+    const char *name, *topic;
+    const struct partition_offsets *offsets;
+};
+
+struct start_offset {
+    int64_t partition; /* -1 for all. */
+    int64_t offset;
+};
+
+struct replay_start {
+    int64_t instant; /* Or INSTANT_NONE. */
+    const struct start_offset *offsets;
+    size_t offset_count;
+};
 
 struct offset_ranges {
     struct offset_range *items; /* Never NULL. Only partitions with something to read have one. */
@@ -13,8 +29,9 @@ struct offset_ranges {
     bool compacted;
 };
 
-/* What the topic still has of what `old` read, from the start that the flags give. It is in `arena`. */
-MUST_CHECK bool replay_ranges(const struct args *args, const struct snapshot *old, struct arena *arena,
-                           struct offset_ranges *out, struct error *err);
+/* What the topic still has of what `old` read, from `start` on. It is in `arena`. */
+MUST_CHECK bool replay_ranges(const struct kafka_settings *kafka, const struct replay_source *old,
+                              const struct replay_start *start, struct arena *arena,
+                              struct offset_ranges *out, struct error *err);
 
 #endif

@@ -92,11 +92,12 @@ static bool check_parameters(struct request *c)
     for (size_t i = 0; i < c->parameters.count; i++) {
         const struct parameter *p = &c->parameters.items[i];
         if (!takes(c->route, p->name))
-            return request_refuse(c, REFUSE_BAD_REQUEST, "%s has no parameter %s; /v1/ lists those that it has",
-                               c->route->path, text_quote(p->name).text);
+            return request_refuse(c, REFUSE_BAD_REQUEST,
+                                  "%s has no parameter %s; /v1/ lists those that it has", c->route->path,
+                                  text_quote(p->name).text);
         if (p->value.len == 0 || !text_is_storable(p->value))
             return request_refuse(c, REFUSE_BAD_REQUEST, "%.*s is %s; give UTF-8 text that is not empty",
-                               SLICE_ARG(p->name), text_quote(p->value).text);
+                                  SLICE_ARG(p->name), text_quote(p->value).text);
         if (slice_equal(p->name, slice_of(c->route->repeatable)))
             continue;
         for (size_t j = 0; j < i; j++)
@@ -113,7 +114,8 @@ static bool narrow_scope(struct request *c)
     struct slice tenant = request_text(c, "tenant"), layer = request_text(c, "layer");
     const struct scope granted = c->scope = c->granted;
     if (granted.all_tenants && !tenant.ptr)
-        return !layer.ptr || request_refuse(c, REFUSE_BAD_REQUEST, "a layer is of one tenant; give tenant too");
+        return !layer.ptr ||
+               request_refuse(c, REFUSE_BAD_REQUEST, "a layer is of one tenant; give tenant too");
     c->scope = (struct scope){.tenant = tenant.ptr ? tenant : granted.tenant,
                               .layer = layer.ptr ? layer : granted.layer};
     if ((!granted.all_tenants && !slice_equal(c->scope.tenant, granted.tenant)) ||

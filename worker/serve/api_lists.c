@@ -51,8 +51,9 @@ static bool add_session(void *list, const struct session_view *s, struct error *
 bool api_sessions(struct request *c)
 {
     struct list l;
-    struct session_filter f = {
-        .prefix = request_text(c, "prefix"), .state = request_text(c, "state"), .task_id = request_text(c, "task_id")};
+    struct session_filter f = {.prefix = request_text(c, "prefix"),
+                               .state = request_text(c, "state"),
+                               .task_id = request_text(c, "task_id")};
     return list_open(&l, c) && request_flag(c, "flagged", &f.flagged) && request_period(c, &f.last_event) &&
            read_sessions(c->db, &c->scope, &f, &l.page, add_session, &l, &c->error) && list_close(&l);
 }
@@ -118,7 +119,8 @@ static bool add_rejection(void *list, const struct rejection *r, struct error *e
 bool api_rejections(struct request *c)
 {
     struct list l;
-    struct rejection_filter f = {.session_id = request_text(c, "session_id"), .code = request_text(c, "code")};
+    struct rejection_filter f = {.session_id = request_text(c, "session_id"),
+                                 .code = request_text(c, "code")};
     bool payload = false;
     if (!list_open(&l, c) || !request_flag(c, "payload", &payload) || !request_period(c, &f.stored))
         return false;

@@ -2,8 +2,8 @@
 #include "core/base/canonical_json.h"
 #include "core/base/instant.h"
 #include "worker/audit/proof/prove.h"
-#include "worker/os/system.h"
 #include "worker/audit/verify/verify.h"
+#include "worker/os/system.h"
 #include "worker/serve/api.h"
 
 enum {
@@ -27,7 +27,7 @@ static bool unpruned_session(struct request *c, struct session_view *session)
     return request_session(c, session) &&
            (session->pruned_at == INSTANT_NONE ||
             request_refuse(c, REFUSE_PRUNED, "the entries of this session were pruned at %s",
-                        instant_text(session->pruned_at).text));
+                           instant_text(session->pruned_at).text));
 }
 
 static bool draw(struct request *c, const struct session_view *session, struct drawing *out)
@@ -60,13 +60,15 @@ static bool add_starts(void *context, const struct advisory *a, struct error *er
 /* An advisory's ids may be more than a URL can hold, so its hash stands for them. */
 static bool start_from_advisory(struct request *c, const struct session_view *session, struct focus *focus)
 {
-    struct advisory_filter filter = {.session = session->id, .decision_hash = request_text(c, "decision_hash")};
+    struct advisory_filter filter = {.session = session->id,
+                                     .decision_hash = request_text(c, "decision_hash")};
     struct page page = {.limit = 1};
     if (!filter.decision_hash.ptr)
         return true;
     return read_advisories(c->db, &c->scope, &filter, &page, add_starts,
                            &(struct starts){&c->arena, &focus->around}, &c->error) &&
-           (page.count || request_refuse(c, REFUSE_NOT_FOUND, "the session has no such advisory in this scope"));
+           (page.count ||
+            request_refuse(c, REFUSE_NOT_FOUND, "the session has no such advisory in this scope"));
 }
 
 bool api_graph(struct request *c)

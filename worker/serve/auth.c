@@ -5,10 +5,10 @@
 #include <strings.h>
 #include <sys/stat.h>
 
+#include "worker/http/tokens.h"
 #include "worker/os/log.h"
 #include "worker/os/system.h"
 #include "worker/os/thread.h"
-#include "worker/http/tokens.h"
 
 enum {
     MINUTE_US = 60000000,
@@ -130,7 +130,7 @@ bool auth_admit(struct auth *g, const char *authorization, struct request *c)
     if (!known)
         return request_refuse(c, REFUSE_UNAUTHORIZED, "send a valid token as 'Authorization: Bearer TOKEN'");
     return allowed || request_refuse(c, REFUSE_RATE, "the limit is %" PRId64 " requests a minute; slow down",
-                                  g->settings.per_minute);
+                                     g->settings.per_minute);
 }
 
 bool auth_knows_host(const char *authority, struct slices others)

@@ -84,17 +84,17 @@ static void *reader_main(void *context)
     return NULL;
 }
 
-struct reader_pool *reader_pool_start(const char *conninfo, const char *audit, size_t count, int64_t timeout_ms,
-                              struct error *err)
+struct reader_pool *reader_pool_start(const char *conninfo, const char *audit, size_t count,
+                                      int64_t timeout_ms, struct error *err)
 {
     struct db *offline = db_new(conninfo, audit, "serve", err);
     if (!offline)
         return NULL;
     struct reader_pool *r = mem_new(1, sizeof *r);
     *r = (struct reader_pool){.each = mem_new(count, sizeof *r->each),
-                          .count = count,
-                          .offline = offline,
-                          .timeout_ms = timeout_ms};
+                              .count = count,
+                              .offline = offline,
+                              .timeout_ms = timeout_ms};
     guard_init(&r->guard);
     TAILQ_INIT(&r->queue);
     for (struct reader *one = r->each; one < r->each + count; one++) {

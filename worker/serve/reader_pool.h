@@ -9,16 +9,16 @@
 struct reader_pool;
 
 /* Connects only when there is a call to answer. NULL if the names are unfit. */
-struct reader_pool *reader_pool_start(const char *conninfo, const char *audit, size_t count, int64_t timeout_ms,
-                              struct error *err);
+struct reader_pool *reader_pool_start(const char *conninfo, const char *audit, size_t count,
+                                      int64_t timeout_ms, struct error *err);
 
 /* Takes a prepared call, and returns it answered, or within the time-out another that is refused. */
 struct request *reader_pool_answer(struct reader_pool *r, struct request *c);
 
 /* Gives the calls under way a moment to end. Then it refuses them, and all later ones. */
 void reader_pool_close(struct reader_pool *r);
-/* Requires reader_pool_close, and that no thread is in reader_pool_answer. A reader that the database still holds
- * up cannot be ended: then nothing is released, and the result is false. */
+/* Requires reader_pool_close, and that no thread is in reader_pool_answer. A reader that the database still
+ * holds up cannot be ended: then nothing is released, and the result is false. */
 MUST_CHECK bool reader_pool_free(struct reader_pool *r);
 
 #endif

@@ -102,7 +102,7 @@ bool request_int(struct request *c, const char *name, int64_t min, int64_t max, 
     struct slice text = request_text(c, name);
     return !text.ptr || (text_to_int(text, value) && *value >= min && *value <= max) ||
            request_refuse(c, REFUSE_BAD_REQUEST, "%s is %s; give a whole number from %" PRId64 " to %" PRId64,
-                       name, text_quote(text).text, min, max);
+                          name, text_quote(text).text, min, max);
 }
 
 bool request_choice(struct request *c, const char *name, const char *const *choices, int *value)
@@ -116,8 +116,8 @@ bool request_choice(struct request *c, const char *name, const char *const *choi
         }
         buf_printf(&list, "%s%s", i == 0 ? "" : choices[i + 1] ? ", " : " or ", choices[i]);
     }
-    return !text.ptr || request_refuse(c, REFUSE_BAD_REQUEST, "%s is %s; give %s", name, text_quote(text).text,
-                                    buf_string(&list));
+    return !text.ptr || request_refuse(c, REFUSE_BAD_REQUEST, "%s is %s; give %s", name,
+                                       text_quote(text).text, buf_string(&list));
 }
 
 bool request_flag(struct request *c, const char *name, bool *value)
@@ -135,8 +135,8 @@ static bool read_bound(struct request *c, const char *name, int64_t *instant)
         return true;
     if (!instant_parse(text, instant))
         return request_refuse(c, REFUSE_BAD_REQUEST,
-                           "%s is %s; give a date (2026-04-17) or a time (2026-04-17T09:30:00Z)", name,
-                           text_quote(text).text);
+                              "%s is %s; give a date (2026-04-17) or a time (2026-04-17T09:30:00Z)", name,
+                              text_quote(text).text);
     /* 0 would mean no bound. */
     if (*instant < 1)
         *instant = 1;

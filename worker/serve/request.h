@@ -1,5 +1,5 @@
-/* worker/serve/request.h: one request and its answer, apart from HTTP. It owns all that it points to, so it can
- * outlive its connection. One thread uses it at a time. */
+/* worker/serve/request.h: one request and its answer, apart from HTTP. It owns all that it points to, so it
+ * can outlive its connection. One thread uses it at a time. */
 #ifndef WORKER_SERVE_REQUEST_H
 #define WORKER_SERVE_REQUEST_H
 
@@ -54,8 +54,8 @@ struct request *request_new(void);
 void request_free(struct request *c);
 
 /* Replaces the answer with an error, and returns false. The message is for the client. */
-__attribute__((format(printf, 3, 4))) bool request_refuse(struct request *c, enum refusal why, const char *format,
-                                                       ...);
+__attribute__((format(printf, 3, 4))) bool request_refuse(struct request *c, enum refusal why,
+                                                          const char *format, ...);
 
 /* Absent if it was not given. */
 struct slice request_text(const struct request *c, const char *name);

@@ -6,11 +6,11 @@
 #include <unistd.h>
 
 #include "core/base/text.h"
+#include "worker/http/deadlines.h"
 #include "worker/os/log.h"
 #include "worker/os/system.h"
 #include "worker/serve/api.h"
 #include "worker/serve/assets.h"
-#include "worker/http/deadlines.h"
 
 enum {
     REQUEST_BYTES = 32 << 10, /* For the request's line and headers, and the answer's headers. */
@@ -66,8 +66,9 @@ static bool check_request(const struct web_server *s, struct MHD_Connection *con
     const char *host = header_of(connection, MHD_HTTP_HEADER_HOST);
     const char *length = header_of(connection, MHD_HTTP_HEADER_CONTENT_LENGTH);
     if (s->check_host && !(host && auth_knows_host(host, s->settings.hosts)))
-        return request_refuse(c, REFUSE_HOST, "the Host header is %s; use localhost, or name it in --allow-host",
-                           text_quote(slice_of(host)).text);
+        return request_refuse(c, REFUSE_HOST,
+                              "the Host header is %s; use localhost, or name it in --allow-host",
+                              text_quote(slice_of(host)).text);
     if (strcmp(method, "GET") != 0 && strcmp(method, "HEAD") != 0)
         return request_refuse(c, REFUSE_METHOD, "this server only reads; use GET");
     if ((length && strcmp(length, "0") != 0) || header_of(connection, MHD_HTTP_HEADER_TRANSFER_ENCODING))
@@ -86,7 +87,7 @@ static void answer_asset(struct request *c, const char *path)
 
 /* The query stays out of the log: it holds ids, and may hold a token that was put there by mistake. */
 static struct request *answer_api(struct web_server *s, struct MHD_Connection *connection, const char *path,
-                               struct request *c)
+                                  struct request *c)
 {
     int64_t start = system_ms();
     MHD_get_connection_values_n(connection, MHD_GET_ARGUMENT_KIND, keep_parameter, c);

@@ -1,8 +1,8 @@
 /* A drawing as Graphviz DOT, Mermaid or JSON. In the first two, nodes are numbered and ids are only labels.
  */
 #include "core/base/canonical_json.h"
-#include "worker/view/drawing.h"
 #include "core/base/text.h"
+#include "worker/view/drawing.h"
 
 enum {
     LABEL_MAX_IDS = 3,

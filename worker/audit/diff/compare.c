@@ -5,8 +5,8 @@
 #include "core/base/canonical_json.h"
 #include "core/base/text.h"
 #include "pg/query/read.h"
-#include "worker/cli/common.h"
 #include "worker/audit/diff/diff_cause.h"
+#include "worker/os/file.h"
 #include "worker/os/progress.h"
 
 enum change {
@@ -311,13 +311,13 @@ static enum status print_summary(const struct comparison *c)
     return differences ? STATUS_FINDINGS : STATUS_CLEAN;
 }
 
-enum status compare_audits(const struct args *args, const char *first, const char *second, bool common_only,
-                           struct error *err)
+enum status compare_audits(const char *conninfo, const char *first, const char *second, bool common_only,
+                           bool json, struct error *err)
 {
-    struct comparison c = {.json = args_switch(args, "json"), .common_only = common_only};
+    struct comparison c = {.json = json, .common_only = common_only};
     enum status status = STATUS_FAILED;
-    if (snapshot_open(&c.sides[1], args, second, NULL, err) &&
-        snapshot_open(&c.sides[0], args, first, c.sides[1].topic, err)) {
+    if (snapshot_open(&c.sides[1], conninfo, second, NULL, err) &&
+        snapshot_open(&c.sides[0], conninfo, first, c.sides[1].topic, err)) {
         c.same_topic = slice_equal(slice_of(c.sides[0].topic), slice_of(c.sides[1].topic));
         compare_policies(&c);
         if (compare_sessions(&c, err))

@@ -135,8 +135,8 @@ static void judge_order(const struct census_item *const *items, struct judgement
         rule(j, VERDICT_DIFFERENT, "it is split over partitions, and another order sealed other records");
 }
 
-static void judge_entries(const struct snapshot *sides, const struct census_item *const *items, struct traces *t,
-                          struct judgement *j)
+static void judge_entries(const struct snapshot *sides, const struct census_item *const *items,
+                          struct traces *t, struct judgement *j)
 {
     while (j->common < t[0].count && j->common < t[1].count &&
            by_leaf(&t[0].items[j->common], &t[1].items[j->common]) == 0)
@@ -232,7 +232,8 @@ bool judge_session(const struct snapshot sides[static 2], const struct census_it
     out->common = 0;
     out->why[0] = '\0';
     if (items[0] && items[1] &&
-        memcmp(items[0]->row.summary.running_hash, items[1]->row.summary.running_hash, RUNNING_HASH_SIZE) == 0) {
+        memcmp(items[0]->row.summary.running_hash, items[1]->row.summary.running_hash, RUNNING_HASH_SIZE) ==
+            0) {
         out->common = UINT32_MAX;
         return true;
     }

@@ -1,12 +1,10 @@
 #include "worker/audit/diff/snapshot.h"
 
-#include "worker/cli/common.h"
-
-bool snapshot_open(struct snapshot *s, const struct args *args, const char *name, const char *topic,
-               struct error *err)
+bool snapshot_open(struct snapshot *s, const char *conninfo, const char *name, const char *topic,
+                   struct error *err)
 {
     s->name = name;
-    s->db = common_open_audit(args, name, &s->arena, &s->audit, err);
+    s->db = audit_connect(conninfo, name, &s->arena, &s->audit, err);
     if (!s->db || !db_begin(s->db, DB_READ, err) || !replay_read(s->db, false, &s->arena, &s->replay, err) ||
         !replay_topics(s->db, &s->arena, &s->topics, err) ||
         !census_gaps(s->db, &s->arena, &s->gaps, &s->gap_count, err))

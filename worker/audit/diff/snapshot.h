@@ -5,7 +5,6 @@
 #include "pg/admin/audit.h"
 #include "pg/query/diff_query.h"
 #include "pg/write/replay.h"
-#include "worker/cli/args.h"
 
 struct snapshot {
     const char *name;
@@ -21,8 +20,8 @@ struct snapshot {
 };
 
 /* Opens the audit, begins a snapshot, and reads how far it has come in `topic`, or else in its first. */
-MUST_CHECK bool snapshot_open(struct snapshot *s, const struct args *args, const char *name, const char *topic,
-                          struct error *err);
+MUST_CHECK bool snapshot_open(struct snapshot *s, const char *conninfo, const char *name, const char *topic,
+                              struct error *err);
 void snapshot_close(struct snapshot *s);
 #define SCOPED_SNAPSHOT(name) __attribute__((cleanup(snapshot_close))) struct snapshot name = {0}
 

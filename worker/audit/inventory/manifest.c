@@ -1,6 +1,7 @@
 #include "worker/audit/inventory/manifest.h"
 
 #include "core/base/canonical_json.h"
+#include "worker/os/system.h"
 
 enum {
     MANIFEST_VERSION = 1,
@@ -19,7 +20,9 @@ struct tie {
 
 struct survey {
     struct manifest *manifest;
-    struct reading *reading;
+    struct db *db;
+    const struct scope *scope;
+    struct engine *engine;
     FILE *file;
     bool listed; /* A candidate has been written. */
     struct buf out, content;
@@ -161,16 +164,16 @@ static void write_candidates(struct survey *s)
 static bool survey_session(void *context, const struct session_view *session, struct error *err)
 {
     struct survey *s = context;
-    struct reading *r = s->reading;
+
     arena_reset(&s->arena);
     s->candidates.count = s->ties.count = 0;
-    if (!read_entries(r->db, &r->scope, session, &(struct entry_filter){0}, &(struct page){0}, examine, s,
+    if (!read_entries(s->db, s->scope, session, &(struct entry_filter){0}, &(struct page){0}, examine, s,
                       err))
         return false;
     if (s->candidates.count == 0)
         return true;
     struct drawing d;
-    if (!reading_drawing(r, session, 0, &s->arena, &d, err))
+    if (!read_drawing(s->db, s->scope, session, s->engine, 0, &s->arena, &d, err))
         return false;
     collect_ties(s, &d);
     write_candidates(s);
@@ -196,20 +199,22 @@ void manifest_summary_members(struct buf *out, const struct manifest *m)
     canonical_int(out, "without_content", m->without_content);
 }
 
-bool manifest_write(struct manifest *m, struct reading *r, FILE *file, struct error *err)
+bool manifest_write(struct manifest *m, struct db *db, const struct scope *scope, const struct policy *policy,
+                    FILE *file, struct error *err)
 {
-    struct survey s = {.manifest = m, .reading = r, .file = file};
+    struct survey s = {
+        .manifest = m, .db = db, .scope = scope, .engine = engine_new(policy, system_seed()), .file = file};
     buf_char(&s.out, '{');
     canonical_int(&s.out, "v", MANIFEST_VERSION);
-    canonical_text(&s.out, "tenant", r->scope.tenant);
-    canonical_text(&s.out, "layer", r->scope.layer);
+    canonical_text(&s.out, "tenant", scope->tenant);
+    canonical_text(&s.out, "layer", scope->layer);
     canonical_list(&s.out, "skip_types", m->skip_types);
     buf_text(&s.out, ",\n");
     add_source(&s.out, "markers", &m->markers);
     add_source(&s.out, "policy", &m->exclusions);
     canonical_open(&s.out, "candidates", '[');
-    bool ok = read_each_session(r->db, &r->scope, &(struct session_filter){.oldest_first = true},
-                                survey_session, &s, err);
+    bool ok =
+        read_each_session(db, scope, &(struct session_filter){.oldest_first = true}, survey_session, &s, err);
     if (ok) {
         buf_text(&s.out, "\n],\n");
         canonical_open(&s.out, "summary", '{');
@@ -217,6 +222,7 @@ bool manifest_write(struct manifest *m, struct reading *r, FILE *file, struct er
         buf_text(&s.out, "}}\n");
         flush(&s);
     }
+    engine_free(s.engine);
     buf_free(&s.out);
     buf_free(&s.content);
     arena_free(&s.arena);

@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-#include "worker/cli/reading.h"
+#include "pg/query/read.h"
 #include "worker/audit/inventory/patterns.h"
 
 struct manifest {
@@ -16,8 +16,9 @@ struct manifest {
     int64_t scanned, without_content, candidates, excluded;
 };
 
-/* Reads the layer of r->scope, a session at a time. The caller checks `file` for errors. */
-MUST_CHECK bool manifest_write(struct manifest *m, struct reading *r, FILE *file, struct error *err);
+/* Reads the layer of the scope, a session at a time. The caller checks `file` for errors. */
+MUST_CHECK bool manifest_write(struct manifest *m, struct db *db, const struct scope *scope,
+                               const struct policy *policy, FILE *file, struct error *err);
 
 /* Appends the members of its summary. */
 void manifest_summary_members(struct buf *out, const struct manifest *m);

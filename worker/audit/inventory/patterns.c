@@ -2,7 +2,7 @@
 
 #include <strings.h>
 
-#include "worker/cli/display/words.h"
+#include "worker/os/system.h"
 
 static void read_version(const char *comment, struct slice *version)
 {
@@ -17,7 +17,7 @@ static void read_version(const char *comment, struct slice *version)
 /* The locale is fixed, so that the environment cannot change what matches. */
 static bool compile(const char *path, struct pattern *p, struct error *err)
 {
-    locale_t before = uselocale(words_locale());
+    locale_t before = uselocale(system_utf8_locale());
     int code = regcomp(&p->compiled, p->line->text.ptr, REG_EXTENDED | REG_ICASE | REG_NOSUB | REG_NEWLINE);
     uselocale(before);
     if (code == 0)
@@ -63,7 +63,7 @@ void patterns_free(struct patterns *p)
 
 bool pattern_matches(const struct pattern *p, struct slice text)
 {
-    locale_t before = uselocale(words_locale());
+    locale_t before = uselocale(system_utf8_locale());
     bool found = false;
     for (const char *at = text.ptr; !found && at <= text.ptr + text.len; at += strlen(at) + 1)
         found = regexec(&p->compiled, at, 0, NULL, 0) == 0;

@@ -1,5 +1,5 @@
-/* worker/audit/inventory/patterns.h: a file of markers or exclusions: one POSIX extended regular expression a line,
- * matched anywhere in a text, whatever its letter case. */
+/* worker/audit/inventory/patterns.h: a file of markers or exclusions: one POSIX extended regular expression a
+ * line, matched anywhere in a text, whatever its letter case. */
 #ifndef WORKER_AUDIT_INVENTORY_PATTERNS_H
 #define WORKER_AUDIT_INVENTORY_PATTERNS_H
 

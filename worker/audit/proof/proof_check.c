@@ -3,8 +3,8 @@
 #include <jansson.h>
 
 #include "core/base/canonical_json.h"
-#include "core/session/event.h"
 #include "core/merkle/merkle.h"
+#include "core/session/event.h"
 #include "core/session/seal.h"
 #include "schema/json/scan.h"
 #include "worker/audit/proof/prove.h"
@@ -253,7 +253,7 @@ static bool check(json_t *proof, const struct parts *parts, struct verifiers key
 }
 
 enum proof_verdict proof_check(struct slice json, struct verifiers keys, struct arena *arena,
-                                 struct proven *out, struct error *err)
+                               struct proven *out, struct error *err)
 {
     struct parts parts = {0};
     if (!split(json, arena, &parts, err)) {

@@ -1,4 +1,5 @@
-/* worker/audit/proof/proof_check.h: checks a proof against nothing but itself and some keys (docs/proofs.md). */
+/* worker/audit/proof/proof_check.h: checks a proof against nothing but itself and some keys (docs/proofs.md).
+ */
 #ifndef WORKER_AUDIT_PROOF_PROOF_CHECK_H
 #define WORKER_AUDIT_PROOF_PROOF_CHECK_H
 
@@ -27,6 +28,6 @@ enum proof_verdict {
 /* Every member must be known and must check. With any keys, one of them must have signed the checkpoint.
  * Unless it holds, *err says why not. The texts of *out are in `arena`. */
 enum proof_verdict proof_check(struct slice json, struct verifiers keys, struct arena *arena,
-                                 struct proven *out, struct error *err);
+                               struct proven *out, struct error *err);
 
 #endif

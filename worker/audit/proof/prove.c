@@ -5,11 +5,11 @@
 #include "core/base/canonical_json.h"
 #include "core/base/instant.h"
 #include "core/base/text.h"
-#include "pg/tables/entry.h"
 #include "pg/query/verify_query.h"
 #include "pg/tables/advisory_row.h"
-#include "pg/write/ledger.h"
+#include "pg/tables/entry.h"
 #include "pg/tables/session.h"
+#include "pg/write/ledger.h"
 #include "worker/audit/proof/proof_check.h"
 
 struct making {

@@ -35,7 +35,7 @@ static bool check_stored(struct verification *q, struct slice note, const struct
         q->totals.signed_size = head->size;
     if (!sound && !quietly)
         verification_differ(q, "checkpoint", 0, "note", "the one stored for size %" PRIu64 ": %s", head->size,
-                       why.message);
+                            why.message);
     return sound;
 }
 
@@ -45,8 +45,8 @@ static void add_leaf(struct climb *c, const struct stored_leaf *leaf)
     q->totals.ledger_size++;
     if (leaf->index != c->last_index + 1) {
         verification_differ(q, "ledger", 0, "ledger_index",
-                       "after %" PRId64 " leaves, the next has index %" PRId64, c->last_index + 1,
-                       leaf->index);
+                            "after %" PRId64 " leaves, the next has index %" PRId64, c->last_index + 1,
+                            leaf->index);
         c->gap = true;
     }
     c->last_index = leaf->index;
@@ -61,7 +61,7 @@ static void add_leaf(struct climb *c, const struct stored_leaf *leaf)
         verification_differ(q, "ledger", 0, NULL, "the seal of leaf %" PRId64 " is missing", leaf->index);
     else if (!hash_equal(&made, &stored))
         verification_differ(q, "ledger", 0, "leaf", "leaf %" PRId64 " is not that of the stored seal",
-                       leaf->index);
+                            leaf->index);
     forget_session(q);
 
     struct path nodes;
@@ -69,7 +69,7 @@ static void add_leaf(struct climb *c, const struct stored_leaf *leaf)
     if (!c->gap && !c->bad_node &&
         !slice_equal(leaf->hashes, (struct slice){(const char *)nodes.hashes, nodes.count * HASH_SIZE})) {
         verification_differ(q, "ledger", 0, "hashes",
-                       "the nodes at index %" PRId64 " do not follow from the leaves", leaf->index);
+                            "the nodes at index %" PRId64 " do not follow from the leaves", leaf->index);
         c->bad_node = true;
     }
 }
@@ -109,8 +109,8 @@ static bool check_outside(struct verification *q, const struct head *head, const
         return false;
     if (!extends)
         verification_differ(q, "ledger", 0, NULL,
-                       "it does not extend a checkpoint of size %" PRIu64 " that a worker had seen",
-                       diverged->size);
+                            "it does not extend a checkpoint of size %" PRIu64 " that a worker had seen",
+                            diverged->size);
 
     for (size_t i = 0; i < q->plan->kept_count; i++) {
         const struct checkpoint *kept = &q->plan->kept[i];
@@ -121,11 +121,11 @@ static bool check_outside(struct verification *q, const struct head *head, const
         if (!ledger_extends(q->db, head, &kept->head, &extends, err))
             return false;
         if (!extends)
-            verification_differ(q, "ledger", 0, NULL,
-                           "at size %" PRIu64 " it does not extend the given checkpoint of size %" PRIu64
-                           "%s",
-                           head->size, kept->head.size,
-                           slice_equal(kept->origin, q->audit->origin) ? "" : ", which is of another origin");
+            verification_differ(
+                q, "ledger", 0, NULL,
+                "at size %" PRIu64 " it does not extend the given checkpoint of size %" PRIu64 "%s",
+                head->size, kept->head.size,
+                slice_equal(kept->origin, q->audit->origin) ? "" : ", which is of another origin");
     }
     return true;
 }
@@ -143,16 +143,17 @@ bool verify_ledger(struct verification *q, struct error *err)
     struct head head = {c.frontier.size, frontier_root(&c.frontier)};
     if (!c.gap && !c.bad_checkpoint && c.checkpointed < head.size)
         verification_differ(q, "checkpoint", 0, NULL, "none covers the leaves from index %" PRIu64 " on",
-                       c.checkpointed);
+                            c.checkpointed);
     bool nothing_signed = q->totals.seals > 0 && q->totals.signed_size == 0;
     if (q->plan->keys.count && (q->totals.signed_size < head.size || nothing_signed))
         verification_differ(q, "checkpoint", 0, "signature",
-                       "no signature by the given keys covers the seals from index %" PRIu64 " on",
-                       q->totals.signed_size);
+                            "no signature by the given keys covers the seals from index %" PRIu64 " on",
+                            q->totals.signed_size);
     return excuse_damage(q, check_outside(q, &head, &state.diverged, err), err);
 }
 
-static bool check_included(struct verification *q, const struct head *head, struct arena *arena, struct error *err)
+static bool check_included(struct verification *q, const struct head *head, struct arena *arena,
+                           struct error *err)
 {
     struct seal seal;
     int64_t index;
@@ -162,7 +163,8 @@ static bool check_included(struct verification *q, const struct head *head, stru
     q->tenant = seal.tenant;
     q->session_id = seal.session_id;
     if (seal.v && q->plan->keys.count && (index < 0 || q->totals.signed_size == 0))
-        verification_differ(q, "checkpoint", 0, "signature", "no signature by the given keys covers the seal");
+        verification_differ(q, "checkpoint", 0, "signature",
+                            "no signature by the given keys covers the seal");
     if (index < 0)
         return true;
 

@@ -1,12 +1,12 @@
-/* worker/audit/verify/sessions.c: feeds each session's stored entries to the engine, and compares what comes out
- * with the stored advisories, seal and counts. */
+/* worker/audit/verify/sessions.c: feeds each session's stored entries to the engine, and compares what comes
+ * out with the stored advisories, seal and counts. */
 #include <inttypes.h>
 
 #include "core/base/canonical_json.h"
 #include "core/base/instant.h"
 #include "core/base/text.h"
-#include "worker/os/system.h"
 #include "worker/audit/verify/verification.h"
+#include "worker/os/system.h"
 
 /* The session whose entries are arriving. */
 struct trial {
@@ -78,7 +78,7 @@ static void pass_advisories(struct walk *w, int64_t number)
         if ((int32_t)a->number >= number)
             return;
         verification_differ(w->q, "advisory", a->position, NULL,
-                       "number %" PRIu32 " is stored, but the entries do not raise it", a->number);
+                            "number %" PRIu32 " is stored, but the entries do not raise it", a->number);
     }
 }
 
@@ -89,17 +89,18 @@ static void match_advisory(struct walk *w, const struct advisory *raised)
     if (t->advisory == t->stored->advisory_count ||
         t->stored->advisories[t->advisory].advisory.number != raised->number) {
         verification_differ(w->q, "advisory", raised->position, NULL, "number %" PRIu32 " (%s) is missing",
-                       raised->number, check_name(raised->check));
+                            raised->number, check_name(raised->check));
         return;
     }
     const struct stored_advisory *a = &t->stored->advisories[t->advisory++];
     if (!a->known)
         verification_differ(w->q, "advisory", raised->position, "check", "its check or graph is unknown");
     if (!slice_equal(a->severity, slice_of(check_severity(raised->check))))
-        verification_differ(w->q, "advisory", raised->position, "severity", "stored %s, but it should be \"%s\"",
-                       text_quote(a->severity).text, check_severity(raised->check));
+        verification_differ(w->q, "advisory", raised->position, "severity",
+                            "stored %s, but it should be \"%s\"", text_quote(a->severity).text,
+                            check_severity(raised->check));
     verification_compare(w->q, "advisory", raised->position, advisory_json(&w->scratch, &a->advisory),
-                    advisory_json(&w->other, raised));
+                         advisory_json(&w->other, raised));
 }
 
 static void match_seal(struct walk *w, const struct seal *made)
@@ -108,7 +109,7 @@ static void match_seal(struct walk *w, const struct seal *made)
     t->sealed = true;
     if (t->stored->has_seal)
         verification_compare(w->q, "seal", made->log_size, seal_json(&w->scratch, &t->stored->seal),
-                        seal_json(&w->other, made));
+                             seal_json(&w->other, made));
     else
         verification_differ(w->q, "seal", made->log_size, NULL, "it is missing");
 }
@@ -117,7 +118,7 @@ static void match_flag(struct walk *w, const char *field, bool stored, bool deri
 {
     if (stored != derived)
         verification_differ(w->q, "entry", w->trial.position, field, "stored %s, but the entries give %s",
-                       stored ? "true" : "false", derived ? "true" : "false");
+                            stored ? "true" : "false", derived ? "true" : "false");
 }
 
 static void apply(struct walk *w, const struct entry *entry)
@@ -128,7 +129,7 @@ static void apply(struct walk *w, const struct entry *entry)
     bool accepted = session_apply(t->session, &entry->event, entry->origin.instant, &outcome, &why);
     if (!accepted || outcome.position == 0) {
         verification_differ(w->q, "entry", entry->position, NULL, "the session would not have taken it: %s",
-                       accepted ? "it repeats an earlier entry" : why.message);
+                            accepted ? "it repeats an earlier entry" : why.message);
         t->broken = true;
         return;
     }
@@ -152,8 +153,8 @@ static void report_missing(struct walk *w, uint32_t through)
     if (through == t->position + 1)
         verification_differ(w->q, "entry", through, NULL, "it is missing");
     else
-        verification_differ(w->q, "entry", t->position + 1, NULL, "it is missing, and so are all up to %" PRIu32,
-                       through);
+        verification_differ(w->q, "entry", t->position + 1, NULL,
+                            "it is missing, and so are all up to %" PRIu32, through);
 }
 
 static void count_prose(struct trial *t, const struct entry *entry)
@@ -174,7 +175,7 @@ static void take(struct walk *w, const PGresult *row, struct entry *entry, bool 
     w->q->totals.entries++;
     if (entry->position == 0 || entry->position > INT32_MAX) {
         verification_differ(w->q, "entry", 0, "position", "an entry has position %" PRId32,
-                       (int32_t)entry->position);
+                            (int32_t)entry->position);
         return;
     }
     if (entry->position > t->position + 1)
@@ -182,7 +183,7 @@ static void take(struct walk *w, const PGresult *row, struct entry *entry, bool 
     t->position = entry->position;
     if (!well_formed) {
         verification_differ(w->q, "entry", entry->position, NULL,
-                       "its row is none that loopseal could have written");
+                            "its row is none that loopseal could have written");
         t->broken = true;
         return;
     }
@@ -204,22 +205,22 @@ static void conclude_pruned(struct verification *q, const struct stored_session 
 {
     q->totals.pruned++;
     verification_note(q, REMARK_PRUNED, "its entries were pruned at %s, so only its seal was checked",
-                 instant_text(s->row.pruned_at).text);
+                      instant_text(s->row.pruned_at).text);
     if (!s->prune_recorded || !s->has_seal)
         verification_differ(q, "session", 0, "pruned_at", "it is marked as pruned, but %s",
-                       s->has_seal ? "no run of prune is on record for it" : "it has no seal");
+                            s->has_seal ? "no run of prune is on record for it" : "it has no seal");
     if (!s->has_seal)
         return;
     if (!slice_equal(s->seal.tenant, q->tenant) || !slice_equal(s->seal.session_id, q->session_id))
         verification_differ(q, "session", 0, "session_id", "its seal is that of session %s in tenant %s",
-                       text_quote(s->seal.session_id).text, text_quote(s->seal.tenant).text);
+                            text_quote(s->seal.session_id).text, text_quote(s->seal.tenant).text);
     uint32_t sealed = 0;
     for (size_t i = 0; i < s->advisory_count; i++)
         sealed += s->advisories[i].advisory.position <= s->seal.log_size;
     if (sealed != s->seal.advisory_count)
         verification_differ(q, "seal", s->seal.log_size, "advisory_count",
-                       "it counts %" PRIu32 " advisories, and %" PRIu32 " are stored", s->seal.advisory_count,
-                       sealed);
+                            "it counts %" PRIu32 " advisories, and %" PRIu32 " are stored",
+                            s->seal.advisory_count, sealed);
 }
 
 static void conclude_entries(struct walk *w)
@@ -232,23 +233,25 @@ static void conclude_entries(struct walk *w)
     if (!t->broken) {
         pass_advisories(w, INT64_MAX);
         if (s->has_seal && !t->sealed)
-            verification_differ(q, "seal", s->seal.log_size, NULL, "it is stored, but the entries do not seal");
+            verification_differ(q, "seal", s->seal.log_size, NULL,
+                                "it is stored, but the entries do not seal");
         t->row.summary = *session_summary(t->session);
         verification_compare(q, "session", 0, session_json(&w->scratch, &s->row),
-                        session_json(&w->other, &t->row));
+                             session_json(&w->other, &t->row));
     }
 
     q->totals.withheld += t->withheld;
     q->totals.redacted += s->redacted_count > 0;
     if (s->redacted_count)
-        verification_note(q, REMARK_REDACTED, "the prose of %zu of its entries was redacted; their digests stand",
-                     s->redacted_count);
+        verification_note(q, REMARK_REDACTED,
+                          "the prose of %zu of its entries was redacted; their digests stand",
+                          s->redacted_count);
     if (t->withheld && t->with_content)
         verification_note(q, REMARK_WITHHELD,
-                     "no content and no redaction for %" PRIu32
-                     " of its records: the producer withheld it, or it "
-                     "was erased by other means",
-                     t->withheld);
+                          "no content and no redaction for %" PRIu32
+                          " of its records: the producer withheld it, or it "
+                          "was erased by other means",
+                          t->withheld);
 }
 
 static void conclude(struct walk *w)
@@ -304,8 +307,9 @@ static bool visit(void *context, const PGresult *row, struct error *err)
         conclude(w);
         w->stray = entry.session;
         verification_differ(w->q, "session", 0, NULL,
-                       "the session with the internal number %" PRId64 " is missing, though it has entries",
-                       entry.session);
+                            "the session with the internal number %" PRId64
+                            " is missing, though it has entries",
+                            entry.session);
     }
     if (w->q->plan->progress)
         w->q->plan->progress(w->q->plan->context, w->q->totals.entries);

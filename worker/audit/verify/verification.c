@@ -21,7 +21,7 @@ __attribute__((format(printf, 3, 0))) static void report(struct verification *q,
 }
 
 void verification_differ(struct verification *q, const char *subject, uint32_t position, const char *field,
-                    const char *format, ...)
+                         const char *format, ...)
 {
     q->totals.differences++;
     va_list values;
@@ -54,7 +54,7 @@ static struct shown show(const json_t *value)
 }
 
 void verification_compare(struct verification *q, const char *subject, uint32_t position, struct slice stored,
-                     struct slice expected)
+                          struct slice expected)
 {
     if (slice_equal(stored, expected))
         return;
@@ -65,8 +65,8 @@ void verification_compare(struct verification *q, const char *subject, uint32_t 
         const char *key = json_object_iter_key(at);
         const json_t *is = json_object_get(found, key), *should_be = json_object_iter_value(at);
         if (!json_equal(is, should_be))
-            verification_differ(q, subject, position, key, "stored %s, but the entries give %s", show(is).text,
-                           show(should_be).text);
+            verification_differ(q, subject, position, key, "stored %s, but the entries give %s",
+                                show(is).text, show(should_be).text);
     }
     if (q->totals.differences == before)
         verification_differ(q, subject, position, NULL, "it is not what the entries give");

@@ -14,14 +14,14 @@ struct verification {
 };
 
 __attribute__((format(printf, 5, 6))) void verification_differ(struct verification *q, const char *subject,
-                                                          uint32_t position, const char *field,
-                                                          const char *format, ...);
+                                                               uint32_t position, const char *field,
+                                                               const char *format, ...);
 /* A remark about the whole session that is no difference. */
 __attribute__((format(printf, 3, 4))) void verification_note(struct verification *q, enum remark_kind kind,
-                                                        const char *format, ...);
+                                                             const char *format, ...);
 /* Reports each member in which two JSON objects with the same keys differ. */
 void verification_compare(struct verification *q, const char *subject, uint32_t position, struct slice stored,
-                     struct slice expected);
+                          struct slice expected);
 
 /* Checks the hashes of one entry, which was read from `row`, and makes its leaf the one of its fields. */
 void verify_entry(struct verification *q, const PGresult *row, struct entry *entry, struct buf *scratch);

@@ -17,13 +17,14 @@ static bool report_stray(void *context, const struct stray *s, struct error *err
     q->session_id = s->session_id;
     if (slice_equal(s->table, SLICE("checkpoint")))
         verification_differ(q, "checkpoint", 0, "size",
-                       "the ledger lacks the last leaf of %" PRId64 " of the stored checkpoints, the largest "
-                       "of size %" PRId64,
-                       s->count, s->size);
+                            "the ledger lacks the last leaf of %" PRId64
+                            " of the stored checkpoints, the largest "
+                            "of size %" PRId64,
+                            s->count, s->size);
     else
         verification_differ(q, "session", 0, NULL,
-                       "it is missing, though the table `%.*s` has %" PRId64 " of its rows",
-                       SLICE_ARG(s->table), s->count);
+                            "it is missing, though the table `%.*s` has %" PRId64 " of its rows",
+                            SLICE_ARG(s->table), s->count);
     return true;
 }
 

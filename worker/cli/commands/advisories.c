@@ -1,6 +1,6 @@
 /* worker/cli/commands/advisories.c: lists the advisories in scope. */
-#include "worker/cli/reading.h"
 #include "worker/cli/display/objects.h"
+#include "worker/cli/reading.h"
 
 static const struct option options[] = {
     {.name = "session", .value = "ID", .help = "only this session"},

@@ -1,11 +1,13 @@
 /* worker/cli/commands/check.c: the worker's engine on files, with no servers. */
 #include "core/base/canonical_json.h"
-#include "worker/view/drawing.h"
 #include "core/base/text.h"
 #include "worker/cli/common.h"
 #include "worker/cli/display/objects.h"
 #include "worker/cli/files/event_source.h"
+#include "worker/cli/policy_flags.h"
 #include "worker/os/progress.h"
+#include "worker/os/system.h"
+#include "worker/view/drawing.h"
 
 struct check_run {
     struct session_set session_set;
@@ -127,21 +129,24 @@ static enum status run_check(const struct args *args, struct error *err)
     struct policy policy = policy_default();
     struct check_run run = {.json = args_switch(args, "json"), .graph = args_switch(args, "graph")};
     int format = run.json ? DRAWING_JSON : DRAWING_DOT;
-    if (!common_policy(args, &arena, &policy, err) ||
+    if (!flags_policy(args, &arena, &policy, err) ||
         (run.graph && !args_choice(args, "format", drawing_formats, &format, err)))
         return STATUS_FAILED;
 
-    run.session_set = session_set_new(&policy);
-    struct event_source source = {
-        .args = args, .session_set = &run.session_set, .take = take, .context = &run, .json = run.json && !run.graph};
+    run.session_set = session_set_new(&policy, system_seed());
+    struct event_source source = {.args = args,
+                                  .session_set = &run.session_set,
+                                  .take = take,
+                                  .context = &run,
+                                  .json = run.json && !run.graph};
     bool ok = source_open(&source, err) && source_files(&source, err) && source_finalize(&source, err);
     if (ok) {
         print_sessions(&run, (enum drawing_format)format);
         summarize(&run, &source);
     }
     enum status status = !ok || source.rejected ? STATUS_FAILED
-                         : run.advisories     ? STATUS_FINDINGS
-                                              : STATUS_CLEAN;
+                         : run.advisories       ? STATUS_FINDINGS
+                                                : STATUS_CLEAN;
     source_close(&source);
     session_set_free(&run.session_set);
     buf_free(&run.out);

@@ -1,10 +1,11 @@
 /* worker/cli/commands/diff.c: what two audits say differently. */
-#include "worker/cli/common.h"
 #include "worker/audit/diff/compare.h"
+#include "worker/cli/common.h"
 
 static enum status run(const struct args *args, struct error *err)
 {
-    return compare_audits(args, args_operand(args, 0), args_operand(args, 1), false, err);
+    return compare_audits(args_text(args, "database"), args_operand(args, 0), args_operand(args, 1), false,
+                          args_switch(args, "json"), err);
 }
 
 const struct command command_diff = {

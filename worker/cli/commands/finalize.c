@@ -1,9 +1,10 @@
 /* worker/cli/commands/finalize.c: seals one session, or all that were abandoned, through the topic. */
+#include "worker/finalize/finalize.h"
 #include "core/base/canonical_json.h"
 #include "core/base/text.h"
 #include "worker/cli/display/objects.h"
-#include "worker/kafka/client.h"
-#include "worker/finalize/finalize.h"
+#include "worker/cli/kafka_flags.h"
+#include "worker/cli/reading.h"
 #include "worker/os/log.h"
 #include "worker/os/system.h"
 
@@ -37,21 +38,21 @@ static const struct column sealed_columns[] = {
 
 static void start_row(struct columns *table, const struct finalizer *c, const struct finalize_target *session)
 {
-    columns_text(table, c->reading->scope.all_tenants ? session->tenant : (struct slice){0});
+    columns_text(table, c->scope.all_tenants ? session->tenant : (struct slice){0});
     columns_text(table, session->session_id);
 }
 
-static void print_pending(const struct finalizer *c, bool sent)
+static void print_pending(const struct finalizer *c, bool sent, bool json)
 {
     SCOPED_BUF(out);
     struct columns table = {.columns = pending_columns};
-    if (!c->reading->json) {
+    if (!json) {
         buf_text(&out, sent ? "A finalize event was sent for\n" : "A finalize event would be sent for\n");
         file_print(&out);
     }
     for (size_t i = 0; i < c->sessions.count; i++) {
         const struct finalize_target *session = &c->sessions.items[i];
-        if (c->reading->json) {
+        if (json) {
             display_json_start(&out, NULL);
             canonical_text(&out, "tenant", session->tenant);
             canonical_text(&out, "session_id", session->session_id);
@@ -69,7 +70,7 @@ static void print_pending(const struct finalizer *c, bool sent)
 }
 
 /* Among many, one that is rejected does not stop the others from being reported. */
-static bool print_seals(struct finalizer *c, bool many, int64_t timeout, struct error *err)
+static bool print_seals(struct finalizer *c, bool many, bool json, int64_t timeout, struct error *err)
 {
     struct columns table = {.columns = sealed_columns};
     bool ok = true;
@@ -84,8 +85,8 @@ static bool print_seals(struct finalizer *c, bool many, int64_t timeout, struct 
                 break;
             }
             log_error("session %s: %s", text_quote(session->session_id).text, why.message);
-        } else if (!many || c->reading->json) {
-            display_print_seal(&view, c->reading->json);
+        } else if (!many || json) {
+            display_print_seal(&view, json);
         } else {
             start_row(&table, c, session);
             columns_int(&table, view.seal.record_count);
@@ -111,38 +112,42 @@ static bool check_usage(const struct args *args, struct error *err)
                      "--expected-records and --require are for one SESSION, not for --idle");
 }
 
-static bool finalize(const struct args *args, struct finalizer *c, struct error *err)
+static bool finalize(const struct args *args, struct reading *r, struct finalizer *c, struct error *err)
 {
     const char *name = args_operand(args, 0);
     int64_t expected = 0, idle = 0, timeout = 0;
     if (!check_usage(args, err) ||
         !args_int(args, "expected-records", 1, EVENT_MAX_EXPECTED, &expected, err) ||
         !args_duration(args, "idle", &idle, err) || !args_duration(args, "timeout", &timeout, err) ||
-        !reading_open(c->reading, args, err))
+        !reading_open(r, args, err))
         return false;
+    c->db = r->db;
+    c->scope = r->scope;
     c->expected_records = (uint32_t)expected;
-    c->required = args_list(args, "require", &c->reading->arena);
-    c->event_producer = event_producer_open(args, err);
+    c->required = args_list(args, "require", &r->arena);
+    struct kafka_settings *kafka = arena_alloc(&r->arena, 1, sizeof *kafka);
+    if (flags_kafka(args, &r->arena, kafka, err))
+        c->event_producer = event_producer_open(kafka, err);
     if (!c->event_producer || !(name ? finalizer_choose(c, name, err) : finalizer_choose_idle(c, idle, err)))
         return false;
     if (c->sessions.count == 0) {
-        reading_end_page(c->reading, &(struct page){0}, "idle sessions");
+        reading_end_page(r, &(struct page){0}, "idle sessions");
         return true;
     }
     bool sending = !args_switch(args, "dry-run");
     if (sending && !finalizer_send(c, err))
         return false;
     if (sending && !args_switch(args, "no-wait"))
-        return print_seals(c, !name, timeout, err);
-    print_pending(c, sending);
+        return print_seals(c, !name, r->json, timeout, err);
+    print_pending(c, sending, r->json);
     return true;
 }
 
 static enum status run(const struct args *args, struct error *err)
 {
     SCOPED_READING(r);
-    struct finalizer c = {.reading = &r, .topic = args_text(args, "topic")};
-    bool ok = finalize(args, &c, err);
+    struct finalizer c = {.arena = &r.arena, .topic = args_text(args, "topic")};
+    bool ok = finalize(args, &r, &c, err);
     event_producer_close(c.event_producer);
     free(c.sessions.items);
     return ok ? STATUS_CLEAN : STATUS_FAILED;

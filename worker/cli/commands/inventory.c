@@ -2,9 +2,10 @@
 #include <inttypes.h>
 
 #include "core/base/text.h"
+#include "worker/audit/inventory/manifest.h"
 #include "worker/cli/display/objects.h"
 #include "worker/cli/display/words.h"
-#include "worker/audit/inventory/manifest.h"
+#include "worker/cli/reading.h"
 #include "worker/os/atomic_file.h"
 
 static const struct option options[] = {
@@ -65,10 +66,10 @@ static void report(const struct manifest *m, const char *path, bool json)
 static bool write_manifest(struct manifest *m, struct reading *r, const char *path, struct error *err)
 {
     if (strcmp(path, "-") == 0)
-        return manifest_write(m, r, stdout, err);
+        return manifest_write(m, r->db, &r->scope, &r->audit.policy, stdout, err);
     struct replacement output;
     if (!replace_begin(&output, path, err) ||
-        !replace_end(&output, manifest_write(m, r, output.file, err), err))
+        !replace_end(&output, manifest_write(m, r->db, &r->scope, &r->audit.policy, output.file, err), err))
         return false;
     report(m, path, r->json);
     return true;

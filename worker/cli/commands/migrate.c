@@ -1,8 +1,10 @@
-/* worker/cli/commands/migrate.c: creates an audit or brings its schema up to date, without starting a worker. */
+/* worker/cli/commands/migrate.c: creates an audit or brings its schema up to date, without starting a worker.
+ */
 #include "core/base/canonical_json.h"
 #include "core/base/text.h"
 #include "worker/cli/common.h"
-#include "worker/run/audit_setup.h"
+#include "worker/cli/policy_flags.h"
+#include "worker/run/shared/audit_setup.h"
 
 static const struct option options[] = {
     {.name = "new-origin",
@@ -40,11 +42,11 @@ static bool migrate(const struct args *args, struct db *db, struct error *err)
     struct policy policy = policy_default();
     struct audit audit;
     int applied;
-    if (!common_policy(args, &arena, &policy, err) || !audit_setup(db, &policy, &applied, err) ||
+    if (!flags_policy(args, &arena, &policy, err) || !audit_setup(db, &policy, &applied, err) ||
         !audit_open(db, &arena, &audit, err))
         return false;
     /* Flags that are given must agree with an audit that exists; those left out need not be repeated. */
-    if (!common_policy(args, &arena, &audit.policy, err) || !audit_check_policy(db, &audit.policy, err))
+    if (!flags_policy(args, &arena, &audit.policy, err) || !audit_check_policy(db, &audit.policy, err))
         return false;
     if (args_switch(args, "new-origin")) {
         audit_new_origin(&origin, db);

@@ -1,7 +1,8 @@
-/* worker/cli/commands/prove.c: the proof that one record or rule is in a sealed session, and that in the ledger. */
+/* worker/cli/commands/prove.c: the proof that one record or rule is in a sealed session, and that in the
+ * ledger. */
 #include "worker/audit/proof/prove.h"
+#include "worker/cli/ledger_flags.h"
 #include "worker/cli/reading.h"
-#include "worker/cli/files/keys.h"
 #include "worker/os/log.h"
 #include "worker/os/system.h"
 

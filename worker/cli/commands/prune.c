@@ -2,11 +2,11 @@
 #include "pg/admin/prune.h"
 
 #include "core/base/canonical_json.h"
-#include "worker/cli/operator.h"
-#include "worker/cli/reading.h"
 #include "worker/cli/display/objects.h"
 #include "worker/cli/display/words.h"
 #include "worker/cli/files/holds.h"
+#include "worker/cli/operator.h"
+#include "worker/cli/reading.h"
 
 static const struct option options[] = {
     {.name = "before", .value = "WHEN", .help = "a date, a time, or an age such as 365d; required"},
@@ -96,7 +96,7 @@ static enum status run(const struct args *args, struct error *err)
         return STATUS_FAILED;
 
     const char *keep = args_text(args, "keep");
-    p.db = common_open_audit(args, NULL, &arena, &audit, err);
+    p.db = common_open_audit(args, &arena, &audit, err);
     bool ok = p.db && (!keep || holds_read(keep, p.db, &arena, &p.holds, err)) && prune(&p, err);
     db_free(p.db);
     columns_end(&report.table);

@@ -1,8 +1,8 @@
 /* worker/cli/commands/reach.c: the entries of a session that no action rests on. */
 #include "core/base/canonical_json.h"
 #include "core/base/text.h"
-#include "worker/cli/reading.h"
 #include "worker/cli/display/objects.h"
+#include "worker/cli/reading.h"
 
 static const struct option options[] = {
     {.name = "require", .value = "ID,...", .help = "exit with 1 unless an action rests on each of these"},

@@ -3,10 +3,10 @@
 
 #include "core/base/canonical_json.h"
 #include "core/base/text.h"
-#include "worker/cli/operator.h"
-#include "worker/cli/reading.h"
 #include "worker/cli/display/objects.h"
 #include "worker/cli/display/words.h"
+#include "worker/cli/operator.h"
+#include "worker/cli/reading.h"
 
 static const struct option options[] = {
     {.name = "reason", .value = "TEXT", .help = "why, for the record; required"},
@@ -56,7 +56,7 @@ static enum status run(const struct args *args, struct error *err)
     bool dry_run = args_switch(args, "dry-run");
     if (!read_request(args, &arena, &x, err))
         return STATUS_FAILED;
-    struct db *db = common_open_audit(args, NULL, &arena, &audit, err);
+    struct db *db = common_open_audit(args, &arena, &audit, err);
     bool ok =
         db && db_begin(db, DB_WRITE, err) && redact(db, &x, &arena, err) && (dry_run || db_commit(db, err));
     db_free(db);

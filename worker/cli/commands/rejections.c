@@ -4,9 +4,9 @@
 
 #include "core/base/text.h"
 #include "schema/message/rejection_export.h"
-#include "worker/cli/reading.h"
 #include "worker/cli/display/objects.h"
-#include "worker/kafka/codec.h"
+#include "worker/cli/kafka_flags.h"
+#include "worker/cli/reading.h"
 #include "worker/os/log.h"
 
 static const struct option options[] = {
@@ -97,7 +97,9 @@ static enum status run_rejections(const struct args *args, struct error *err)
         return STATUS_FAILED;
     if (export && !args_given(args, "limit"))
         page.limit = 0;
-    struct listing_run run = {.reading = &r, .codec = codec_open(args, err)};
+    struct codec_settings codec;
+    struct listing_run run = {
+        .reading = &r, .codec = flags_codec(args, &r.arena, &codec, err) ? codec_open(&codec, err) : NULL};
     bool ok = run.codec && reading_open(&r, args, err) &&
               read_rejections(r.db, &r.scope, &filter, &page, export ? export_rejection : print_rejection,
                               &run, err);

@@ -1,14 +1,17 @@
 /* worker/cli/commands/replay.c: audits again what another audit has read, and compares the two. */
+#include "core/base/instant.h"
 #include "core/base/text.h"
-#include "worker/cli/common.h"
-#include "worker/run/audit_setup.h"
-#include "worker/kafka/client.h"
-#include "worker/kafka/codec.h"
-#include "worker/run/ledger/ledger_writer.h"
 #include "worker/audit/diff/compare.h"
+#include "worker/audit/diff/snapshot.h"
+#include "worker/cli/common.h"
+#include "worker/cli/policy_flags.h"
+#include "worker/cli/reading.h"
+#include "worker/cli/run_flags.h"
+#include "worker/os/log.h"
+#include "worker/run/pipeline.h"
 #include "worker/run/replay_entries.h"
 #include "worker/run/replay_ranges.h"
-#include "worker/os/log.h"
+#include "worker/run/shared/audit_setup.h"
 
 static const struct option options[] = {
     {.name = "against", .value = "OLD", .help = "the audit to repeat and compare with; required"},
@@ -16,6 +19,14 @@ static const struct option options[] = {
     {.name = "with-content", .help = "store the prose too"},
     {.name = "publish", .help = "publish advisories, seals, rejections and checkpoints, as 'run' does"},
     {.name = "json", .help = "print the differences as JSON Lines"},
+    {0},
+};
+
+static const struct option range_options[] = {
+    {.name = "from-time", .value = "WHEN", .help = "start at this date or time, or this long ago (90m, 7d)"},
+    {.name = "from-offset",
+     .value = "[PARTITION:]N,...",
+     .help = "start at this offset, in one partition or in all"},
     {0},
 };
 
@@ -50,11 +61,13 @@ static bool adopt_offsets(struct db *db, const struct snapshot *old, struct aren
 {
     struct partition_offsets none = {.items = arena_alloc(arena, old->marks.count + 1, sizeof *none.items)};
     for (; none.count < old->marks.count; none.count++)
-        none.items[none.count] = offsets_find(&(struct partition_offsets){0}, old->marks.items[none.count].partition);
+        none.items[none.count] =
+            offsets_find(&(struct partition_offsets){0}, old->marks.items[none.count].partition);
     return offsets_write(db, old->topic, &none, &old->marks, err);
 }
 
-static bool claim(struct db *db, const struct snapshot *old, const struct replay_row *wanted, struct error *err)
+static bool claim(struct db *db, const struct snapshot *old, const struct replay_row *wanted,
+                  struct error *err)
 {
     SCOPED_ARENA(arena);
     struct replay_row found;
@@ -71,23 +84,35 @@ static bool claim(struct db *db, const struct snapshot *old, const struct replay
     return !marked || !wanted->from_db || adopt_offsets(db, old, &arena, err);
 }
 
-static bool read_topic(const struct args *args, struct snapshot *old, const struct policy *policy,
+static bool read_start(const struct args *args, struct arena *arena, struct replay_start *start,
+                       struct error *err)
+{
+    struct slices given = args_list(args, "from-offset", arena);
+    struct start_offset *offsets = arena_alloc(arena, given.count, sizeof *offsets);
+    *start = (struct replay_start){INSTANT_NONE, offsets, given.count};
+    for (size_t i = 0; i < given.count; i++) {
+        struct slice rest = given.items[i], prefix;
+        struct start_offset *o = &offsets[i];
+        o->partition = -1;
+        if ((note_cut(&rest, ':', &prefix) && (!text_to_int(prefix, &o->partition) || o->partition < 0)) ||
+            !text_to_int(rest, &o->offset) || o->offset < 0)
+            return error_set(err, ERROR_INPUT, "--from-offset has %s; give an offset, or PARTITION:OFFSET",
+                             text_quote(given.items[i]).text);
+    }
+    return reading_moment(args, "from-time", &start->instant, err);
+}
+
+static bool read_topic(struct run_settings *settings, struct snapshot *old,
                        const struct offset_ranges *ranges, struct error *err)
 {
     db_rollback(old->db); /* A snapshot held that long would keep the live audit's dead rows. */
-    const struct pipeline_plan plan = {
-        .policy = policy,
-        .topic = old->topic,
-        .keep_prose = args_switch(args, "with-content"),
-        .publish = args_switch(args, "publish"),
-        .ranges = ranges->items,
-        .range_count = ranges->count,
-    };
+    settings->ranges = ranges->items;
+    settings->range_count = ranges->count;
     if (ranges->count == 0)
         log_warning("nothing that %s has read is left to replay on the topic; --from-db does without it",
                     db_schema(old->db));
     bool finished = true;
-    return (ranges->count == 0 || pipeline_run(args, &plan, &finished, err)) &&
+    return (ranges->count == 0 || pipeline_run(settings, &finished, err)) &&
            (finished || error_set(err, ERROR_RETRY, "stopped before the end; the same command resumes it"));
 }
 
@@ -96,12 +121,20 @@ static bool replay(const struct args *args, struct db *db, struct error *err)
     SCOPED_SNAPSHOT(old);
     struct offset_ranges ranges = {0};
     bool from_db = args_switch(args, "from-db");
-    if (!snapshot_open(&old, args, args_text(args, "against"), args_text(args, "topic"), err) ||
+    if (!snapshot_open(&old, args_text(args, "database"), args_text(args, "against"),
+                       args_text(args, "topic"), err) ||
         !check_topic(args, &old, err))
         return false;
     struct policy policy = old.audit.policy;
-    if (!common_policy(args, &old.arena, &policy, err) ||
-        (!from_db && !replay_ranges(args, &old, &old.arena, &ranges, err)))
+    struct run_settings settings = {.policy = &policy,
+                                    .keep_prose = args_switch(args, "with-content"),
+                                    .publish = args_switch(args, "publish")};
+    struct replay_start start;
+    const struct replay_source source = {old.name, old.topic, &old.marks};
+    if (!flags_policy(args, &old.arena, &policy, err) ||
+        !flags_run(args, old.topic, &old.arena, &settings, err) ||
+        !read_start(args, &old.arena, &start, err) ||
+        (!from_db && !replay_ranges(&settings.kafka, &source, &start, &old.arena, &ranges, err)))
         return false;
 
     const struct replay_row row = {
@@ -111,13 +144,13 @@ static bool replay(const struct args *args, struct db *db, struct error *err)
         !db_end(db, db_begin(db, DB_WRITE, err) && claim(db, &old, &row, err), err) ||
         !audit_check_policy(db, &policy, err))
         return false;
-    return from_db ? replay_stored_entries(args, &old, db, &policy, args_switch(args, "with-content"), err)
-                   : read_topic(args, &old, &policy, &ranges, err);
+    return from_db ? replay_stored_entries(&settings, old.db, db, err)
+                   : read_topic(&settings, &old, &ranges, err);
 }
 
 static enum status run(const struct args *args, struct error *err)
 {
-    if (!check_usage(args, err) || !log_configure(args, err))
+    if (!check_usage(args, err) || !flags_log(args, err))
         return STATUS_FAILED;
     struct db *db = db_new(args_text(args, "database"), args_text(args, "audit"), "replay", err);
     bool ok = db && replay(args, db, err);
@@ -125,7 +158,8 @@ static enum status run(const struct args *args, struct error *err)
     if (!ok)
         return STATUS_FAILED;
     *err = (struct error){0};
-    return compare_audits(args, args_text(args, "against"), args_text(args, "audit"), true, err);
+    return compare_audits(args_text(args, "database"), args_text(args, "against"), args_text(args, "audit"),
+                          true, args_switch(args, "json"), err);
 }
 
 const struct command command_replay = {

@@ -1,6 +1,6 @@
 /* worker/cli/commands/root.c: the Merkle root of a sealed session, with the rest of its seal. */
-#include "worker/cli/reading.h"
 #include "worker/cli/display/objects.h"
+#include "worker/cli/reading.h"
 
 static enum status run(const struct args *args, struct error *err)
 {

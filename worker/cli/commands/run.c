@@ -1,10 +1,8 @@
 /* worker/cli/commands/run.c: the worker. */
 #include "worker/cli/common.h"
-#include "worker/kafka/client.h"
-#include "worker/kafka/codec.h"
-#include "worker/run/ledger/ledger_writer.h"
+#include "worker/cli/policy_flags.h"
+#include "worker/cli/run_flags.h"
 #include "worker/run/pipeline.h"
-#include "worker/os/log.h"
 
 static const struct option options[] = {
     {.name = "exit-at-end",
@@ -18,17 +16,16 @@ static enum status run(const struct args *args, struct error *err)
 {
     SCOPED_ARENA(arena);
     struct policy policy = policy_default();
-    const struct pipeline_plan plan = {
+    struct run_settings settings = {
         .policy = &policy,
-        .topic = args_text(args, "topic"),
         .keep_prose = !args_switch(args, "no-content"),
         .publish = true,
         .exit_at_end = args_switch(args, "exit-at-end"),
     };
     bool finished;
-    bool ok = log_configure(args, err) && common_policy(args, &arena, &policy, err) &&
-              pipeline_run(args, &plan, &finished, err) &&
-              (finished || !plan.exit_at_end ||
+    bool ok = flags_log(args, err) && flags_policy(args, &arena, &policy, err) &&
+              flags_run(args, NULL, &arena, &settings, err) && pipeline_run(&settings, &finished, err) &&
+              (finished || !settings.exit_at_end ||
                error_set(err, ERROR_FATAL, "stopped before the end of the topic; run again to go on"));
     return ok ? STATUS_CLEAN : STATUS_FAILED;
 }

@@ -4,10 +4,12 @@
 #include "core/base/canonical_json.h"
 #include "worker/cli/common.h"
 #include "worker/cli/files/event_source.h"
+#include "worker/cli/kafka_flags.h"
 #include "worker/kafka/admin.h"
-#include "worker/kafka/codec.h"
+#include "worker/kafka/producer.h"
 #include "worker/os/log.h"
 #include "worker/os/progress.h"
+#include "worker/os/system.h"
 
 #define LARGEST_MESSAGE "17825792" /* An event's limit, and room for its key. */
 
@@ -21,7 +23,7 @@ struct send_run {
     struct event_source source;
     struct session_set session_set;
     struct codec *codec;
-    struct kafka *kafka;
+    struct producer *producer;
     const char *topic;
     bool avro, finalize;
     bool cut_off; /* A message failed for a cause that the next would meet too. */
@@ -48,7 +50,7 @@ static void note_undelivered(struct send_run *run, uintptr_t place, rd_kafka_res
         error_set(&why, ERROR_INPUT, "it is larger than the topic %s takes; raise its max.message.bytes",
                   run->topic);
     else
-        kafka_explain(run->kafka, run->topic, code, &why);
+        kafka_explain(producer_client(run->producer), run->topic, code, &why);
     progress_hide();
     log_error("%s:%" PRIuPTR ": not delivered: %s", args_operand(run->source.args, place % files),
               place / files, why.message);
@@ -81,45 +83,45 @@ static bool take(void *context, const struct event *e, struct error *err)
     uintptr_t place = place_of(&run->source);
     void *tag = (void *)place; /* NOLINT(performance-no-int-to-ptr): never followed. */
     rd_kafka_resp_err_t code =
-        kafka_produce(run->kafka, run->topic, e->session_id, buf_slice(&run->value), NULL, tag);
+        producer_send(run->producer, &(struct producer_record){run->topic, NULL, e->session_id,
+                                                               buf_slice(&run->value), NULL, tag});
     if (code)
         note_undelivered(run, place, code);
     if (run->source.taken % POLL_EVERY == 0)
-        rd_kafka_poll(kafka_handle(run->kafka), 0);
+        producer_wait(run->producer, 0);
     return true;
 }
 
 /* Each message is delivered or fails within message.timeout.ms. */
 static void await_delivery(const struct send_run *run)
 {
-    while (rd_kafka_flush(kafka_handle(run->kafka), 100) == RD_KAFKA_RESP_ERR__TIMED_OUT)
+    while (!producer_wait(run->producer, 100))
         progress_update(run->source.bytes_read, run->source.taken);
 }
 
-static bool connect_topic(struct send_run *run, const struct args *args, struct error *err)
+static bool connect_topic(struct send_run *run, const struct args *args, const struct kafka_settings *kafka,
+                          struct error *err)
 {
-    static const struct kafka_setting settings[] = {
+    static const struct kafka_property settings[] = {
         {"message.max.bytes", LARGEST_MESSAGE, false},
         {"queue.buffering.max.kbytes", "65536", false},
         {"message.timeout.ms", "60000", false},
         {"linger.ms", "20", false},
         {0},
     };
-    static const struct kafka_setting roomy[] = {{"max.message.bytes", LARGEST_MESSAGE, false}, {0}};
+    static const struct kafka_property roomy[] = {{"max.message.bytes", LARGEST_MESSAGE, false}, {0}};
     int64_t wanted = 0;
     int32_t partitions;
     if (!args_int(args, "partitions", 1, 100000, &wanted, err))
         return false;
-    struct kafka_plan plan = {
-        .type = RD_KAFKA_PRODUCER, .settings = settings, .delivered = on_delivery, .context = run};
-    run->kafka = kafka_open(args, &plan, err);
-    if (!run->kafka)
+    run->producer = producer_open(kafka, &(struct producer_options){settings, on_delivery, run}, err);
+    if (!run->producer)
         return false;
     if (args_switch(args, "create-topics") &&
-        !(kafka_partitions(run->kafka, NULL, CONNECT_TIMEOUT_MS, &partitions, err) &&
-          admin_create_topic(run->kafka, run->topic, (int32_t)wanted, roomy, err)))
+        !(kafka_partitions(producer_client(run->producer), NULL, CONNECT_TIMEOUT_MS, &partitions, err) &&
+          admin_create_topic(producer_client(run->producer), run->topic, (int32_t)wanted, roomy, err)))
         return false;
-    return kafka_partitions(run->kafka, run->topic, CONNECT_TIMEOUT_MS, &partitions, err);
+    return kafka_partitions(producer_client(run->producer), run->topic, CONNECT_TIMEOUT_MS, &partitions, err);
 }
 
 static void summarize(struct send_run *run)
@@ -157,25 +159,30 @@ static bool send_all(struct send_run *run, struct error *err)
 static enum status run_send(const struct args *args, struct error *err)
 {
     static const char *const formats[] = {"avro", "json", NULL};
+    SCOPED_ARENA(arena);
+    struct kafka_settings kafka;
+    struct codec_settings codec;
     int format = 0;
-    if (!args_choice(args, "format", formats, &format, err))
+    if (!args_choice(args, "format", formats, &format, err) || !flags_kafka(args, &arena, &kafka, err) ||
+        !flags_codec(args, &arena, &codec, err))
         return STATUS_FAILED;
     struct policy policy = policy_default();
     policy.max_advisories = 1; /* None is read here, and at the limit the search for cycles stops. */
     struct send_run run = {
         .source = {.args = args,
-                 .session_set = &run.session_set,
-                 .take = take,
-                 .context = &run,
-                 .json = args_switch(args, "json")},
-        .session_set = session_set_new(&policy),
-        .codec = codec_open(args, err),
+                   .session_set = &run.session_set,
+                   .take = take,
+                   .context = &run,
+                   .json = args_switch(args, "json")},
+        .session_set = session_set_new(&policy, system_seed()),
+        .codec = codec_open(&codec, err),
         .topic = args_text(args, "topic"),
         .avro = format == 0,
         .finalize = args_switch(args, "finalize"),
     };
-    bool ok = run.codec && source_open(&run.source, err) && connect_topic(&run, args, err) && send_all(&run, err);
-    kafka_close(run.kafka);
+    bool ok = run.codec && source_open(&run.source, err) && connect_topic(&run, args, &kafka, err) &&
+              send_all(&run, err);
+    producer_close(run.producer);
     codec_close(run.codec);
     source_close(&run.source);
     session_set_free(&run.session_set);

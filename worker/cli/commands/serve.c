@@ -78,7 +78,7 @@ static bool probe_audit(const struct args *args, struct error *err)
 {
     SCOPED_ARENA(arena);
     struct audit audit;
-    struct db *db = common_open_audit(args, NULL, &arena, &audit, err);
+    struct db *db = common_open_audit(args, &arena, &audit, err);
     if (!db && err->code != ERROR_RETRY)
         return false;
     if (!db)
@@ -115,7 +115,7 @@ static enum status run(const struct args *args, struct error *err)
     struct auth_settings access;
     struct web_settings web = {.hosts = args_list(args, "allow-host", &arena)};
     int64_t reader_count = 0;
-    if (!log_configure(args, err) || !read_access(args, &access, err) ||
+    if (!flags_log(args, err) || !read_access(args, &access, err) ||
         !read_limits(args, &web, &reader_count, err))
         return STATUS_FAILED;
     web.auth = auth_new(&access, err);
@@ -132,8 +132,8 @@ static enum status run(const struct args *args, struct error *err)
     pthread_sigmask(SIG_BLOCK, &stop, NULL);
     (void)signal(SIGPIPE, SIG_IGN);
 
-    web.reader_pool = reader_pool_start(args_text(args, "database"), args_text(args, "audit"), (size_t)reader_count,
-                                web.timeout_ms, err);
+    web.reader_pool = reader_pool_start(args_text(args, "database"), args_text(args, "audit"),
+                                        (size_t)reader_count, web.timeout_ms, err);
     bool ok = web.reader_pool && serve(args, &web, &stop, err);
     auth_free(web.auth);
     if (web.reader_pool) {

@@ -1,6 +1,6 @@
 /* worker/cli/commands/sessions.c: lists the sessions in scope. */
-#include "worker/cli/reading.h"
 #include "worker/cli/display/objects.h"
+#include "worker/cli/reading.h"
 
 static const struct option options[] = {
     {.name = "state", .value = "STATE", .help = "only sessions that are open, waiting or sealed"},

@@ -4,7 +4,7 @@
 #include "pg/tables/session.h"
 #include "worker/cli/common.h"
 #include "worker/cli/display/objects.h"
-#include "worker/kafka/client.h"
+#include "worker/cli/kafka_flags.h"
 #include "worker/kafka/event_producer.h"
 #include "worker/os/system.h"
 
@@ -32,7 +32,7 @@ static bool check_unstarted(const struct args *args, const struct event *e, stru
     SCOPED_ARENA(arena);
     struct audit audit;
     struct session_row row;
-    struct db *db = common_open_audit(args, NULL, &arena, &audit, err);
+    struct db *db = common_open_audit(args, &arena, &audit, err);
     bool ok = db && db_begin(db, DB_READ, err) && session_row_find(db, e->tenant, e->session_id, &row, err);
     db_free(db);
     if (!ok || !row.id)
@@ -73,9 +73,13 @@ static enum status run(const struct args *args, struct error *err)
                       .task_id = slice_of(args_text(args, "task")),
                       .refs = args_list(args, "profile", &arena)};
     struct origin place = {.partition = -1};
-    struct event_producer *event_producer = event_producer_open(args, err);
-    bool ok = event_producer && event_producer_check(event_producer, &e, err) && (!name || check_unstarted(args, &e, err)) &&
-              event_producer_send(event_producer, &e, &place, err) && event_producer_flush(event_producer, err);
+    struct kafka_settings kafka;
+    struct event_producer *event_producer =
+        flags_kafka(args, &arena, &kafka, err) ? event_producer_open(&kafka, err) : NULL;
+    bool ok = event_producer && event_producer_check(event_producer, &e, err) &&
+              (!name || check_unstarted(args, &e, err)) &&
+              event_producer_send(event_producer, &e, &place, err) &&
+              event_producer_flush(event_producer, err);
     event_producer_close(event_producer);
     if (!ok)
         return STATUS_FAILED;

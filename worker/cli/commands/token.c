@@ -6,8 +6,8 @@
 
 #include "core/base/text.h"
 #include "worker/cli/reading.h"
-#include "worker/os/log.h"
 #include "worker/http/tokens.h"
+#include "worker/os/log.h"
 
 static const struct option options[] = {
     {.name = "tokens", .value = "FILE", .help = "the file to add its hash to, which is made if need be"},

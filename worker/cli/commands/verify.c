@@ -3,10 +3,10 @@
 
 #include "core/base/canonical_json.h"
 #include "core/base/text.h"
-#include "worker/cli/reading.h"
-#include "worker/cli/files/keys.h"
 #include "worker/audit/proof/proof_check.h"
 #include "worker/cli/display/verification.h"
+#include "worker/cli/ledger_flags.h"
+#include "worker/cli/reading.h"
 
 static const struct option options[] = {
     {.name = "session", .value = "SESSION", .help = "check only this session of --tenant"},

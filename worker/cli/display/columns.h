@@ -1,4 +1,5 @@
-/* worker/cli/display/columns.h: a table on standard output, for people. Cells are made safe for a terminal. */
+/* worker/cli/display/columns.h: a table on standard output, for people. Cells are made safe for a terminal.
+ */
 #ifndef WORKER_CLI_DISPLAY_COLUMNS_H
 #define WORKER_CLI_DISPLAY_COLUMNS_H
 

@@ -76,7 +76,7 @@ static void add_totals_text(struct buf *out, const struct audit *audit, const st
 }
 
 enum status display_verification(struct db *db, const struct audit *audit, const struct verify_plan *plan,
-                           bool json, struct error *err)
+                                 bool json, struct error *err)
 {
     int64_t total = 0;
     if (!plan->session && !verify_query_entry_total(db, &total, err))

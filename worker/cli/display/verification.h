@@ -2,12 +2,12 @@
 #ifndef WORKER_CLI_DISPLAY_VERIFICATION_H
 #define WORKER_CLI_DISPLAY_VERIFICATION_H
 
-#include "worker/cli/args.h"
 #include "worker/audit/verify/verify.h"
+#include "worker/cli/args.h"
 
 /* Runs verify_stored with a progress bar, and prints each remark and then the totals. The plan's own
  * callbacks are not used. */
 enum status display_verification(struct db *db, const struct audit *audit, const struct verify_plan *plan,
-                           bool json, struct error *err);
+                                 bool json, struct error *err);
 
 #endif

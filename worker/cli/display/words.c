@@ -7,14 +7,7 @@
 
 #include "core/base/instant.h"
 #include "core/base/text.h"
-
-locale_t words_locale(void)
-{
-    static locale_t locale;
-    if (!locale)
-        locale = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
-    return locale ? locale : LC_GLOBAL_LOCALE;
-}
+#include "worker/os/system.h"
 
 size_t words_line_width(void)
 {
@@ -35,7 +28,7 @@ static struct slice take_character(struct slice *text, size_t *width)
     *text = slice_from(*text, character.len);
     *width = 1;
     if (bytes > 1) {
-        locale_t before = uselocale(words_locale());
+        locale_t before = uselocale(system_utf8_locale());
         int columns = wcwidth((wchar_t)point);
         uselocale(before);
         *width = columns < 0 ? 1 : (size_t)columns;

@@ -2,7 +2,6 @@
 #ifndef WORKER_CLI_DISPLAY_WORDS_H
 #define WORKER_CLI_DISPLAY_WORDS_H
 
-#include <locale.h>
 #include <stdint.h>
 
 #include "core/base/buf.h"
@@ -11,8 +10,6 @@ enum {
     WORDS_MAX_LINE = 200,
 };
 
-/* A locale that knows UTF-8, whatever the environment says. */
-locale_t words_locale(void);
 /* The width of the terminal, at most WORDS_MAX_LINE; 120 if the output is none. */
 size_t words_line_width(void);
 

@@ -1,12 +1,12 @@
-/* worker/cli/files/event_source.h: the events of a command's files, with those that --rules and --finalize add.
- * It reports what is rejected, and keeps the progress bar. */
+/* worker/cli/files/event_source.h: the events of a command's files, with those that --rules and --finalize
+ * add. It reports what is rejected, and keeps the progress bar. */
 #ifndef WORKER_CLI_FILES_EVENT_SOURCE_H
 #define WORKER_CLI_FILES_EVENT_SOURCE_H
 
+#include "core/session/session_set.h"
 #include "schema/event/raw_event.h"
 #include "schema/file/rules.h"
 #include "worker/cli/args.h"
-#include "core/session/session_set.h"
 
 extern const struct option source_options[]; /* --session, --finalize and --rules */
 

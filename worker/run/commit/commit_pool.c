@@ -16,14 +16,15 @@ struct commit_pool {
     struct hand hands[];
 };
 
-struct commit_pool *commit_pool_start(const struct run_context *shared, struct db *db, struct publisher *publisher)
+struct commit_pool *commit_pool_start(const struct run_context *shared, struct db *db,
+                                      struct publisher *publisher)
 {
-    struct commit_pool *c = mem_new(1, sizeof *c + shared->connections * sizeof *c->hands);
+    struct commit_pool *c = mem_new(1, sizeof *c + shared->settings->connections * sizeof *c->hands);
     c->shared = shared;
-    c->size = shared->connections;
+    c->size = shared->settings->connections;
     for (size_t i = 0; i < c->size; i++) {
         struct error err;
-        db = i == 0 ? db : shared_db(shared, "worker", &err);
+        db = i == 0 ? db : db_from_settings(&shared->settings->db, "worker", &err);
         assert(db); /* The same settings made the first. */
         c->hands[i].committer = committer_start(shared, db, publisher);
     }
@@ -87,7 +88,7 @@ void commit_pool_submit(struct commit_pool *c, struct job *job)
     for (size_t i = 0; i < c->size && job->marks.count > 0; i++) {
         /* One whose share of the cache has shrunk has work too. */
         struct portion *portion = &c->hands[i].portion;
-        size_t share = c->shared->cache_bytes / job->marks.count * portion->marks.count;
+        size_t share = c->shared->settings->cache_bytes / job->marks.count * portion->marks.count;
         bool has_work = portion->tags.count > 0 || share < portion->cache_bytes;
         portion->cache_bytes = share;
         if (has_work)

@@ -1,8 +1,9 @@
 #include "worker/run/commit/committer.h"
 
-#include "worker/run/audit_setup.h"
 #include "worker/os/system.h"
 #include "worker/os/thread.h"
+#include "worker/run/commit/store.h"
+#include "worker/run/shared/audit_setup.h"
 
 enum {
     WINDOW_MAX = 1 << 20,
@@ -37,7 +38,8 @@ static bool record_gaps(struct committer *c, const struct portion *p, const stru
         job_copy_marks(&c->after, &p->marks);
         job_advance(p->job, tags, i, &c->after);
         struct partition_offset stored = offsets_find(&c->after, item->origin.partition);
-        if (!offsets_record_gap(c->db, c->shared->plan->topic, &stored, item->origin.offset, item->why, err))
+        if (!offsets_record_gap(c->db, c->shared->settings->kafka.topic, &stored, item->origin.offset,
+                                item->why, err))
             return false;
     }
     return true;
@@ -48,7 +50,7 @@ static bool record_gaps(struct committer *c, const struct portion *p, const stru
 static bool write_window(struct committer *c, struct portion *p, const struct tag *tags, size_t *count,
                          struct tally *tally, struct error *err)
 {
-    const char *topic = c->shared->plan->topic;
+    const char *topic = c->shared->settings->kafka.topic;
     if (!offsets_read(c->db, topic, &p->marks, &p->stored, err))
         return false;
     p->stale = !offsets_agree(&p->marks, &p->stored);
@@ -69,7 +71,7 @@ static bool begin(struct committer *c, struct error *err)
         if (c->checked == db_connections(c->db))
             return true;
         db_rollback(c->db);
-        if (!audit_check_policy(c->db, c->shared->plan->policy, err))
+        if (!audit_check_policy(c->db, c->shared->settings->policy, err))
             return false;
         c->checked = db_connections(c->db);
     }
@@ -113,8 +115,9 @@ static bool commit_window(struct committer *c, struct portion *p, size_t *from, 
 
 static bool survey(struct committer *c, struct portion *p, struct error *err)
 {
-    return db_end(c->db, begin(c, err) && offsets_read(c->db, c->shared->plan->topic, NULL, &p->stored, err),
-                  err);
+    return db_end(
+        c->db, begin(c, err) && offsets_read(c->db, c->shared->settings->kafka.topic, NULL, &p->stored, err),
+        err);
 }
 
 /* False if the thread is to stop. */
@@ -175,7 +178,8 @@ static void *work(void *context)
     return NULL;
 }
 
-struct committer *committer_start(const struct run_context *shared, struct db *db, struct publisher *publisher)
+struct committer *committer_start(const struct run_context *shared, struct db *db,
+                                  struct publisher *publisher)
 {
     struct committer *c = mem_new(1, sizeof *c);
     c->shared = shared;
@@ -184,11 +188,11 @@ struct committer *committer_start(const struct run_context *shared, struct db *d
     c->checked = db_connections(db);
     c->window = WINDOW_MAX;
     c->store = store_new(db, &(struct store_options){
-                                 .policy = shared->plan->policy,
-                                 .topic = shared->plan->topic,
+                                 .policy = shared->settings->policy,
+                                 .topic = shared->settings->kafka.topic,
                                  .seed = shared->seed,
-                                 .keep_prose = shared->plan->keep_prose,
-                                 .publish = shared->plan->publish,
+                                 .keep_prose = shared->settings->keep_prose,
+                                 .publish = shared->settings->publish,
                              });
     guard_init(&c->guard);
     c->thread = thread_start("commit", work, c);

@@ -2,8 +2,8 @@
 #ifndef WORKER_RUN_COMMIT_COMMITTER_H
 #define WORKER_RUN_COMMIT_COMMITTER_H
 
-#include "worker/run/shared/job.h"
 #include "worker/run/publish/publisher.h"
+#include "worker/run/shared/job.h"
 
 /* The part of a job that is in some of its partitions. One thread has it at a time. */
 struct portion {
@@ -11,7 +11,7 @@ struct portion {
     const struct job *job;
     struct tags tags;
     struct partition_offsets marks; /* Moved as it commits. */
-    bool survey;        /* Read all the stored marks afterwards. */
+    bool survey;                    /* Read all the stored marks afterwards. */
     size_t cache_bytes;
 
     /* From the committer. */
@@ -23,7 +23,8 @@ struct portion {
 struct committer;
 
 /* Takes the connection. `publisher` may be NULL. */
-struct committer *committer_start(const struct run_context *shared, struct db *db, struct publisher *publisher);
+struct committer *committer_start(const struct run_context *shared, struct db *db,
+                                  struct publisher *publisher);
 /* Lets the transaction under way end, and retries nothing. Accepts NULL. */
 void committer_stop(struct committer *c);
 

@@ -1,4 +1,5 @@
-/* worker/run/commit/session_cache.h: sessions in memory, by name, least recently used out first. Zero is empty.
+/* worker/run/commit/session_cache.h: sessions in memory, by name, least recently used out first. Zero is
+ * empty.
  *
  * It promises nothing about what it holds: the store compares each session with its row before use. */
 #ifndef WORKER_RUN_COMMIT_SESSION_CACHE_H

@@ -147,7 +147,8 @@ static const struct session_summary *cached(const struct store *s, const struct 
 static bool is_current(const struct store *s, const struct work *w)
 {
     const struct session_summary *have = cached(s, w), *want = &w->lock.row.summary;
-    return have->entry_count == want->entry_count && memcmp(have->running_hash, want->running_hash, sizeof have->running_hash) == 0;
+    return have->entry_count == want->entry_count &&
+           memcmp(have->running_hash, want->running_hash, sizeof have->running_hash) == 0;
 }
 
 static void start_afresh(struct store *s, struct work *w)

@@ -1,10 +1,12 @@
-/* worker/run/commit/store.h: applies batches to an audit, through a cache of its sessions. Not thread-safe. */
+/* worker/run/commit/store.h: applies batches to an audit, through a cache of its sessions. Not thread-safe.
+ */
 #ifndef WORKER_RUN_COMMIT_STORE_H
 #define WORKER_RUN_COMMIT_STORE_H
 
 #include "core/session/advisory.h"
 #include "core/session/policy.h"
 #include "pg/client/db.h"
+#include "worker/run/health/metrics.h"
 #include "worker/run/shared/batch.h"
 
 struct store_options {
@@ -14,13 +16,6 @@ struct store_options {
     size_t cache_bytes;
     bool keep_prose;
     bool publish;
-};
-
-/* What one call of store_apply did. */
-struct tally {
-    uint64_t stored, redelivered, rejected, seals;
-    uint64_t advisories[CHECK_COUNT];
-    uint64_t loaded; /* Entries read back into the cache. */
 };
 
 struct store;

@@ -70,8 +70,8 @@ static void on_rebalance(void *context, rd_kafka_resp_err_t what, rd_kafka_topic
 
 bool consumer_open(struct consumer *c, const struct run_context *shared, struct error *err)
 {
-    const struct kafka_setting settings[] = {
-        {"group.id", shared->audit, true},
+    const struct kafka_property settings[] = {
+        {"group.id", shared->settings->db.audit, true},
         {"enable.partition.eof", "true", true},
         {"partition.assignment.strategy", "roundrobin", false},
         {"heartbeat.interval.ms", "1000", false},
@@ -85,8 +85,9 @@ bool consumer_open(struct consumer *c, const struct run_context *shared, struct 
         {HAS_QUEUE_BACKOFF ? "fetch.queue.backoff.ms" : NULL, "5", false},
         {0},
     };
-    *c = (struct consumer){.topic = shared->plan->topic, .owned = rd_kafka_topic_partition_list_new(8)};
-    c->kafka = kafka_open(shared->args,
+    *c = (struct consumer){.topic = shared->settings->kafka.topic,
+                           .owned = rd_kafka_topic_partition_list_new(8)};
+    c->kafka = kafka_open(&shared->settings->kafka,
                           &(struct kafka_plan){RD_KAFKA_CONSUMER, settings, NULL, on_rebalance, c}, err);
     if (!c->kafka)
         return false;

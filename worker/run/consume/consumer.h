@@ -1,4 +1,5 @@
-/* worker/run/consume/consumer.h: a member of the audit's consumer group, which fetches only what it is told to.
+/* worker/run/consume/consumer.h: a member of the audit's consumer group, which fetches only what it is told
+ * to.
  *
  * Owning a partition and fetching it are kept apart: the group says what is owned, and the caller says what
  * to fetch and from where, once it knows the stored offsets. Nothing is ever paused or resumed. */

@@ -16,7 +16,8 @@ enum {
 bool fetcher_open(struct fetcher *in, const struct run_context *shared, struct job *job, struct error *err)
 {
     *in = (struct fetcher){.shared = shared, .job = job};
-    return (in->codec = codec_open(shared->args, err)) && consumer_open(&in->consumer, shared, err);
+    return (in->codec = codec_open(&shared->settings->codec, err)) &&
+           consumer_open(&in->consumer, shared, err);
 }
 
 void fetcher_close(struct fetcher *in)
@@ -114,7 +115,7 @@ static bool ask_range(struct fetcher *in, struct lane *l, int64_t *low, int64_t 
 static bool cross_gap(struct fetcher *in, struct lane *l, const char *cause, struct error *err)
 {
     struct quoted topic = text_quote(slice_of(in->consumer.topic));
-    if (!in->shared->accept_gap)
+    if (!in->shared->settings->accept_gap)
         return error_set(
             err, ERROR_FATAL,
             "cannot go on from offset %" PRId64 " of partition %" PRId32 " of %s: %s. "
@@ -382,7 +383,7 @@ struct job *fetcher_hand_over(struct fetcher *in, struct job *next)
 }
 
 /* False for a partition that the plan leaves out. */
-static bool span_of(const struct pipeline_plan *plan, struct lane *l)
+static bool span_of(const struct run_settings *plan, struct lane *l)
 {
     for (size_t i = 0; i < plan->range_count; i++) {
         if (plan->ranges[i].partition == l->partition) {
@@ -399,7 +400,7 @@ static bool span_of(const struct pipeline_plan *plan, struct lane *l)
 static bool place_vanished(struct fetcher *in, const struct partition_offsets *stored, struct error *err)
 {
     const struct consumer *c = &in->consumer;
-    if (in->shared->plan->ranges || stored->count == 0 || c->owned->cnt == 0 ||
+    if (in->shared->settings->ranges || stored->count == 0 || c->owned->cnt == 0 ||
         c->owned->elems[0].partition != 0)
         return true;
     int32_t partitions = c->owned->elems[c->owned->cnt - 1].partition + 1;
@@ -427,7 +428,7 @@ static bool place(struct fetcher *in, const struct partition_offsets *stored, st
     const rd_kafka_topic_partition_list_t *owned = in->consumer.owned;
     for (int i = 0; i < owned->cnt; i++) {
         struct lane lane = {.partition = owned->elems[i].partition, .from = OFFSET_NONE, .until = INT64_MAX};
-        if (!span_of(in->shared->plan, &lane))
+        if (!span_of(in->shared->settings, &lane))
             continue;
         struct partition_offset mark = offsets_find(stored, lane.partition);
         lane_place(&lane, &mark);

@@ -1,12 +1,12 @@
-/* worker/run/consume/fetcher.h: fills jobs with decoded messages, from the stored offsets on and without a silent
- * gap. It runs ahead of the committer, and never waits for PostgreSQL. One thread. */
+/* worker/run/consume/fetcher.h: fills jobs with decoded messages, from the stored offsets on and without a
+ * silent gap. It runs ahead of the committer, and never waits for PostgreSQL. One thread. */
 #ifndef WORKER_RUN_CONSUME_FETCHER_H
 #define WORKER_RUN_CONSUME_FETCHER_H
 
 #include "worker/kafka/codec.h"
 #include "worker/run/consume/consumer.h"
-#include "worker/run/shared/job.h"
 #include "worker/run/consume/partition.h"
+#include "worker/run/shared/job.h"
 
 struct fetcher {
     const struct run_context *shared;
@@ -19,8 +19,9 @@ struct fetcher {
     unsigned epoch;  /* Counts those changes, so that the result of an earlier job is not believed. */
     bool placed;     /* The lanes are at their stored marks. Until then a survey is needed. */
     VEC(struct lane) lanes;
-    struct partition_offsets marks; /* For each lane, as it will be stored once the jobs handed over have committed. */
-    size_t current;     /* The lane of the last message. */
+    struct partition_offsets
+        marks;      /* For each lane, as it will be stored once the jobs handed over have committed. */
+    size_t current; /* The lane of the last message. */
 
     bool suspended;                /* Fetch nothing for now. */
     bool refetch;                  /* What is fetched has to change. */
@@ -33,7 +34,7 @@ struct fetcher {
 
 /* *in must not move. Close it even after a failure. */
 MUST_CHECK bool fetcher_open(struct fetcher *in, const struct run_context *shared, struct job *job,
-                            struct error *err);
+                             struct error *err);
 void fetcher_close(struct fetcher *in);
 
 /* Serves one message or event, waiting up to timeout_ms; *idle says that there was none. Failures here and

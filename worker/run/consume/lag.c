@@ -48,7 +48,7 @@ static bool probe(struct lag_monitor *o, int32_t *partitions, struct error *err)
 static bool set_goals(struct lag_monitor *o, int32_t partitions, struct error *err)
 {
     struct consumer *c = &o->fetcher->consumer;
-    const struct pipeline_plan *plan = o->fetcher->shared->plan;
+    const struct run_settings *plan = o->fetcher->shared->settings;
     SCOPED_PARTITIONS(ends);
     for (int32_t p = 0; p < partitions; p++)
         consumer_list(c, ends, p, 0);
@@ -82,7 +82,7 @@ bool lag_monitor_begin(struct lag_monitor *o, struct error *err)
     rd_kafka_mem_free(in->consumer.handle, id);
 
     int32_t partitions;
-    if (in->shared->plan->exit_at_end || in->shared->plan->ranges)
+    if (in->shared->settings->exit_at_end || in->shared->settings->ranges)
         return probe(o, &partitions, err) && set_goals(o, partitions, err);
     return true;
 }
@@ -161,7 +161,8 @@ static void watch_committer(const struct fetcher *in, int64_t now_ms)
     const struct run_context *shared = in->shared;
     int64_t worked_ms = health_worked_ms(shared->health, PART_DATABASE); /* A job can be many transactions. */
     int64_t waited = now_ms - (worked_ms > in->handed_ms ? worked_ms : in->handed_ms);
-    if (!in->handed_ms || waited < 2 * shared->patience_ms || health_failing(shared->health, PART_DATABASE))
+    if (!in->handed_ms || waited < 2 * shared->settings->db.patience_ms ||
+        health_failing(shared->health, PART_DATABASE))
         return;
     struct error trouble;
     error_set(&trouble, ERROR_RETRY,
@@ -231,7 +232,8 @@ bool lag_monitor_all_done(const struct lag_monitor *o, const struct partition_of
 bool lag_monitor_own_part_done(const struct lag_monitor *o)
 {
     const struct fetcher *in = o->fetcher;
-    if (!(in->shared->plan->exit_at_end || in->shared->plan->ranges) || !in->placed || !in->consumer.settled)
+    if (!(in->shared->settings->exit_at_end || in->shared->settings->ranges) || !in->placed ||
+        !in->consumer.settled)
         return false;
     for (size_t i = 0; i < in->lanes.count; i++) {
         const struct lane *l = &in->lanes.items[i];

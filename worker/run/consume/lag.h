@@ -9,7 +9,7 @@
 struct lag_monitor {
     struct fetcher *fetcher;
     VEC(struct offset_range) goals; /* Where the audit must get to, if the plan has an end. */
-    int64_t backlog;        /* Messages that the brokers have and the fetcher has not taken. */
+    int64_t backlog;                /* Messages that the brokers have and the fetcher has not taken. */
     int64_t probe_ms, report_ms, mirror_ms;
     int64_t unsettled_ms; /* Since when it has waited for the group, with nothing else to blame. */
     uint64_t fetched, prodded_at;

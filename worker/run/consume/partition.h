@@ -3,7 +3,8 @@
  * Offsets alone cannot tell a topic from a later one of the same name. So reading always starts one message
  * early, at the anchor, and goes on only if that message is the one that was applied. The same is done after
  * any silence long enough for the topic to have been replaced. Where offsets were passed without any message,
- * the check is that there is still none just before the next offset. A lane only decides; the fetcher acts. */
+ * the check is that there is still none just before the next offset. A lane only decides; the fetcher acts.
+ */
 #ifndef WORKER_RUN_CONSUME_PARTITION_H
 #define WORKER_RUN_CONSUME_PARTITION_H
 

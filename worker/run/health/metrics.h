@@ -3,8 +3,15 @@
 #ifndef WORKER_RUN_HEALTH_METRICS_H
 #define WORKER_RUN_HEALTH_METRICS_H
 
+#include "core/session/advisory.h"
 #include "worker/run/health/health.h"
-#include "worker/run/commit/store.h"
+
+/* What one transaction did. */
+struct tally {
+    uint64_t stored, redelivered, rejected, seals;
+    uint64_t advisories[CHECK_COUNT];
+    uint64_t loaded; /* Entries read back into the cache. */
+};
 
 /* Figures that are one number. */
 enum metric {

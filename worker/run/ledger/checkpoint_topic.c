@@ -1,7 +1,6 @@
 #include "worker/run/ledger/checkpoint_topic.h"
 
-#include "worker/kafka/client.h"
-#include "worker/os/system.h"
+#include "worker/kafka/producer.h"
 
 enum {
     PATIENCE_MS = 5000,
@@ -26,8 +25,8 @@ struct checkpoint_topic {
     rd_kafka_queue_t *queue;
     VEC(struct extent) partitions; /* Empty unless the topic is being followed. */
 
-    const struct args *args;
-    struct kafka *writer;
+    const struct kafka_settings *settings;
+    struct producer *writer;
     struct buf sent; /* The message in flight, if any. There is never a second. */
     rd_kafka_resp_err_t delivery;
 };
@@ -56,22 +55,21 @@ static void delivered(void *context, const rd_kafka_message_t *message)
 /* Opens the writer, or replaces one that has failed for good, as it does when Kafka denies it an id. */
 static bool renew_writer(struct checkpoint_topic *b, struct error *err)
 {
-    if (b->writer && !rd_kafka_fatal_error(kafka_handle(b->writer), NULL, 0))
+    if (b->writer && !rd_kafka_fatal_error(kafka_handle(producer_client(b->writer)), NULL, 0))
         return true;
-    const struct kafka_plan plan = {.type = RD_KAFKA_PRODUCER, .delivered = delivered, .context = b};
-    struct kafka *writer = kafka_open(b->args, &plan, err);
+    struct producer *writer = producer_open(b->settings, &(struct producer_options){NULL, delivered, b}, err);
     if (!writer)
         return false;
-    kafka_close(b->writer);
+    producer_close(b->writer);
     b->writer = writer;
     b->sent.len = 0;
     return true;
 }
 
-struct checkpoint_topic *checkpoint_topic_open(const struct args *args, const char *topic, const char *audit,
-                               struct error *err)
+struct checkpoint_topic *checkpoint_topic_open(const struct kafka_settings *settings, const char *topic,
+                                               const char *audit, struct error *err)
 {
-    static const struct kafka_setting reading[] = {
+    static const struct kafka_property reading[] = {
         {"enable.partition.eof", "true", false},
         {"fetch.wait.max.ms", "100", false},
         {0},
@@ -80,8 +78,8 @@ struct checkpoint_topic *checkpoint_topic_open(const struct args *args, const ch
     b->topic = mem_string(slice_of(topic));
     b->audit = mem_string(slice_of(audit));
     const struct kafka_plan reader = {.type = RD_KAFKA_CONSUMER, .settings = reading};
-    b->args = args;
-    b->reader = kafka_open(args, &reader, err);
+    b->settings = settings;
+    b->reader = kafka_open(settings, &reader, err);
     if (b->reader && renew_writer(b, err)) {
         b->queue = rd_kafka_queue_new(kafka_handle(b->reader));
         b->handle = rd_kafka_topic_new(kafka_handle(b->reader), topic, NULL);
@@ -112,7 +110,7 @@ void checkpoint_topic_close(struct checkpoint_topic *b)
     if (b->handle)
         rd_kafka_topic_destroy(b->handle);
     kafka_close(b->reader);
-    kafka_close(b->writer);
+    producer_close(b->writer);
     free(b->partitions.items);
     buf_free(&b->origin);
     buf_free(&b->last);
@@ -201,7 +199,7 @@ bool checkpoint_topic_read(struct checkpoint_topic *b, struct slice origin, stru
         b->largest = (struct head){0};
     }
     rd_kafka_poll(kafka_handle(b->reader), 0);
-    rd_kafka_poll(kafka_handle(b->writer), 0);
+    producer_wait(b->writer, 0);
 
     if (b->partitions.count && drain(b) == RD_KAFKA_RESP_ERR_NO_ERROR)
         return true;
@@ -222,7 +220,8 @@ bool checkpoint_topic_exists(struct checkpoint_topic *b, struct error *err)
 {
     /* The writer asks, since a broker that creates topics on demand does so only for a producer. */
     int32_t count;
-    return b->partitions.count > 0 || kafka_partitions(b->writer, b->topic, PATIENCE_MS, &count, err);
+    return b->partitions.count > 0 ||
+           kafka_partitions(producer_client(b->writer), b->topic, PATIENCE_MS, &count, err);
 }
 
 const struct head *checkpoint_topic_largest(const struct checkpoint_topic *b)
@@ -237,8 +236,7 @@ bool checkpoint_topic_ends_with(const struct checkpoint_topic *b, struct slice n
 
 static rd_kafka_resp_err_t await_delivery(struct checkpoint_topic *b)
 {
-    for (int64_t deadline = system_ms() + PATIENCE_MS; b->sent.len && system_ms() < deadline;)
-        rd_kafka_flush(kafka_handle(b->writer), 100);
+    producer_wait(b->writer, PATIENCE_MS);
     return b->sent.len ? RD_KAFKA_RESP_ERR__TIMED_OUT : b->delivery;
 }
 
@@ -247,7 +245,8 @@ static rd_kafka_resp_err_t send_note(struct checkpoint_topic *b, struct slice no
     rd_kafka_headers_t *headers = rd_kafka_headers_new(1);
     rd_kafka_header_add(headers, "audit", -1, b->audit, -1);
     buf_add(&b->sent, note);
-    rd_kafka_resp_err_t code = kafka_produce(b->writer, b->topic, buf_slice(&b->origin), note, headers, NULL);
+    rd_kafka_resp_err_t code = producer_send(
+        b->writer, &(struct producer_record){b->topic, NULL, buf_slice(&b->origin), note, headers, NULL});
     if (code)
         b->sent.len = 0;
     return code ? code : await_delivery(b);
@@ -260,6 +259,6 @@ bool checkpoint_topic_post(struct checkpoint_topic *b, struct slice note, struct
     rd_kafka_resp_err_t code = b->sent.len ? await_delivery(b) : RD_KAFKA_RESP_ERR_NO_ERROR;
     if (!code && !checkpoint_topic_ends_with(b, note))
         code = send_note(b, note);
-    return !code || kafka_explain(b->writer, b->topic, code, err) ||
+    return !code || kafka_explain(producer_client(b->writer), b->topic, code, err) ||
            error_prefix(err, "cannot publish a checkpoint");
 }

@@ -1,4 +1,5 @@
-/* worker/run/ledger/checkpoint_topic.h: the topic of checkpoints, as one origin reads and writes it. Not thread-safe.
+/* worker/run/ledger/checkpoint_topic.h: the topic of checkpoints, as one origin reads and writes it. Not
+ * thread-safe.
  *
  * The topic is the ledger's memory outside the database. It shows what a restored database has forgotten,
  * and whether a checkpoint that another worker stored has been published. */
@@ -6,19 +7,20 @@
 #define WORKER_RUN_LEDGER_CHECKPOINT_TOPIC_H
 
 #include "core/merkle/checkpoint.h"
-#include "worker/cli/args.h"
+#include "worker/kafka/client.h"
 
 struct checkpoint_topic;
 
-/* Borrows `args`. Contacts no broker yet. NULL on a bad setting. */
-struct checkpoint_topic *checkpoint_topic_open(const struct args *args, const char *topic, const char *audit,
-                               struct error *err);
+/* Borrows the settings. Contacts no broker yet. NULL on a bad setting. */
+struct checkpoint_topic *checkpoint_topic_open(const struct kafka_settings *settings, const char *topic,
+                                               const char *audit, struct error *err);
 void checkpoint_topic_close(struct checkpoint_topic *b); /* Accepts NULL. */
 
 /* The first time for an origin, searches back from the end of the topic for its checkpoints. After that,
  * takes in what has arrived, without waiting. A topic that does not exist has none. */
 MUST_CHECK bool checkpoint_topic_read(struct checkpoint_topic *b, struct slice origin, struct error *err);
-/* Fails with ERROR_RETRY if the topic is missing. That costs nothing while checkpoint_topic_read follows it. */
+/* Fails with ERROR_RETRY if the topic is missing. That costs nothing while checkpoint_topic_read follows it.
+ */
 MUST_CHECK bool checkpoint_topic_exists(struct checkpoint_topic *b, struct error *err);
 /* The largest checkpoint of that origin. */
 const struct head *checkpoint_topic_largest(const struct checkpoint_topic *b);

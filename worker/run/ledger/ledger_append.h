@@ -1,4 +1,5 @@
-/* worker/run/ledger/ledger_append.h: one transaction that extends the ledger and stores a checkpoint of it. */
+/* worker/run/ledger/ledger_append.h: one transaction that extends the ledger and stores a checkpoint of it.
+ */
 #ifndef WORKER_RUN_LEDGER_LEDGER_APPEND_H
 #define WORKER_RUN_LEDGER_LEDGER_APPEND_H
 

@@ -2,23 +2,17 @@
 
 #include <inttypes.h>
 
-#include "worker/run/ledger/checkpoint_topic.h"
-#include "worker/cli/files/keys.h"
-#include "worker/run/ledger/ledger_append.h"
 #include "worker/os/log.h"
 #include "worker/os/system.h"
 #include "worker/os/thread.h"
+#include "worker/run/ledger/checkpoint_topic.h"
+#include "worker/run/ledger/ledger_append.h"
 
 enum {
     ROUND_MS = 1000,
     RETRY_MS = 250, /* Before trying a failed round again for a flush. */
     STOP_MS = 2000,
     COMPLAINT_MS = 60000,
-};
-
-const struct option ledger_options[] = {
-    {.name = "signing-key", .value = "FILE", .help = "sign checkpoints with this private key from keygen"},
-    {0},
 };
 
 struct ledger_writer {
@@ -52,7 +46,8 @@ static bool publish(struct ledger_writer *k, const struct round *r, bool urgent,
     bool due = r->stored || urgent || slice_equal(r->note, buf_slice(&k->unpublished));
     k->unpublished.len = 0;
     buf_add(&k->unpublished, r->note);
-    return !due || (checkpoint_topic_exists(k->checkpoint_topic, err) && checkpoint_topic_post(k->checkpoint_topic, r->note, err));
+    return !due || (checkpoint_topic_exists(k->checkpoint_topic, err) &&
+                    checkpoint_topic_post(k->checkpoint_topic, r->note, err));
 }
 
 static void record(struct ledger_writer *k, const struct round *r)
@@ -172,27 +167,18 @@ static void release(struct ledger_writer *k)
     free(k);
 }
 
-static bool equip(struct ledger_writer *k, const struct args *args, const char *topic, struct error *err)
-{
-    const char *path = args_text(args, "signing-key");
-    k->signs = path != NULL;
-    if (path && !keys_read_signer(path, &k->signer, err))
-        return error_prefix(err, "--signing-key");
-    k->db = db_new(args_text(args, "database"), args_text(args, "audit"), "ledger", err);
-    int64_t patience_ms = DB_DEFAULT_PATIENCE_MS;
-    if (!k->db || !args_duration(args, "transaction-timeout", &patience_ms, err))
-        return false;
-    db_set_patience(k->db, patience_ms);
-    if (topic)
-        k->checkpoint_topic = checkpoint_topic_open(args, topic, db_audit(k->db), err);
-    return !topic || k->checkpoint_topic;
-}
-
-struct ledger_writer *ledger_writer_start(const struct args *args, const char *topic, struct error *err)
+struct ledger_writer *ledger_writer_start(const struct ledger_settings *settings,
+                                          const struct db_settings *db, const struct kafka_settings *kafka,
+                                          struct error *err)
 {
     struct ledger_writer *k = mem_new(1, sizeof *k);
     guard_init(&k->guard);
-    if (equip(k, args, topic, err)) {
+    k->signs = settings->signer != NULL;
+    if (k->signs)
+        k->signer = *settings->signer;
+    k->db = db_from_settings(db, "ledger", err);
+    if (k->db && (!settings->topic ||
+                  (k->checkpoint_topic = checkpoint_topic_open(kafka, settings->topic, db->audit, err)))) {
         k->thread = thread_start("ledger", work, k);
         return k;
     }

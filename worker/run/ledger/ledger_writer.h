@@ -1,16 +1,24 @@
-/* worker/run/ledger/ledger_writer.h: a worker's thread that extends the ledger and publishes its checkpoints. */
+/* worker/run/ledger/ledger_writer.h: a worker's thread that extends the ledger and publishes its checkpoints.
+ */
 #ifndef WORKER_RUN_LEDGER_LEDGER_WRITER_H
 #define WORKER_RUN_LEDGER_LEDGER_WRITER_H
 
-#include "worker/cli/args.h"
+#include "core/merkle/note.h"
+#include "pg/client/db.h"
+#include "worker/kafka/client.h"
 
-extern const struct option ledger_options[]; /* --signing-key */
+struct ledger_settings {
+    const struct signer *signer; /* NULL: checkpoints are not signed. */
+    const char *topic;           /* NULL: they are not published, and Kafka is not used. */
+};
 
 struct ledger_writer;
 
-/* Starts the thread, with connections of its own, for the audit of -G, which exists. With a NULL topic it
- * stores checkpoints and does not touch Kafka. It rides out outages, and logs them. NULL on a bad key. */
-struct ledger_writer *ledger_writer_start(const struct args *args, const char *topic, struct error *err);
+/* Starts the thread, with connections of its own, for an audit that exists. It logs outages and waits them
+ * out. NULL on a bad setting. */
+struct ledger_writer *ledger_writer_start(const struct ledger_settings *settings,
+                                          const struct db_settings *db, const struct kafka_settings *kafka,
+                                          struct error *err);
 
 /* Returns once every seal committed before the call is under a checkpoint, which is published unless the
  * ledger has diverged from the topic. ERROR_RETRY if that takes longer than timeout_ms, or

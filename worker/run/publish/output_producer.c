@@ -5,8 +5,8 @@
 
 #include "pg/tables/advisory_row.h"
 #include "pg/tables/rejection.h"
-#include "worker/kafka/client.h"
 #include "worker/kafka/codec.h"
+#include "worker/kafka/producer.h"
 #include "worker/os/system.h"
 
 enum {
@@ -26,10 +26,10 @@ struct output_producer {
     const struct run_context *shared;
     struct db *db;
     struct codec *codec;
-    struct kafka *kafka; /* NULL after a failure, until the next check. */
+    struct producer *producer; /* NULL after a failure, until the next check. */
     bool checked[OUTPUT_KINDS];
     bool one_by_one[OUTPUT_KINDS]; /* The topic refused a request as too large. */
-    rd_kafka_resp_err_t refusal;   /* The first since the last settle. */
+
     int64_t heard_ms, alive_ms;
     struct buf value;
     atomic_bool interrupted;
@@ -39,53 +39,41 @@ static void on_delivery(void *context, const rd_kafka_message_t *message)
 {
     struct output_producer *c = context;
     c->heard_ms = system_ms();
-    if (!c->refusal)
-        c->refusal = message->err;
+    (void)message;
 }
 
 /* A message never times out by itself, or a later one could overtake it. */
 static bool connect_producer(struct output_producer *c, struct error *err)
 {
-    static const struct kafka_setting settings[] = {
+    static const struct kafka_property settings[] = {
         {"message.timeout.ms", "0", true},
         {"queue.buffering.max.messages", "10000000", false},
         {"message.max.bytes", "33554432", false},
         {"linger.ms", "1", false},
         {0},
     };
-    c->kafka = kafka_open(c->shared->args,
-                          &(struct kafka_plan){RD_KAFKA_PRODUCER, settings, on_delivery, NULL, c}, err);
-    return c->kafka != NULL;
+    c->producer =
+        producer_open(&c->shared->settings->kafka, &(struct producer_options){settings, on_delivery, c}, err);
+    return c->producer != NULL;
 }
 
-struct output_producer *output_producer_new(const struct run_context *shared, struct db *db, struct error *err)
+struct output_producer *output_producer_new(const struct run_context *shared, struct db *db,
+                                            struct error *err)
 {
     struct output_producer *c = mem_new(1, sizeof *c);
     c->shared = shared;
     c->db = db;
-    if ((c->codec = codec_open(shared->args, err)) && connect_producer(c, err))
+    if ((c->codec = codec_open(&shared->settings->codec, err)) && connect_producer(c, err))
         return c;
     output_producer_free(c);
     return NULL;
-}
-
-static void drop_producer(struct output_producer *c)
-{
-    if (c->kafka) {
-        rd_kafka_purge(kafka_handle(c->kafka),
-                       RD_KAFKA_PURGE_F_QUEUE | RD_KAFKA_PURGE_F_INFLIGHT | RD_KAFKA_PURGE_F_NON_BLOCKING);
-        rd_kafka_poll(kafka_handle(c->kafka), 0);
-    }
-    kafka_close(c->kafka);
-    c->kafka = NULL;
-    c->refusal = RD_KAFKA_RESP_ERR_NO_ERROR;
 }
 
 void output_producer_free(struct output_producer *c)
 {
     if (!c)
         return;
-    drop_producer(c);
+    producer_close(c->producer);
     codec_close(c->codec);
     buf_free(&c->value);
     free(c);
@@ -103,12 +91,13 @@ static bool may_go_on(struct output_producer *c, struct error *err)
 
 bool output_producer_check(struct output_producer *c, enum output_kind kind, struct error *err)
 {
-    if (!c->kafka && !(may_go_on(c, err) && connect_producer(c, err)))
+    if (!c->producer && !(may_go_on(c, err) && connect_producer(c, err)))
         return false;
-    rd_kafka_poll(kafka_handle(c->kafka), 0);
+    producer_wait(c->producer, 0);
     int32_t partitions;
     c->checked[kind] =
-        c->checked[kind] || (may_go_on(c, err) && kafka_partitions(c->kafka, c->shared->output_topics[kind],
+        c->checked[kind] || (may_go_on(c, err) && kafka_partitions(producer_client(c->producer),
+                                                                   c->shared->settings->output_topics[kind],
                                                                    CHECK_MS, &partitions, err));
     return c->checked[kind];
 }
@@ -118,17 +107,17 @@ static bool is_too_large(rd_kafka_resp_err_t code)
     return code == RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE || code == RD_KAFKA_RESP_ERR_RECORD_LIST_TOO_LARGE;
 }
 
-/* Waits for all that was sent. On failure, c->refusal says why if Kafka did. */
+/* Waits for all that was sent. On failure, producer_failure says why if Kafka did. */
 static bool settle(struct output_producer *c, enum output_kind kind, struct error *err)
 {
-    const char *topic = c->shared->output_topics[kind];
+    const char *topic = c->shared->settings->output_topics[kind];
     c->heard_ms = system_ms();
-    for (bool done = false; !done && !c->refusal;) {
-        done = rd_kafka_flush(kafka_handle(c->kafka), 100) == RD_KAFKA_RESP_ERR_NO_ERROR;
+    for (bool done = false; !done && !producer_failure(c->producer);) {
+        done = producer_wait(c->producer, 100);
         int64_t now = system_ms();
         if (!done && now - c->heard_ms > SILENCE_MS)
-            return kafka_explain(c->kafka, topic, RD_KAFKA_RESP_ERR__MSG_TIMED_OUT, err);
-        if (now - c->alive_ms > c->shared->patience_ms / 4) {
+            return kafka_explain(producer_client(c->producer), topic, RD_KAFKA_RESP_ERR__MSG_TIMED_OUT, err);
+        if (now - c->alive_ms > c->shared->settings->db.patience_ms / 4) {
             c->alive_ms = now;
             if (!outbox_keep_alive(c->db, err))
                 return false;
@@ -136,7 +125,8 @@ static bool settle(struct output_producer *c, enum output_kind kind, struct erro
         if (!done && !may_go_on(c, err))
             return false;
     }
-    return !c->refusal || kafka_explain(c->kafka, topic, c->refusal, err);
+    return !producer_failure(c->producer) ||
+           kafka_explain(producer_client(c->producer), topic, producer_failure(c->producer), err);
 }
 
 static void add_header(rd_kafka_headers_t *headers, struct slice name, struct slice value)
@@ -151,18 +141,16 @@ static void add_number_header(rd_kafka_headers_t *headers, struct slice name, in
     add_header(headers, name, buf_slice(&text));
 }
 
-static void send_message(struct output_producer *c, enum output_kind kind, struct slice key, struct slice value,
-                         rd_kafka_headers_t *headers)
+static void send_message(struct output_producer *c, enum output_kind kind, struct slice key,
+                         struct slice value, rd_kafka_headers_t *headers)
 {
-    rd_kafka_resp_err_t code =
-        kafka_produce(c->kafka, c->shared->output_topics[kind], key, value, headers, NULL);
-    if (!c->refusal)
-        c->refusal = code;
+    producer_send(c->producer, &(struct producer_record){c->shared->settings->output_topics[kind], NULL, key,
+                                                         value, headers, NULL});
 }
 
 static bool send_finding(struct output_producer *c, enum output_kind kind, struct row *row, struct error *err)
 {
-    const char *topic = c->shared->output_topics[kind];
+    const char *topic = c->shared->settings->output_topics[kind];
     SCOPED_ARENA(arena);
     struct advisory advisory;
     struct seal seal;
@@ -177,14 +165,14 @@ static bool send_finding(struct output_producer *c, enum output_kind kind, struc
         return false;
     }
     rd_kafka_headers_t *headers = rd_kafka_headers_new(3);
-    add_header(headers, SLICE("audit"), slice_of(c->shared->audit));
+    add_header(headers, SLICE("audit"), slice_of(c->shared->settings->db.audit));
     if (kind == OUTPUT_ADVISORY) {
         add_header(headers, SLICE("check"), slice_of(check_name(advisory.check)));
         add_header(headers, SLICE("decision_hash"), slice_of(hash_hex(&advisory.decision_hash).text));
     }
     send_message(c, kind, kind == OUTPUT_SEAL ? seal.session_id : advisory.session_id, buf_slice(&c->value),
                  headers);
-    return c->one_by_one[kind] || c->refusal ? settle(c, kind, err) : true;
+    return c->one_by_one[kind] || producer_failure(c->producer) ? settle(c, kind, err) : true;
 }
 
 static void send_extent(struct output_producer *c, const struct rejection *r, enum extent extent)
@@ -213,7 +201,7 @@ static bool send_rejection(struct output_producer *c, struct row *row, struct er
     rejection_read(row, &r);
     if (!c->one_by_one[OUTPUT_REJECTION] && r.key.len + r.headers.len + r.payload.len <= LARGE_BYTES) {
         send_extent(c, &r, EXTENT_WHOLE);
-        return !c->refusal || settle(c, OUTPUT_REJECTION, err);
+        return !producer_failure(c->producer) || settle(c, OUTPUT_REJECTION, err);
     }
     if (!settle(c, OUTPUT_REJECTION, err))
         return false;
@@ -221,13 +209,14 @@ static bool send_rejection(struct output_producer *c, struct row *row, struct er
         send_extent(c, &r, extent);
         if (settle(c, OUTPUT_REJECTION, err))
             return true;
-        if (!is_too_large(c->refusal) || extent == EXTENT_NOTHING)
+        if (!is_too_large(producer_failure(c->producer)) || extent == EXTENT_NOTHING)
             return false;
-        c->refusal = RD_KAFKA_RESP_ERR_NO_ERROR;
+        producer_clear_failure(c->producer);
     }
 }
 
-bool output_producer_deliver(struct output_producer *c, enum output_kind kind, const PGresult *outputs, struct error *err)
+bool output_producer_deliver(struct output_producer *c, enum output_kind kind, const PGresult *outputs,
+                             struct error *err)
 {
     bool ok = true;
     c->alive_ms = system_ms();
@@ -236,10 +225,11 @@ bool output_producer_deliver(struct output_producer *c, enum output_kind kind, c
         ok = kind == OUTPUT_REJECTION ? send_rejection(c, &row, err) : send_finding(c, kind, &row, err);
     }
     ok = ok && settle(c, kind, err);
-    c->one_by_one[kind] = !ok && (c->one_by_one[kind] || is_too_large(c->refusal));
+    c->one_by_one[kind] = !ok && (c->one_by_one[kind] || is_too_large(producer_failure(c->producer)));
     if (!ok) {
         c->checked[kind] = false;
-        drop_producer(c);
+        producer_close(c->producer);
+        c->producer = NULL;
     }
     return ok;
 }

@@ -1,8 +1,8 @@
 #include "worker/run/publish/publisher.h"
 
-#include "worker/run/publish/output_producer.h"
 #include "worker/os/system.h"
 #include "worker/os/thread.h"
+#include "worker/run/publish/output_producer.h"
 
 enum {
     SWEEP_MS = 1000,
@@ -51,7 +51,8 @@ static bool serve(struct publisher *p, enum output_kind kind, bool due)
         return due;
     struct error err;
     bool more = false;
-    bool ok = output_producer_check(p->output_producer, kind, &err) && (!due || publish_some(p, kind, &more, &err));
+    bool ok =
+        output_producer_check(p->output_producer, kind, &err) && (!due || publish_some(p, kind, &more, &err));
     q->failures = ok ? 0 : q->failures + 1;
     q->retry_ms = ok ? 0 : system_ms() + thread_backoff_ms(q->failures);
     if (q->failures != 1)
@@ -133,7 +134,8 @@ struct publisher *publisher_start(const struct run_context *shared, struct error
 {
     struct publisher *p = mem_new(1, sizeof *p);
     p->shared = shared;
-    if (!(p->db = shared_db(shared, "publisher", err)) || !(p->output_producer = output_producer_new(shared, p->db, err))) {
+    if (!(p->db = db_from_settings(&shared->settings->db, "publisher", err)) ||
+        !(p->output_producer = output_producer_new(shared, p->db, err))) {
         release(p);
         return NULL;
     }

@@ -1,4 +1,4 @@
-#include "worker/run/audit_setup.h"
+#include "worker/run/shared/audit_setup.h"
 
 #include "worker/os/system.h"
 

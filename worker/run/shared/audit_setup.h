@@ -1,6 +1,7 @@
-/* worker/run/audit_setup.h: brings an audit into being, or up to date, for the commands that write to it. */
-#ifndef WORKER_RUN_AUDIT_SETUP_H
-#define WORKER_RUN_AUDIT_SETUP_H
+/* worker/run/shared/audit_setup.h: brings an audit into being, or up to date, for the commands that write to
+ * it. */
+#ifndef WORKER_RUN_SHARED_AUDIT_SETUP_H
+#define WORKER_RUN_SHARED_AUDIT_SETUP_H
 
 #include "pg/admin/audit.h"
 

@@ -3,8 +3,8 @@
 #define WORKER_RUN_SHARED_BATCH_H
 
 #include "core/base/arena.h"
-#include "core/session/event.h"
 #include "core/base/hash_table.h"
+#include "core/session/event.h"
 
 enum {
     /* A batch is full at this size. Larger ones spread the cost of each session's row over more entries. */

@@ -16,7 +16,8 @@ struct hash job_fingerprint(int64_t instant, struct slice key, struct slice valu
 }
 
 /* `anchor` is the last item of the partition that is no skip, if there is one. */
-static void move(struct partition_offset *m, const struct item *first, const struct item *last, const struct item *anchor)
+static void move(struct partition_offset *m, const struct item *first, const struct item *last,
+                 const struct item *anchor)
 {
     if (m->next == OFFSET_NONE)
         m->first = first->origin.offset;

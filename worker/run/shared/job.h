@@ -1,5 +1,5 @@
-/* worker/run/shared/job.h: a batch and the offsets that it moves, as they pass from the fetcher to the commit pool and
- * back. One thread has a job at a time. */
+/* worker/run/shared/job.h: a batch and the offsets that it moves, as they pass from the fetcher to the commit
+ * pool and back. One thread has a job at a time. */
 #ifndef WORKER_RUN_SHARED_JOB_H
 #define WORKER_RUN_SHARED_JOB_H
 
@@ -13,8 +13,9 @@ struct job {
     /* From the fetcher. */
     unsigned epoch;
     const char *cluster_id;
-    struct partition_offsets marks; /* Of all its partitions, before the batch; the commit pool moves them as it commits. */
-    bool survey;        /* Read all the stored marks afterwards. */
+    struct partition_offsets
+        marks;   /* Of all its partitions, before the batch; the commit pool moves them as it commits. */
+    bool survey; /* Read all the stored marks afterwards. */
 
     /* From the commit pool. */
     bool stale; /* The stored marks were others, and some of the batch was not applied. */
@@ -22,7 +23,8 @@ struct job {
 };
 
 /* Moves the marks over `count` of the job's items. They must include the partition of each. */
-void job_advance(const struct job *job, const struct tag *tags, size_t count, struct partition_offsets *marks);
+void job_advance(const struct job *job, const struct tag *tags, size_t count,
+                 struct partition_offsets *marks);
 void job_copy_marks(struct partition_offsets *to, const struct partition_offsets *from);
 void job_free(struct job *job);
 
