@@ -2,11 +2,11 @@
 #
 # Another BUILD folder holds another variant: make BUILD=build/asan SANITIZE=address,undefined
 
-VERSION := 1.0.0
+VERSION := 1.1.0
 BUILD ?= build
 CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
-PACKAGES := rdkafka avro-c libpq libcrypto jansson libcurl libmicrohttpd zlib snappy
+PACKAGES := rdkafka avro-c libpq libcrypto jansson libcurl libmicrohttpd zlib snappy liblzma libzstd libprotobuf-c uuid
 
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wvla \
 	-Wundef -Wpointer-arith -Wimplicit-fallthrough $(if $(WERROR),-Werror)
@@ -21,7 +21,7 @@ PC_CFLAGS = $(eval PC_CFLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) 
 ALL_CPPFLAGS = -I. -I$(BUILD)/gen -D_GNU_SOURCE -DLOOPSEAL_VERSION='"$(VERSION)"' $(PC_CFLAGS) $(CPPFLAGS)
 ALL_CFLAGS = -std=c11 -pthread -fPIE $(WARNINGS) $(MODE_FLAGS) $(CFLAGS)
 ALL_LDFLAGS = -pie -Wl,-z,relro,-z,now,--as-needed $(LDFLAGS)
-ALL_LDLIBS = $(shell $(PKG_CONFIG) --libs $(PACKAGES)) $(LDLIBS)
+ALL_LDLIBS = $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lbz2 $(LDLIBS)
 
 SOURCES := $(sort $(shell find core schema pg worker -name "*.c"))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/obj/%.o)
