@@ -2,9 +2,11 @@
 
 import argparse
 import dataclasses
+import importlib
 import shlex
 import signal
 import sys
+from pathlib import Path
 
 import contenders
 import offline
@@ -25,7 +27,7 @@ def wide_load(load):
 
 def run_rounds(rig, load, parts):
     """The contenders take turns, so that a slow spell of the machine falls on all of them."""
-    lineup = {
+    starters = {
         "loopseal": lambda: contenders.loopseal(rig, load),
         "copy": lambda: contenders.bare_copy(rig, load),
         "consumer": lambda: contenders.bare_consumer(rig, load),
@@ -34,13 +36,13 @@ def run_rounds(rig, load, parts):
         "json": lambda: contenders.loopseal(rig, dataclasses.replace(load, format="json")),
         "sessions": lambda: contenders.loopseal(rig, wide_load(load), "--cache-mb", WIDE_CACHE_MB),
     }
-    runs = {name: [] for name in lineup if name in ("loopseal", *parts)}
+    runs = {name: [] for name in starters if name in ("loopseal", *parts)}
     # Or whoever came first would pay for the log's files and the server's memory, which the others reuse.
     say("warming PostgreSQL up")
     contenders.bare_copy(rig, load)
     for number in range(1, rig.options.rounds + 1):
         for name, done in runs.items():
-            done.append(run := lineup[name]())
+            done.append(run := starters[name]())
             say(
                 f"round {number}, {name}: {run.rate:,.0f} a second, {run.cpu:.2f} µs each, {run.memory:.0f} MB"
             )
@@ -98,6 +100,11 @@ OTHER_PARTS = {
     "cache": offline.cache,
     "scaling": offline.scaling,
     "cycles": offline.cycles,
+    # Each file part_NAME.py is the part NAME.
+    **{
+        path.stem.removeprefix("part_"): importlib.import_module(path.stem).measure
+        for path in sorted(Path(__file__).parent.glob("part_*.py"))
+    },
 }
 
 
