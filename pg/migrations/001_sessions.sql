@@ -44,7 +44,7 @@ CREATE TABLE session (
     split           boolean NOT NULL,
     tenant          text COLLATE "C" NOT NULL,
     session_id      text COLLATE "C" NOT NULL,
-    fold            bytea NOT NULL, -- Depends on every leaf: see core/session/session.h.
+    fold            bytea NOT NULL, -- Depends on every leaf: see core/session.h.
     advisory_counts bytea NOT NULL, -- A big-endian 32-bit count for each check; empty while all are 0.
     UNIQUE (tenant, session_id)
 ) WITH (fillfactor = 50);
@@ -96,7 +96,7 @@ CREATE TABLE advisory (
     severity       text COLLATE "C" NOT NULL,
     graph          text COLLATE "C",
     agent_id       text COLLATE "C",
-    layer          text COLLATE "C", -- The one layer that may see it, or NULL: see core/session/advisory.h.
+    layer          text COLLATE "C", -- The one layer that may see it, or NULL: see core/advisory.h.
     records        text[] COLLATE "C" NOT NULL,
     entries        text[] COLLATE "C" NOT NULL,
     recommendation text NOT NULL,
@@ -137,7 +137,7 @@ CREATE TABLE rejection (
     tenant          text COLLATE "C",
     session_id      text COLLATE "C",
     key             bytea,
-    headers         bytea, -- See pg/tables/rejection.h.
+    headers         bytea, -- See pg/rejection.h.
     payload_digest  bytea, -- SHA-256 of the value; NULL for a null value.
     payload         bytea  -- NULL too where it was erased or never kept.
 );
