@@ -1,17 +1,19 @@
-/* pg/query/read.h: the scoped reads behind the command line and the HTTP API, and the JSON of what they give.
+/* pg/query/read.h: the scoped reads behind the command line and the HTTP API.
  *
  * Each runs within the caller's transaction. What is out of scope looks like what does not exist. A request
  * that cannot be answered as put is ERROR_INPUT, and the transaction stays usable. In a filter, zero selects
  * everything. A listing calls `each` with one item at a time, which lasts for the call; `each` may not use
- * the connection, and ends the listing with its error by returning false. Each *_members function appends
- * the members of the public JSON object, and the caller writes the braces. */
+ * the connection, and ends the listing with its error by returning false. */
 #ifndef PG_QUERY_READ_H
 #define PG_QUERY_READ_H
 
+#include "core/session/session.h"
 #include "pg/query/scope.h"
 #include "pg/tables/entry.h"
 #include "pg/tables/rejection.h"
-#include "worker/view/drawing.h"
+
+/* Declares a listing's callback. */
+#define EACH(type) bool (*each)(void *context, const type *, struct error *)
 
 /* Paging by key: rows that arrive meanwhile neither repeat nor hide any that were there. */
 struct page {
@@ -51,24 +53,19 @@ struct session_filter {
 
 /* Newest first, by when they were opened. */
 MUST_CHECK bool read_sessions(struct db *db, const struct scope *scope, const struct session_filter *filter,
-                              struct page *page,
-                              bool (*each)(void *context, const struct session_view *, struct error *),
-                              void *context, struct error *err);
+                              struct page *page, EACH(struct session_view), void *context, struct error *err);
 
 /* Calls `each` with every session that passes the filter, a page at a time, so that it may use the
  * connection. */
 MUST_CHECK bool read_each_session(struct db *db, const struct scope *scope,
-                                  const struct session_filter *filter,
-                                  bool (*each)(void *context, const struct session_view *, struct error *),
+                                  const struct session_filter *filter, EACH(struct session_view),
                                   void *context, struct error *err);
 
 /* One session, with its texts in `arena`. ERROR_INPUT if several tenants in scope have one of that name. */
 MUST_CHECK bool read_session(struct db *db, const struct scope *scope, struct slice session_id,
                              struct arena *arena, struct session_view *out, struct error *err);
 
-void session_view_members(struct buf *out, const struct session_view *s);
-
-/* Entries and graphs, of a session that was read with the same scope. A pruned one has none. */
+/* Entries, of a session that was read with the same scope. A pruned one has none. */
 
 struct entry_view {
     /* Within a layer, its refs are those that name something in the layer, and its leaf and its place in
@@ -85,19 +82,10 @@ struct entry_filter {
 
 /* By position, which is also the cursor. */
 MUST_CHECK bool read_entries(struct db *db, const struct scope *scope, const struct session_view *session,
-                             const struct entry_filter *filter, struct page *page,
-                             bool (*each)(void *context, const struct entry_view *, struct error *),
+                             const struct entry_filter *filter, struct page *page, EACH(struct entry_view),
                              void *context, struct error *err);
 
-void entry_view_members(struct buf *out, const struct entry_view *view);
-
-/* Folds the first `through` entries, or all for 0, and draws what is in scope. `engine` has the audit's
- * policy. Time and memory are linear in the session. */
-MUST_CHECK bool read_drawing(struct db *db, const struct scope *scope, const struct session_view *session,
-                             struct engine *engine, uint32_t through, struct arena *arena,
-                             struct drawing *out, struct error *err);
-
-/* Advisories. Their JSON is advisory_members. */
+/* Advisories */
 
 struct advisory_filter {
     int64_t session; /* session_view.id */
@@ -110,8 +98,7 @@ struct advisory_filter {
 /* Newest first, by when they were stored. */
 MUST_CHECK bool read_advisories(struct db *db, const struct scope *scope,
                                 const struct advisory_filter *filter, struct page *page,
-                                bool (*each)(void *context, const struct advisory *, struct error *),
-                                void *context, struct error *err);
+                                EACH(struct advisory), void *context, struct error *err);
 
 /* Seals, which need the whole tenant. */
 
@@ -122,14 +109,11 @@ struct seal_view {
 
 /* By session, the last opened first. */
 MUST_CHECK bool read_seals(struct db *db, const struct scope *scope, struct page *page,
-                           bool (*each)(void *context, const struct seal_view *, struct error *),
-                           void *context, struct error *err);
+                           EACH(struct seal_view), void *context, struct error *err);
 
 /* out->seal.v is 0 if the session has none. Its names are those of *session. */
 MUST_CHECK bool read_seal(struct db *db, const struct scope *scope, const struct session_view *session,
                           struct seal_view *out, struct error *err);
-
-void seal_view_members(struct buf *out, const struct seal_view *s);
 
 /* Rejections, which need the whole tenant; those without a tenant need all tenants. */
 
@@ -143,10 +127,6 @@ struct rejection_filter {
 /* Newest first, by when they were stored. */
 MUST_CHECK bool read_rejections(struct db *db, const struct scope *scope,
                                 const struct rejection_filter *filter, struct page *page,
-                                bool (*each)(void *context, const struct rejection *, struct error *),
-                                void *context, struct error *err);
-
-/* Bytes that are UTF-8 are given as `key` and `payload`, and others as `key_base64` and `payload_base64`. */
-void rejection_members(struct buf *out, const struct rejection *r);
+                                EACH(struct rejection), void *context, struct error *err);
 
 #endif

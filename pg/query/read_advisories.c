@@ -1,12 +1,11 @@
 #include <strings.h>
 
-#include "core/base/canonical_json.h"
 #include "core/base/text.h"
 #include "pg/query/listing.h"
 #include "pg/tables/advisory_row.h"
 
 struct advisory_listing {
-    bool (*each)(void *context, const struct advisory *, struct error *);
+    EACH(struct advisory);
     void *context;
 };
 
@@ -56,8 +55,7 @@ static bool known_severity(struct slice *name, struct error *err)
              "ORDER BY a.id " direction " LIMIT nullif($4, 0)"
 
 bool read_advisories(struct db *db, const struct scope *scope, const struct advisory_filter *filter,
-                     struct page *page, bool (*each)(void *context, const struct advisory *, struct error *),
-                     void *context, struct error *err)
+                     struct page *page, EACH(struct advisory), void *context, struct error *err)
 {
     struct slice severity = filter->severity;
     struct hash decision = {{0}};
@@ -84,7 +82,7 @@ bool read_advisories(struct db *db, const struct scope *scope, const struct advi
 }
 
 struct seal_listing {
-    bool (*each)(void *context, const struct seal_view *, struct error *);
+    EACH(struct seal_view);
     void *context;
 };
 
@@ -115,9 +113,8 @@ static bool list_seals(struct db *db, const struct scope *scope, int64_t session
     return listing_run(db, "read the seals", sql, &p, page, take_seal, l, err);
 }
 
-bool read_seals(struct db *db, const struct scope *scope, struct page *page,
-                bool (*each)(void *context, const struct seal_view *, struct error *), void *context,
-                struct error *err)
+bool read_seals(struct db *db, const struct scope *scope, struct page *page, EACH(struct seal_view),
+                void *context, struct error *err)
 {
     return list_seals(db, scope, 0, page, &(struct seal_listing){each, context}, err);
 }
@@ -138,13 +135,4 @@ bool read_seal(struct db *db, const struct scope *scope, const struct session_vi
     out->seal.tenant = session->tenant;
     out->seal.session_id = session->session_id;
     return ok;
-}
-
-void seal_view_members(struct buf *out, const struct seal_view *s)
-{
-    seal_members(out, &s->seal);
-    if (s->ledger_index < 0)
-        canonical_null(out, "ledger_index");
-    else
-        canonical_int(out, "ledger_index", s->ledger_index);
 }

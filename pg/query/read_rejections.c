@@ -1,10 +1,8 @@
-#include "core/base/base64.h"
-#include "core/base/canonical_json.h"
 #include "core/base/text.h"
 #include "pg/query/listing.h"
 
 struct rejection_listing {
-    bool (*each)(void *context, const struct rejection *, struct error *);
+    EACH(struct rejection);
     void *context;
 };
 
@@ -40,8 +38,7 @@ static bool known_code(struct slice code, struct error *err)
                                                                   " LIMIT nullif($4, 0)"
 
 bool read_rejections(struct db *db, const struct scope *scope, const struct rejection_filter *filter,
-                     struct page *page, bool (*each)(void *context, const struct rejection *, struct error *),
-                     void *context, struct error *err)
+                     struct page *page, EACH(struct rejection), void *context, struct error *err)
 {
     if (!scope_whole_tenant(scope, "a rejection", err) || !known_code(filter->code, err) ||
         !listing_text("session", filter->session_id, err))
@@ -55,29 +52,4 @@ bool read_rejections(struct db *db, const struct scope *scope, const struct reje
     const char *sql = filter->oldest_first ? LIST_REJECTIONS(">", "ASC") : LIST_REJECTIONS("<", "DESC");
     struct rejection_listing l = {each, context};
     return listing_run(db, "list the rejections", sql, &p, page, take_rejection, &l, err);
-}
-
-static void bytes_members(struct buf *out, const char *text_key, const char *base64_key, struct slice bytes)
-{
-    bool is_text = text_is_utf8(bytes);
-    canonical_text(out, text_key, is_text ? bytes : (struct slice){0});
-    SCOPED_BUF(base64);
-    if (!is_text)
-        base64_add(&base64, bytes.ptr, bytes.len);
-    canonical_text(out, base64_key, is_text ? (struct slice){0} : buf_slice(&base64));
-}
-
-void rejection_members(struct buf *out, const struct rejection *r)
-{
-    canonical_text(out, "code", r->code);
-    canonical_text(out, "message", r->message);
-    canonical_text(out, "tenant", r->tenant);
-    canonical_text(out, "session_id", r->session_id);
-    canonical_text(out, "topic", r->topic);
-    canonical_int(out, "kafka_partition", r->origin.partition);
-    canonical_int(out, "kafka_offset", r->origin.offset);
-    canonical_instant(out, "kafka_time", r->origin.instant);
-    bytes_members(out, "key", "key_base64", r->key);
-    bytes_members(out, "payload", "payload_base64", r->payload);
-    canonical_bool(out, "payload_withheld", r->withheld);
 }

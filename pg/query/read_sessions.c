@@ -1,4 +1,3 @@
-#include "core/base/canonical_json.h"
 #include "core/base/instant.h"
 #include "core/base/text.h"
 #include "pg/query/listing.h"
@@ -12,7 +11,7 @@
     "WHERE e.session = s.id AND " SCOPE_ENTRY " ORDER BY e.position DESC LIMIT 1) END"
 #define ITS_ADVISORIES "FROM advisory a WHERE a.session = s.id AND " SCOPE_ADVISORY
 
-/* A prefix is a range, which the index of names can serve: 128 of the last character outrank any name. */
+/* A prefix is a range, which the index of names can serve: no name sorts after 128 of U+10FFFF. */
 #define LIST_SESSIONS(past, direction)                                                                       \
     "SELECT s.id, s.id, s.tenant, s.session_id, " RECORD_COUNT ", (SELECT count(*) " ITS_ADVISORIES          \
     "), " LAST_EVENT_AT ", s.pruned_at, s.state, s.split, "                                                  \
@@ -30,7 +29,7 @@
 
 struct session_listing {
     const struct scope *scope;
-    bool (*each)(void *context, const struct session_view *, struct error *);
+    EACH(struct session_view);
     void *context;
 };
 
@@ -73,9 +72,7 @@ static bool parse_state(struct slice name, int64_t *state, struct error *err)
 }
 
 bool read_sessions(struct db *db, const struct scope *scope, const struct session_filter *filter,
-                   struct page *page,
-                   bool (*each)(void *context, const struct session_view *, struct error *), void *context,
-                   struct error *err)
+                   struct page *page, EACH(struct session_view), void *context, struct error *err)
 {
     int64_t state;
     if (!parse_state(filter->state, &state, err) || !listing_text("session", filter->session_id, err) ||
@@ -98,16 +95,15 @@ bool read_sessions(struct db *db, const struct scope *scope, const struct sessio
     return listing_run(db, "list the sessions", sql, &p, page, take_session, &l, err);
 }
 
-/* Copies of the sessions of one page. */
-struct ledger_writer {
+struct session_copies {
     struct arena *arena;
     struct session_view *next;
 };
 
-static bool keep_session(void *context, const struct session_view *s, struct error *err)
+static bool copy_session(void *context, const struct session_view *s, struct error *err)
 {
     (void)err;
-    struct ledger_writer *k = context;
+    struct session_copies *k = context;
     struct session_view *copy = k->next++;
     *copy = *s;
     copy->tenant = arena_copy(k->arena, s->tenant);
@@ -118,16 +114,15 @@ static bool keep_session(void *context, const struct session_view *s, struct err
 }
 
 bool read_each_session(struct db *db, const struct scope *scope, const struct session_filter *filter,
-                       bool (*each)(void *context, const struct session_view *, struct error *),
-                       void *context, struct error *err)
+                       EACH(struct session_view), void *context, struct error *err)
 {
     SCOPED_ARENA(arena);
     struct session_view sessions[32];
     struct page page = {.limit = COUNT_OF(sessions)};
     do {
         arena_reset(&arena);
-        struct ledger_writer k = {&arena, sessions};
-        if (!read_sessions(db, scope, filter, &page, keep_session, &k, err))
+        struct session_copies k = {&arena, sessions};
+        if (!read_sessions(db, scope, filter, &page, copy_session, &k, err))
             return false;
         for (const struct session_view *s = sessions; s < k.next; s++)
             if (!each(context, s, err))
@@ -143,32 +138,9 @@ bool read_session(struct db *db, const struct scope *scope, struct slice session
     *out = (struct session_view){0};
     struct session_filter filter = {.session_id = session_id.ptr ? session_id : SLICE("")};
     struct page page = {.limit = 1};
-    if (!read_sessions(db, scope, &filter, &page, keep_session, &(struct ledger_writer){arena, out}, err))
+    if (!read_sessions(db, scope, &filter, &page, copy_session, &(struct session_copies){arena, out}, err))
         return false;
     return !page.next ||
            error_set(err, ERROR_INPUT, "several tenants have a session %s, such as %s; name one",
                      text_quote(session_id).text, text_quote(out->tenant).text);
-}
-
-static void flag_if(struct buf *out, const char *key, bool known, bool value)
-{
-    if (known)
-        canonical_bool(out, key, value);
-    else
-        canonical_null(out, key);
-}
-
-void session_view_members(struct buf *out, const struct session_view *s)
-{
-    canonical_text(out, "tenant", s->tenant);
-    canonical_text(out, "session_id", s->session_id);
-    canonical_text(out, "state", slice_of(s->whole ? session_state_name(s->state) : NULL));
-    canonical_text(out, "task_id", s->task_id);
-    canonical_text(out, "intent", s->intent);
-    canonical_int(out, "record_count", s->record_count);
-    canonical_int(out, "advisory_count", s->advisory_count);
-    canonical_instant(out, "last_event_at", s->last_event_at);
-    flag_if(out, "split", s->whole, s->split);
-    flag_if(out, "redacted", s->whole, s->redacted);
-    canonical_instant(out, "pruned_at", s->pruned_at);
 }

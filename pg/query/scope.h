@@ -22,8 +22,8 @@ struct scope {
 /* For `entry e` of a session that is in scope. A session_start and a finalize have no layer. */
 #define SCOPE_ENTRY "($2 IS NULL OR e.layer = $2)"
 
-/* Two checks list ids that are not among their entries, which the stored layer therefore does not vouch for:
- * claims that a finalize required, and ids that were missing at the seal and may have come since. */
+/* advisory.layer covers an advisory's entries, but two checks list other ids too: claims that a finalize
+ * required, and ids that were missing at the seal. True if only another layer has one of those. */
 #define SCOPE_LISTS_FOREIGN_IDS                                                                                 \
     "(a.check IN ('unreachable_required', 'dangling_reference') AND EXISTS ("                                   \
     "SELECT id FROM unnest(a.records) id WHERE a.check = 'unreachable_required' AND starts_with(id, 'claim:') " \

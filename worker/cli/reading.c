@@ -153,12 +153,3 @@ bool reading_seal(struct reading *r, const struct session_view *session, struct 
                      text_quote(session->session_id).text,
                      session->state == SESSION_WAITING ? "waiting for records" : "open");
 }
-
-bool reading_drawing(struct reading *r, const struct session_view *session, uint32_t through,
-                     struct arena *arena, struct drawing *drawing, struct error *err)
-{
-    struct engine *engine = engine_new(&r->audit.policy, system_seed());
-    bool ok = read_drawing(r->db, &r->scope, session, engine, through, arena, drawing, err);
-    engine_free(engine);
-    return ok;
-}

@@ -4,6 +4,7 @@
 
 #include "pg/query/read.h"
 #include "worker/cli/common.h"
+#include "worker/view/drawing.h"
 
 extern const struct option scope_options[];  /* --tenant, --layer and --all-tenants */
 extern const struct option page_options[];   /* --limit and --cursor */
@@ -42,8 +43,5 @@ MUST_CHECK bool reading_unpruned(const struct session_view *session, struct erro
 /* Fails with ERR_NOT_FINALIZED if the session has no seal. */
 MUST_CHECK bool reading_seal(struct reading *r, const struct session_view *session, struct seal_view *seal,
                              struct error *err);
-/* read_drawing under the audit's policy. */
-MUST_CHECK bool reading_drawing(struct reading *r, const struct session_view *session, uint32_t through,
-                                struct arena *arena, struct drawing *drawing, struct error *err);
 
 #endif

@@ -9,11 +9,11 @@ enum {
     MAX_ANSWER_MIB = 128,
 };
 
-static bool api_index(struct request *c);
+static bool api_index(struct request *r);
 
-static bool api_checkpoint(struct request *c)
+static bool api_checkpoint(struct request *r)
 {
-    return prove_checkpoint(c->db, &c->body, &c->error);
+    return prove_checkpoint(r->db, &r->body, &r->error);
 }
 
 #define PAGED "limit", "cursor"
@@ -55,17 +55,17 @@ static const struct route routes[] = {
      .whole_tenant = true},
 };
 
-static bool api_index(struct request *c)
+static bool api_index(struct request *r)
 {
-    struct buf *out = &c->body;
+    struct buf *out = &r->body;
     buf_char(out, '{');
-    canonical_text(out, "audit", slice_of(db_audit(c->db)));
+    canonical_text(out, "audit", slice_of(db_audit(r->db)));
     canonical_text(out, "version", SLICE(LOOPSEAL_VERSION));
-    canonical_text(out, "token", c->caller);
+    canonical_text(out, "token", r->caller);
     canonical_open(out, "scope", '{');
-    canonical_bool(out, "all_tenants", c->granted.all_tenants);
-    canonical_text(out, "tenant", c->granted.tenant);
-    canonical_text(out, "layer", c->granted.layer);
+    canonical_bool(out, "all_tenants", r->granted.all_tenants);
+    canonical_text(out, "tenant", r->granted.tenant);
+    canonical_text(out, "layer", r->granted.layer);
     buf_char(out, '}');
     canonical_open(out, "routes", '{');
     for (size_t i = 0; i < COUNT_OF(routes); i++) {
@@ -87,82 +87,82 @@ static bool takes(const struct route *route, struct slice name)
 }
 
 /* A misspelt filter is refused, since to ignore it would give a wrong answer that looks right. */
-static bool check_parameters(struct request *c)
+static bool check_parameters(struct request *r)
 {
-    for (size_t i = 0; i < c->parameters.count; i++) {
-        const struct parameter *p = &c->parameters.items[i];
-        if (!takes(c->route, p->name))
-            return request_refuse(c, REFUSE_BAD_REQUEST,
-                                  "%s has no parameter %s; /v1/ lists those that it has", c->route->path,
+    for (size_t i = 0; i < r->parameters.count; i++) {
+        const struct parameter *p = &r->parameters.items[i];
+        if (!takes(r->route, p->name))
+            return request_refuse(r, REFUSE_BAD_REQUEST,
+                                  "%s has no parameter %s; /v1/ lists those that it has", r->route->path,
                                   text_quote(p->name).text);
         if (p->value.len == 0 || !text_is_storable(p->value))
-            return request_refuse(c, REFUSE_BAD_REQUEST, "%.*s is %s; give UTF-8 text that is not empty",
+            return request_refuse(r, REFUSE_BAD_REQUEST, "%.*s is %s; give UTF-8 text that is not empty",
                                   SLICE_ARG(p->name), text_quote(p->value).text);
-        if (slice_equal(p->name, slice_of(c->route->repeatable)))
+        if (slice_equal(p->name, slice_of(r->route->repeatable)))
             continue;
         for (size_t j = 0; j < i; j++)
-            if (slice_equal(p->name, c->parameters.items[j].name))
-                return request_refuse(c, REFUSE_BAD_REQUEST, "%.*s is given twice", SLICE_ARG(p->name));
+            if (slice_equal(p->name, r->parameters.items[j].name))
+                return request_refuse(r, REFUSE_BAD_REQUEST, "%.*s is given twice", SLICE_ARG(p->name));
     }
     return true;
 }
 
 /* What lies outside the caller's scope is read as the tenant "", which no event has. So it goes the same way
  * as what does not exist. */
-static bool narrow_scope(struct request *c)
+static bool narrow_scope(struct request *r)
 {
-    struct slice tenant = request_text(c, "tenant"), layer = request_text(c, "layer");
-    const struct scope granted = c->scope = c->granted;
+    struct slice tenant = request_text(r, "tenant"), layer = request_text(r, "layer");
+    const struct scope granted = r->scope = r->granted;
     if (granted.all_tenants && !tenant.ptr)
         return !layer.ptr ||
-               request_refuse(c, REFUSE_BAD_REQUEST, "a layer is of one tenant; give tenant too");
-    c->scope = (struct scope){.tenant = tenant.ptr ? tenant : granted.tenant,
+               request_refuse(r, REFUSE_BAD_REQUEST, "a layer is of one tenant; give tenant too");
+    r->scope = (struct scope){.tenant = tenant.ptr ? tenant : granted.tenant,
                               .layer = layer.ptr ? layer : granted.layer};
-    if ((!granted.all_tenants && !slice_equal(c->scope.tenant, granted.tenant)) ||
-        (granted.layer.ptr && !slice_equal(c->scope.layer, granted.layer)))
-        c->scope.tenant = SLICE("");
+    if ((!granted.all_tenants && !slice_equal(r->scope.tenant, granted.tenant)) ||
+        (granted.layer.ptr && !slice_equal(r->scope.layer, granted.layer)))
+        r->scope.tenant = SLICE("");
     return true;
 }
 
-bool api_prepare(struct request *c, const char *path)
+bool api_prepare(struct request *r, const char *path)
 {
     for (size_t i = 0; i < COUNT_OF(routes); i++)
         if (strcmp(path, routes[i].path) == 0)
-            c->route = &routes[i];
-    if (!c->route)
-        return request_refuse(c, REFUSE_NOT_FOUND, "there is no such route; /v1/ lists them");
-    if (!check_parameters(c) || !narrow_scope(c))
+            r->route = &routes[i];
+    if (!r->route)
+        return request_refuse(r, REFUSE_NOT_FOUND, "there is no such route; /v1/ lists them");
+    if (!check_parameters(r) || !narrow_scope(r))
         return false;
-    return !c->route->whole_tenant || !c->scope.layer.ptr ||
-           request_refuse(c, REFUSE_SCOPE, "%s needs the whole tenant, and the scope is one layer", path);
+    return !r->route->whole_tenant || !r->scope.layer.ptr ||
+           request_refuse(r, REFUSE_SCOPE, "%s needs the whole tenant, and the scope is one layer", path);
 }
 
 /* Only an error of the request itself is passed on: the others can name hosts, roles and other tenants. */
-static void refuse_for_error(struct request *c)
+static void refuse_for_error(struct request *r)
 {
-    if (c->error.code == ERROR_INPUT)
-        request_refuse(c, REFUSE_BAD_REQUEST, "%s", c->error.message);
-    else if (c->error.code == ERROR_RETRY)
-        request_refuse(c, REFUSE_DATABASE, "the database is down or cannot be reached");
+    if (r->error.code == ERROR_INPUT)
+        request_refuse(r, REFUSE_BAD_REQUEST, "%s", r->error.message);
+    else if (r->error.code == ERROR_RETRY)
+        request_refuse(r, REFUSE_DATABASE, "the database is down or cannot be reached");
     else
-        request_refuse(c, REFUSE_INTERNAL, "the audit cannot be read; the server's log says why");
+        request_refuse(r, REFUSE_INTERNAL, "the audit cannot be read; the server's log says why");
 }
 
-void api_answer(struct request *c, struct db *db)
+void api_answer(struct request *r, struct db *db)
 {
-    c->db = db;
+    r->db = db;
     /* The audit is opened each time, since it may have been dropped and made again under another policy. */
-    bool ok = (c->route->offline ||
-               (audit_open(db, &c->arena, &c->audit, &c->error) && db_begin(db, DB_READ, &c->error))) &&
-              c->route->answer(c);
-    if (!c->route->offline)
+    bool ok = (r->route->offline ||
+               (audit_open(db, &r->arena, &r->audit, &r->error) && db_begin(db, DB_READ, &r->error))) &&
+              r->route->answer(r);
+    if (!r->route->offline)
         db_rollback(db);
-    c->db = NULL;
+    r->db = NULL;
 
-    if (!ok && c->status == 200)
-        refuse_for_error(c);
-    else if (c->body.len > (size_t)MAX_ANSWER_MIB << 20)
-        request_refuse(c, REFUSE_TOO_LARGE, "the answer is larger than %d MiB; ask for less", MAX_ANSWER_MIB);
-    else if (c->body.data[c->body.len - 1] != '\n')
-        buf_char(&c->body, '\n');
+    if (!ok && r->status == 200)
+        refuse_for_error(r);
+    else if (r->body.len > (size_t)MAX_ANSWER_MIB << 20)
+        request_refuse(r, REFUSE_TOO_LARGE, "the answer is larger than %d MiB; ask for less", MAX_ANSWER_MIB);
+    else if (r->body.data[r->body.len - 1] != '\n')
+        buf_char(&r->body, '\n');
 }

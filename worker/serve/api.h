@@ -9,34 +9,34 @@
 
 struct route {
     const char *path;
-    /* Appends to c->body. It fails by refusing the call, or by setting c->error. */
-    bool (*answer)(struct request *c);
+    /* Appends to r->body. It fails by refusing the request, or by setting r->error. */
+    bool (*answer)(struct request *r);
     const char *parameters[12]; /* Those besides tenant and layer, then NULL. */
     const char *repeatable;     /* The one that may be given several times, or NULL. */
     bool whole_tenant;          /* One layer is too narrow a scope. */
     bool offline;               /* It reads no database. */
 };
 
-/* Finds the route, checks the parameters, and sets c->scope by them. False if it refused the call. */
-MUST_CHECK bool api_prepare(struct request *c, const char *path);
+/* Finds the route, checks the parameters, and sets r->scope by them. False if it refused the request. */
+MUST_CHECK bool api_prepare(struct request *r, const char *path);
 
-/* Answers a prepared call from one snapshot, or refuses it. The cause of a refusal that the client must not
- * see is left in c->error. An offline route only asks `db` for the audit's name. */
-void api_answer(struct request *c, struct db *db);
+/* Answers a prepared request from one snapshot, or refuses it. The cause of a refusal that the client must
+ * not see is left in r->error. An offline route only asks `db` for the audit's name. */
+void api_answer(struct request *r, struct db *db);
 
 /* api_lists.c */
-bool api_sessions(struct request *c);
-bool api_entries(struct request *c);
-bool api_advisories(struct request *c);
-bool api_seals(struct request *c);
-bool api_rejections(struct request *c);
+bool api_sessions(struct request *r);
+bool api_entries(struct request *r);
+bool api_advisories(struct request *r);
+bool api_seals(struct request *r);
+bool api_rejections(struct request *r);
 
 /* api_session.c */
-bool api_session(struct request *c);
-bool api_graph(struct request *c);
-bool api_reach(struct request *c);
-bool api_seal(struct request *c);
-bool api_verification(struct request *c);
-bool api_proof(struct request *c);
+bool api_session(struct request *r);
+bool api_graph(struct request *r);
+bool api_reach(struct request *r);
+bool api_seal(struct request *r);
+bool api_verification(struct request *r);
+bool api_proof(struct request *r);
 
 #endif

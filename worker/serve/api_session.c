@@ -3,50 +3,48 @@
 #include "core/base/instant.h"
 #include "worker/audit/proof/prove.h"
 #include "worker/audit/verify/verify.h"
-#include "worker/os/system.h"
 #include "worker/serve/api.h"
+#include "worker/view/drawing.h"
+#include "worker/view/json.h"
 
 enum {
     DEFAULT_NODES = 1000,
     MAX_NODES = 100000,
 };
 
-bool api_session(struct request *c)
+bool api_session(struct request *r)
 {
     struct session_view session;
-    if (!request_session(c, &session))
+    if (!request_session(r, &session))
         return false;
-    buf_char(&c->body, '{');
-    session_view_members(&c->body, &session);
-    buf_char(&c->body, '}');
+    buf_char(&r->body, '{');
+    session_view_members(&r->body, &session);
+    buf_char(&r->body, '}');
     return true;
 }
 
-static bool unpruned_session(struct request *c, struct session_view *session)
+static bool unpruned_session(struct request *r, struct session_view *session)
 {
-    return request_session(c, session) &&
+    return request_session(r, session) &&
            (session->pruned_at == INSTANT_NONE ||
-            request_refuse(c, REFUSE_PRUNED, "the entries of this session were pruned at %s",
+            request_refuse(r, REFUSE_PRUNED, "the entries of this session were pruned at %s",
                            instant_text(session->pruned_at).text));
 }
 
-static bool draw(struct request *c, const struct session_view *session, struct drawing *out)
+static bool draw(struct request *r, const struct session_view *session, struct drawing *out)
 {
-    struct engine *engine = engine_new(&c->audit.policy, system_seed());
-    bool ok = read_drawing(c->db, &c->scope, session, engine, 0, &c->arena, out, &c->error);
-    engine_free(engine);
-    return ok;
+    return drawing_read(r->db, &r->scope, session, &r->audit.policy, 0, &r->arena, out, &r->error);
 }
 
-struct starts {
+struct focus_ids {
     struct arena *arena;
     struct slices *ids;
 };
 
-static bool add_starts(void *context, const struct advisory *a, struct error *err)
+static bool add_focus_ids(void *context, const struct advisory *a, struct error *err)
 {
     (void)err;
-    const struct starts *s = context;
+    const struct focus_ids *s = context;
     const struct slices parts[] = {*s->ids, a->records, a->entries};
     struct slice *ids = arena_alloc(s->arena, parts[0].count + parts[1].count + parts[2].count, sizeof *ids);
     size_t count = 0;
@@ -58,41 +56,41 @@ static bool add_starts(void *context, const struct advisory *a, struct error *er
 }
 
 /* An advisory's ids may be more than a URL can hold, so its hash stands for them. */
-static bool start_from_advisory(struct request *c, const struct session_view *session, struct focus *focus)
+static bool focus_on_advisory(struct request *r, const struct session_view *session, struct focus *focus)
 {
     struct advisory_filter filter = {.session = session->id,
-                                     .decision_hash = request_text(c, "decision_hash")};
+                                     .decision_hash = request_text(r, "decision_hash")};
     struct page page = {.limit = 1};
     if (!filter.decision_hash.ptr)
         return true;
-    return read_advisories(c->db, &c->scope, &filter, &page, add_starts,
-                           &(struct starts){&c->arena, &focus->around}, &c->error) &&
+    return read_advisories(r->db, &r->scope, &filter, &page, add_focus_ids,
+                           &(struct focus_ids){&r->arena, &focus->around}, &r->error) &&
            (page.count ||
-            request_refuse(c, REFUSE_NOT_FOUND, "the session has no such advisory in this scope"));
+            request_refuse(r, REFUSE_NOT_FOUND, "the session has no such advisory in this scope"));
 }
 
-bool api_graph(struct request *c)
+bool api_graph(struct request *r)
 {
-    struct focus focus = {.around = request_texts(c, "around")};
+    struct focus focus = {.around = request_texts(r, "around")};
     int64_t radius = 1, max_nodes = DEFAULT_NODES;
     int format = DRAWING_JSON;
     bool chain = true;
     struct session_view session;
     struct drawing whole;
-    if (!request_flag(c, "cycles", &focus.cycles) || !request_flag(c, "chain", &chain) ||
-        !request_int(c, "radius", 0, INT32_MAX, &radius) ||
-        !request_int(c, "max_nodes", 1, MAX_NODES, &max_nodes) ||
-        !request_choice(c, "format", drawing_formats, &format) || !unpruned_session(c, &session) ||
-        !start_from_advisory(c, &session, &focus) || !draw(c, &session, &whole))
+    if (!request_flag(r, "cycles", &focus.cycles) || !request_flag(r, "chain", &chain) ||
+        !request_int(r, "radius", 0, INT32_MAX, &radius) ||
+        !request_int(r, "max_nodes", 1, MAX_NODES, &max_nodes) ||
+        !request_choice(r, "format", drawing_formats, &format) || !unpruned_session(r, &session) ||
+        !focus_on_advisory(r, &session, &focus) || !draw(r, &session, &whole))
         return false;
 
     focus.radius = (uint32_t)radius;
     focus.max_nodes = (size_t)max_nodes;
     focus.no_chain = !chain;
-    struct drawing part = drawing_focus(&whole, &focus, &c->arena);
-    drawing_render(&c->body, &part, (enum drawing_format)format);
+    struct drawing part = drawing_focus(&whole, &focus, &r->arena);
+    drawing_render(&r->body, &part, (enum drawing_format)format);
     if (format != DRAWING_JSON)
-        c->content_type = "text/plain; charset=utf-8";
+        r->content_type = "text/plain; charset=utf-8";
     return true;
 }
 
@@ -112,43 +110,43 @@ static void cut_to_page(struct drawing *d, struct page *page)
     }
 }
 
-bool api_reach(struct request *c)
+bool api_reach(struct request *r)
 {
     struct page page;
     struct session_view session;
     struct drawing d;
-    if (!request_page(c, &page) || !unpruned_session(c, &session) || !draw(c, &session, &d))
+    if (!request_page(r, &page) || !unpruned_session(r, &session) || !draw(r, &session, &d))
         return false;
     cut_to_page(&d, &page);
-    buf_char(&c->body, '{');
-    drawing_reach_members(&c->body, &d);
-    request_next_cursor(c, &page);
-    buf_char(&c->body, '}');
+    buf_char(&r->body, '{');
+    drawing_reach_members(&r->body, &d);
+    request_next_cursor(r, &page);
+    buf_char(&r->body, '}');
     return true;
 }
 
-bool api_seal(struct request *c)
+bool api_seal(struct request *r)
 {
     struct session_view session;
     struct seal_view seal;
-    if (!request_session(c, &session) || !read_seal(c->db, &c->scope, &session, &seal, &c->error))
+    if (!request_session(r, &session) || !read_seal(r->db, &r->scope, &session, &seal, &r->error))
         return false;
     if (seal.seal.v == 0)
-        return request_refuse(c, REFUSE_NOT_FINALIZED, "this session has no seal yet");
-    buf_char(&c->body, '{');
-    seal_view_members(&c->body, &seal);
-    buf_char(&c->body, '}');
+        return request_refuse(r, REFUSE_NOT_FINALIZED, "this session has no seal yet");
+    buf_char(&r->body, '{');
+    seal_view_members(&r->body, &seal);
+    buf_char(&r->body, '}');
     return true;
 }
 
-bool api_verification(struct request *c)
+bool api_verification(struct request *r)
 {
     struct session_view session;
-    return request_session(c, &session) &&
-           verify_session_json(c->db, &c->audit, session.id, &c->body, &c->error);
+    return request_session(r, &session) &&
+           verify_session_json(r->db, &r->audit, session.id, &r->body, &r->error);
 }
 
-bool api_proof(struct request *c)
+bool api_proof(struct request *r)
 {
     static const enum refusal refusals[] = {
         [PROOF_NOT_FOUND] = REFUSE_NOT_FOUND, [PROOF_NOT_SEALED] = REFUSE_NOT_FINALIZED,
@@ -157,13 +155,13 @@ bool api_proof(struct request *c)
     };
     struct session_view session;
     struct proof_request request = {0};
-    if (!request_required(c, "id", &request.id) || !request_flag(c, "content", &request.with_content) ||
-        !unpruned_session(c, &session))
+    if (!request_required(r, "id", &request.id) || !request_flag(r, "content", &request.with_content) ||
+        !unpruned_session(r, &session))
         return false;
     request.tenant = session.tenant;
     request.session_id = session.session_id;
     enum proof_obstacle obstacle;
-    if (prove_entry(c->db, &request, &c->body, &obstacle, &c->error))
+    if (prove_entry(r->db, &request, &r->body, &obstacle, &r->error))
         return true;
-    return obstacle != PROOF_NO_OBSTACLE && request_refuse(c, refusals[obstacle], "%s", c->error.message);
+    return obstacle != PROOF_NO_OBSTACLE && request_refuse(r, refusals[obstacle], "%s", r->error.message);
 }

@@ -21,13 +21,13 @@ struct job {
 };
 
 struct reader {
-    struct reader_pool *all;
+    struct reader_pool *pool;
     struct db *db;
     pthread_t thread;
 };
 
 struct reader_pool {
-    struct reader *each;
+    struct reader *readers;
     size_t count;
     struct db *offline; /* Never connected. */
     int64_t timeout_ms;
@@ -40,47 +40,47 @@ struct reader_pool {
 };
 
 /* An outage is logged where it starts and ends, not for each request in between. */
-static void note_health(struct reader_pool *r, const struct request *c)
+static void log_outage(struct reader_pool *pool, const struct request *r)
 {
-    bool failed = c->status >= 500;
-    if (failed && (!r->failing || c->error.code == ERROR_FATAL))
-        log_error("%s: %s", c->route->path, c->error.message);
-    if (!failed && r->failing)
+    bool failed = r->status >= 500;
+    if (failed && (!pool->failing || r->error.code == ERROR_FATAL))
+        log_error("%s: %s", r->route->path, r->error.message);
+    if (!failed && pool->failing)
         log_info("the database answers again");
-    r->failing = failed && c->error.code == ERROR_RETRY;
+    pool->failing = failed && r->error.code == ERROR_RETRY;
 }
 
 static void *reader_main(void *context)
 {
     struct reader *self = context;
-    struct reader_pool *r = self->all;
-    guard_lock(&r->guard);
-    while (!r->closed) {
-        struct job *job = TAILQ_FIRST(&r->queue);
+    struct reader_pool *pool = self->pool;
+    guard_lock(&pool->guard);
+    while (!pool->closed) {
+        struct job *job = TAILQ_FIRST(&pool->queue);
         if (!job) {
-            guard_wait(&r->guard, system_ms() + IDLE_WAIT_MS);
+            guard_wait(&pool->guard, system_ms() + IDLE_WAIT_MS);
             continue;
         }
-        TAILQ_REMOVE(&r->queue, job, link);
+        TAILQ_REMOVE(&pool->queue, job, link);
         job->taken = true;
-        r->busy++;
-        guard_unlock(&r->guard);
+        pool->busy++;
+        guard_unlock(&pool->guard);
 
         api_answer(job->request, self->db);
 
-        guard_lock(&r->guard);
-        r->busy--;
+        guard_lock(&pool->guard);
+        pool->busy--;
         job->done = true;
         if (job->abandoned) {
             request_free(job->request);
             free(job);
         } else {
-            note_health(r, job->request);
+            log_outage(pool, job->request);
         }
-        guard_announce(&r->guard);
-        guard_lock(&r->guard);
+        guard_announce(&pool->guard);
+        guard_lock(&pool->guard);
     }
-    guard_unlock(&r->guard);
+    guard_unlock(&pool->guard);
     return NULL;
 }
 
@@ -90,90 +90,92 @@ struct reader_pool *reader_pool_start(const char *conninfo, const char *audit, s
     struct db *offline = db_new(conninfo, audit, "serve", err);
     if (!offline)
         return NULL;
-    struct reader_pool *r = mem_new(1, sizeof *r);
-    *r = (struct reader_pool){.each = mem_new(count, sizeof *r->each),
-                              .count = count,
-                              .offline = offline,
-                              .timeout_ms = timeout_ms};
-    guard_init(&r->guard);
-    TAILQ_INIT(&r->queue);
-    for (struct reader *one = r->each; one < r->each + count; one++) {
-        one->all = r;
-        one->db = db_new(conninfo, audit, "serve", err); /* The same names have just passed. */
-        /* A little later than its caller gives up, who would otherwise be told of an outage. */
-        db_set_read_limit(one->db, timeout_ms + 250);
-        one->thread = thread_start("reader", reader_main, one);
+    struct reader_pool *pool = mem_new(1, sizeof *pool);
+    *pool = (struct reader_pool){.readers = mem_new(count, sizeof *pool->readers),
+                                 .count = count,
+                                 .offline = offline,
+                                 .timeout_ms = timeout_ms};
+    guard_init(&pool->guard);
+    TAILQ_INIT(&pool->queue);
+    for (struct reader *reader = pool->readers; reader < pool->readers + count; reader++) {
+        reader->pool = pool;
+        reader->db = db_new(conninfo, audit, "serve", err); /* The same names have just passed. */
+        /* Longer than the request's time-out, so that a slow query is reported as that and not as an outage.
+         */
+        db_set_read_limit(reader->db, timeout_ms + 250);
+        reader->thread = thread_start("reader", reader_main, reader);
     }
+    return pool;
+}
+
+static struct request *refuse_late(const struct reader_pool *pool, bool taken, bool closed)
+{
+    struct request *r = request_new();
+    if (closed)
+        request_refuse(r, REFUSE_BUSY, "the server is stopping");
+    else if (taken)
+        request_refuse(r, REFUSE_TIMEOUT, "the database gave no answer within %" PRId64 " ms",
+                       pool->timeout_ms);
+    else
+        request_refuse(r, REFUSE_BUSY, "every connection to the database is busy; try again");
     return r;
 }
 
-static struct request *refuse_late(const struct reader_pool *r, bool taken, bool closed)
+struct request *reader_pool_answer(struct reader_pool *pool, struct request *r)
 {
-    struct request *c = request_new();
-    if (closed)
-        request_refuse(c, REFUSE_BUSY, "the server is stopping");
-    else if (taken)
-        request_refuse(c, REFUSE_TIMEOUT, "the database gave no answer within %" PRId64 " ms", r->timeout_ms);
-    else
-        request_refuse(c, REFUSE_BUSY, "every connection to the database is busy; try again");
-    return c;
-}
-
-struct request *reader_pool_answer(struct reader_pool *r, struct request *c)
-{
-    if (c->route->offline) {
-        api_answer(c, r->offline);
-        return c;
+    if (r->route->offline) {
+        api_answer(r, pool->offline);
+        return r;
     }
-    int64_t deadline = system_ms() + r->timeout_ms;
+    int64_t deadline = system_ms() + pool->timeout_ms;
     struct job *job = mem_new(1, sizeof *job);
-    job->request = c;
-    guard_lock(&r->guard);
-    TAILQ_INSERT_TAIL(&r->queue, job, link);
-    guard_announce(&r->guard);
+    job->request = r;
+    guard_lock(&pool->guard);
+    TAILQ_INSERT_TAIL(&pool->queue, job, link);
+    guard_announce(&pool->guard);
 
-    guard_lock(&r->guard);
-    while (!job->done && !r->closed && guard_wait(&r->guard, deadline))
+    guard_lock(&pool->guard);
+    while (!job->done && !pool->closed && guard_wait(&pool->guard, deadline))
         continue;
-    bool taken = job->taken, done = job->done, closed = r->closed;
+    bool taken = job->taken, done = job->done, closed = pool->closed;
     if (!taken)
-        TAILQ_REMOVE(&r->queue, job, link);
+        TAILQ_REMOVE(&pool->queue, job, link);
     job->abandoned = taken && !done;
-    guard_unlock(&r->guard);
+    guard_unlock(&pool->guard);
 
     if (done || !taken)
         free(job);
     if (!taken)
-        request_free(c);
-    return done ? c : refuse_late(r, taken, closed);
+        request_free(r);
+    return done ? r : refuse_late(pool, taken, closed);
 }
 
-void reader_pool_close(struct reader_pool *r)
+void reader_pool_close(struct reader_pool *pool)
 {
     int64_t deadline = system_ms() + GRACE_MS;
-    guard_lock(&r->guard);
-    while ((r->busy || !TAILQ_EMPTY(&r->queue)) && guard_wait(&r->guard, deadline))
+    guard_lock(&pool->guard);
+    while ((pool->busy || !TAILQ_EMPTY(&pool->queue)) && guard_wait(&pool->guard, deadline))
         continue;
-    r->closed = true;
-    guard_announce(&r->guard);
+    pool->closed = true;
+    guard_announce(&pool->guard);
 }
 
-bool reader_pool_free(struct reader_pool *r)
+bool reader_pool_free(struct reader_pool *pool)
 {
-    guard_lock(&r->guard);
-    bool held_up = r->busy > 0;
-    guard_unlock(&r->guard);
-    for (size_t i = 0; held_up && i < r->count; i++)
-        pthread_detach(r->each[i].thread);
+    guard_lock(&pool->guard);
+    bool held_up = pool->busy > 0;
+    guard_unlock(&pool->guard);
+    for (size_t i = 0; held_up && i < pool->count; i++)
+        pthread_detach(pool->readers[i].thread);
     if (held_up)
         return false;
-    for (size_t i = 0; i < r->count; i++) {
-        pthread_join(r->each[i].thread, NULL);
-        db_free(r->each[i].db);
+    for (size_t i = 0; i < pool->count; i++) {
+        pthread_join(pool->readers[i].thread, NULL);
+        db_free(pool->readers[i].db);
     }
-    guard_destroy(&r->guard);
-    db_free(r->offline);
-    free(r->each);
-    free(r);
+    guard_destroy(&pool->guard);
+    db_free(pool->offline);
+    free(pool->readers);
+    free(pool);
     return true;
 }

@@ -41,73 +41,73 @@ static const struct {
 
 struct request *request_new(void)
 {
-    struct request *c = mem_new(1, sizeof *c);
-    c->status = 200;
-    c->content_type = json_type;
-    return c;
+    struct request *r = mem_new(1, sizeof *r);
+    r->status = 200;
+    r->content_type = json_type;
+    return r;
 }
 
-void request_free(struct request *c)
+void request_free(struct request *r)
 {
-    free(c->parameters.items);
-    buf_free(&c->body);
-    arena_free(&c->arena);
-    free(c);
+    free(r->parameters.items);
+    buf_free(&r->body);
+    arena_free(&r->arena);
+    free(r);
 }
 
-bool request_refuse(struct request *c, enum refusal why, const char *format, ...)
+bool request_refuse(struct request *r, enum refusal why, const char *format, ...)
 {
-    char message[sizeof c->error.message];
+    char message[sizeof r->error.message];
     va_list values;
     va_start(values, format);
     (void)vsnprintf(message, sizeof message, format, values);
     va_end(values);
 
-    c->status = refusals[why].status;
-    c->content_type = json_type;
-    c->body.len = 0;
-    buf_char(&c->body, '{');
-    canonical_text(&c->body, "code", slice_of(refusals[why].code));
-    canonical_text(&c->body, "message", slice_of(message));
-    buf_text(&c->body, "}\n");
+    r->status = refusals[why].status;
+    r->content_type = json_type;
+    r->body.len = 0;
+    buf_char(&r->body, '{');
+    canonical_text(&r->body, "code", slice_of(refusals[why].code));
+    canonical_text(&r->body, "message", slice_of(message));
+    buf_text(&r->body, "}\n");
     return false;
 }
 
-struct slice request_text(const struct request *c, const char *name)
+struct slice request_text(const struct request *r, const char *name)
 {
-    for (size_t i = 0; i < c->parameters.count; i++)
-        if (slice_equal(c->parameters.items[i].name, slice_of(name)))
-            return c->parameters.items[i].value;
+    for (size_t i = 0; i < r->parameters.count; i++)
+        if (slice_equal(r->parameters.items[i].name, slice_of(name)))
+            return r->parameters.items[i].value;
     return (struct slice){0};
 }
 
-struct slices request_texts(struct request *c, const char *name)
+struct slices request_texts(struct request *r, const char *name)
 {
-    struct slice *values = arena_alloc(&c->arena, c->parameters.count, sizeof *values);
+    struct slice *values = arena_alloc(&r->arena, r->parameters.count, sizeof *values);
     size_t count = 0;
-    for (size_t i = 0; i < c->parameters.count; i++)
-        if (slice_equal(c->parameters.items[i].name, slice_of(name)))
-            values[count++] = c->parameters.items[i].value;
+    for (size_t i = 0; i < r->parameters.count; i++)
+        if (slice_equal(r->parameters.items[i].name, slice_of(name)))
+            values[count++] = r->parameters.items[i].value;
     return (struct slices){values, count};
 }
 
-bool request_required(struct request *c, const char *name, struct slice *value)
+bool request_required(struct request *r, const char *name, struct slice *value)
 {
-    *value = request_text(c, name);
-    return value->ptr || request_refuse(c, REFUSE_BAD_REQUEST, "the parameter %s is required", name);
+    *value = request_text(r, name);
+    return value->ptr || request_refuse(r, REFUSE_BAD_REQUEST, "the parameter %s is required", name);
 }
 
-bool request_int(struct request *c, const char *name, int64_t min, int64_t max, int64_t *value)
+bool request_int(struct request *r, const char *name, int64_t min, int64_t max, int64_t *value)
 {
-    struct slice text = request_text(c, name);
+    struct slice text = request_text(r, name);
     return !text.ptr || (text_to_int(text, value) && *value >= min && *value <= max) ||
-           request_refuse(c, REFUSE_BAD_REQUEST, "%s is %s; give a whole number from %" PRId64 " to %" PRId64,
+           request_refuse(r, REFUSE_BAD_REQUEST, "%s is %s; give a whole number from %" PRId64 " to %" PRId64,
                           name, text_quote(text).text, min, max);
 }
 
-bool request_choice(struct request *c, const char *name, const char *const *choices, int *value)
+bool request_choice(struct request *r, const char *name, const char *const *choices, int *value)
 {
-    struct slice text = request_text(c, name);
+    struct slice text = request_text(r, name);
     SCOPED_BUF(list);
     for (int i = 0; choices[i]; i++) {
         if (slice_equal(text, slice_of(choices[i]))) {
@@ -116,25 +116,25 @@ bool request_choice(struct request *c, const char *name, const char *const *choi
         }
         buf_printf(&list, "%s%s", i == 0 ? "" : choices[i + 1] ? ", " : " or ", choices[i]);
     }
-    return !text.ptr || request_refuse(c, REFUSE_BAD_REQUEST, "%s is %s; give %s", name,
+    return !text.ptr || request_refuse(r, REFUSE_BAD_REQUEST, "%s is %s; give %s", name,
                                        text_quote(text).text, buf_string(&list));
 }
 
-bool request_flag(struct request *c, const char *name, bool *value)
+bool request_flag(struct request *r, const char *name, bool *value)
 {
     int choice = *value;
-    bool ok = request_choice(c, name, (const char *const[]){"false", "true", NULL}, &choice);
+    bool ok = request_choice(r, name, (const char *const[]){"false", "true", NULL}, &choice);
     *value = choice;
     return ok;
 }
 
-static bool read_bound(struct request *c, const char *name, int64_t *instant)
+static bool read_bound(struct request *r, const char *name, int64_t *instant)
 {
-    struct slice text = request_text(c, name);
+    struct slice text = request_text(r, name);
     if (!text.ptr)
         return true;
     if (!instant_parse(text, instant))
-        return request_refuse(c, REFUSE_BAD_REQUEST,
+        return request_refuse(r, REFUSE_BAD_REQUEST,
                               "%s is %s; give a date (2026-04-17) or a time (2026-04-17T09:30:00Z)", name,
                               text_quote(text).text);
     /* 0 would mean no bound. */
@@ -143,33 +143,33 @@ static bool read_bound(struct request *c, const char *name, int64_t *instant)
     return true;
 }
 
-bool request_period(struct request *c, struct period *period)
+bool request_period(struct request *r, struct period *period)
 {
-    return read_bound(c, "since", &period->since) && read_bound(c, "until", &period->until);
+    return read_bound(r, "since", &period->since) && read_bound(r, "until", &period->until);
 }
 
-bool request_page(struct request *c, struct page *page)
+bool request_page(struct request *r, struct page *page)
 {
     *page = (struct page){.limit = DEFAULT_PAGE};
-    return request_int(c, "limit", 1, MAX_PAGE, &page->limit) &&
-           request_int(c, "cursor", 0, INT64_MAX, &page->cursor);
+    return request_int(r, "limit", 1, MAX_PAGE, &page->limit) &&
+           request_int(r, "cursor", 0, INT64_MAX, &page->cursor);
 }
 
 /* As text, so that its form is free to change. */
-void request_next_cursor(struct request *c, const struct page *page)
+void request_next_cursor(struct request *r, const struct page *page)
 {
-    canonical_key(&c->body, "next_cursor");
+    canonical_key(&r->body, "next_cursor");
     if (page->next)
-        buf_printf(&c->body, "\"%" PRId64 "\"", page->next);
+        buf_printf(&r->body, "\"%" PRId64 "\"", page->next);
     else
-        buf_text(&c->body, "null");
+        buf_text(&r->body, "null");
 }
 
-bool request_session(struct request *c, struct session_view *session)
+bool request_session(struct request *r, struct session_view *session)
 {
     struct slice name;
-    if (!request_required(c, "session_id", &name) ||
-        !read_session(c->db, &c->scope, name, &c->arena, session, &c->error))
+    if (!request_required(r, "session_id", &name) ||
+        !read_session(r->db, &r->scope, name, &r->arena, session, &r->error))
         return false;
-    return session->id || request_refuse(c, REFUSE_NO_SESSION, "there is no such session in this scope");
+    return session->id || request_refuse(r, REFUSE_NO_SESSION, "there is no such session in this scope");
 }

@@ -51,31 +51,31 @@ struct request {
 };
 
 struct request *request_new(void);
-void request_free(struct request *c);
+void request_free(struct request *r);
 
 /* Replaces the answer with an error, and returns false. The message is for the client. */
-__attribute__((format(printf, 3, 4))) bool request_refuse(struct request *c, enum refusal why,
+__attribute__((format(printf, 3, 4))) bool request_refuse(struct request *r, enum refusal why,
                                                           const char *format, ...);
 
 /* Absent if it was not given. */
-struct slice request_text(const struct request *c, const char *name);
+struct slice request_text(const struct request *r, const char *name);
 /* Every value of a repeatable parameter. */
-struct slices request_texts(struct request *c, const char *name);
+struct slices request_texts(struct request *r, const char *name);
 
-/* These refuse the call for a bad value, and leave *value as it is for none. */
-MUST_CHECK bool request_required(struct request *c, const char *name, struct slice *value);
-MUST_CHECK bool request_int(struct request *c, const char *name, int64_t min, int64_t max, int64_t *value);
-MUST_CHECK bool request_flag(struct request *c, const char *name, bool *value);
+/* These refuse the request for a bad value, and leave *value as it is for none. */
+MUST_CHECK bool request_required(struct request *r, const char *name, struct slice *value);
+MUST_CHECK bool request_int(struct request *r, const char *name, int64_t min, int64_t max, int64_t *value);
+MUST_CHECK bool request_flag(struct request *r, const char *name, bool *value);
 /* The index among `choices`, which ends with NULL. */
-MUST_CHECK bool request_choice(struct request *c, const char *name, const char *const *choices, int *value);
+MUST_CHECK bool request_choice(struct request *r, const char *name, const char *const *choices, int *value);
 /* `since` and `until`. */
-MUST_CHECK bool request_period(struct request *c, struct period *period);
+MUST_CHECK bool request_period(struct request *r, struct period *period);
 /* `limit` and `cursor`. */
-MUST_CHECK bool request_page(struct request *c, struct page *page);
+MUST_CHECK bool request_page(struct request *r, struct page *page);
 /* Appends the member `next_cursor`. */
-void request_next_cursor(struct request *c, const struct page *page);
+void request_next_cursor(struct request *r, const struct page *page);
 
 /* Reads the session that `session_id` names. One out of scope is refused as one that does not exist. */
-MUST_CHECK bool request_session(struct request *c, struct session_view *session);
+MUST_CHECK bool request_session(struct request *r, struct session_view *session);
 
 #endif

@@ -1,28 +1,30 @@
 #include "worker/view/drawing.h"
 
+#include "core/base/instant.h"
 #include "core/graph/scc.h"
+#include "worker/os/system.h"
 
 #define NONE UINT32_MAX
 
-/* A member under the name of its node. */
-struct named {
+/* A member with the id of its node, for grouping members by node. */
+struct node_member {
     struct slice node;
     uint32_t member;
 };
 
-/* A link as the edge that it is part of. */
-struct stroke {
+/* A link with the nodes at its ends, for merging parallel links into one edge. */
+struct edge_link {
     uint32_t graph, from, to, cyclic, maker;
 };
 
-struct draft {
+struct builder {
     struct arena *arena;
     struct arena scratch;
     struct drawing drawing;
     struct drawn_node *nodes;
-    uint32_t *kept;       /* For each member of the session, its index in the drawing, or NONE. */
-    uint32_t *node_of;    /* For each member of the drawing. */
-    struct named *sorted; /* The members of the drawing, by node and position. */
+    uint32_t *kept;             /* For each member of the session, its index in the drawing, or NONE. */
+    uint32_t *node_of;          /* For each member of the drawing. */
+    struct node_member *sorted; /* The members of the drawing, by node and position. */
 };
 
 static int order(uint32_t a, uint32_t b)
@@ -30,14 +32,14 @@ static int order(uint32_t a, uint32_t b)
     return (a > b) - (a < b);
 }
 
-static int named_order(const void *left, const void *right)
+static int node_member_order(const void *left, const void *right)
 {
-    const struct named *a = left, *b = right;
+    const struct node_member *a = left, *b = right;
     int by_node = slice_compare(a->node, b->node);
     return by_node ? by_node : order(a->member, b->member);
 }
 
-static int edge_order(const struct stroke *a, const struct stroke *b)
+static int edge_order(const struct edge_link *a, const struct edge_link *b)
 {
     return a->graph != b->graph ? order(a->graph, b->graph)
            : a->from != b->from ? order(a->from, b->from)
@@ -45,14 +47,14 @@ static int edge_order(const struct stroke *a, const struct stroke *b)
                                 : order(a->cyclic, b->cyclic);
 }
 
-static int stroke_order(const void *left, const void *right)
+static int edge_link_order(const void *left, const void *right)
 {
-    const struct stroke *a = left, *b = right;
+    const struct edge_link *a = left, *b = right;
     int by_edge = edge_order(a, b);
     return by_edge ? by_edge : order(a->maker, b->maker);
 }
 
-static void keep_members(struct draft *d, const struct inspection *all, struct slice layer)
+static void keep_members(struct builder *d, const struct inspection *all, struct slice layer)
 {
     struct member *members = arena_alloc(d->arena, all->member_count, sizeof *members);
     d->kept = arena_alloc(&d->scratch, all->member_count, sizeof *d->kept);
@@ -73,14 +75,14 @@ static void keep_members(struct draft *d, const struct inspection *all, struct s
     d->drawing.member_count = count;
 }
 
-static void group_nodes(struct draft *d)
+static void group_nodes(struct builder *d)
 {
     const struct member *members = d->drawing.members;
     uint32_t count = (uint32_t)d->drawing.member_count;
     d->sorted = arena_alloc(&d->scratch, count, sizeof *d->sorted);
     for (uint32_t i = 0; i < count; i++)
-        d->sorted[i] = (struct named){members[i].node, i};
-    qsort(d->sorted, count, sizeof *d->sorted, named_order);
+        d->sorted[i] = (struct node_member){members[i].node, i};
+    qsort(d->sorted, count, sizeof *d->sorted, node_member_order);
 
     uint32_t *grouped = arena_alloc(d->arena, count, sizeof *grouped);
     uint32_t *place = arena_alloc(&d->scratch, count, sizeof *place);
@@ -107,15 +109,15 @@ static void group_nodes(struct draft *d)
 }
 
 /* The first record in scope that asserts a claim, or NONE. */
-static uint32_t first_of_claim(const struct draft *d, struct slice claim)
+static uint32_t first_of_claim(const struct builder *d, struct slice claim)
 {
-    const struct named *any =
+    const struct node_member *any =
         bsearch(&claim, d->sorted, d->drawing.member_count, sizeof *d->sorted, slice_order);
     return any ? d->nodes[d->node_of[any->member]].members[0] : NONE;
 }
 
 /* The one place where an edge is held to the scope: the entries at both of its ends must be in it. */
-static void keep_links(struct draft *d, const struct inspection *all)
+static void keep_links(struct builder *d, const struct inspection *all)
 {
     struct link *links = arena_alloc(d->arena, all->link_count, sizeof *links);
     for (size_t i = 0; i < all->link_count; i++) {
@@ -129,7 +131,7 @@ static void keep_links(struct draft *d, const struct inspection *all)
 }
 
 /* One pass finds the cycles of both graphs: its vertices are the nodes, and after them the records. */
-static struct stroke *stroke_links(struct draft *d)
+static struct edge_link *classify_links(struct builder *d)
 {
     const struct link *links = d->drawing.links;
     size_t count = d->drawing.link_count;
@@ -143,21 +145,21 @@ static struct stroke *stroke_links(struct draft *d)
     uint32_t *component = arena_alloc(&d->scratch, vertices, sizeof *component);
     scc_of_arcs(vertices, arcs, count, component);
 
-    struct stroke *strokes = arena_alloc(&d->scratch, count, sizeof *strokes);
+    struct edge_link *sorted = arena_alloc(&d->scratch, count, sizeof *sorted);
     for (size_t i = 0; i < count; i++)
-        strokes[i] = (struct stroke){links[i].graph, d->node_of[links[i].from], d->node_of[links[i].to],
-                                     component[arcs[i].from] == component[arcs[i].to], links[i].from};
-    qsort(strokes, count, sizeof *strokes, stroke_order);
-    return strokes;
+        sorted[i] = (struct edge_link){links[i].graph, d->node_of[links[i].from], d->node_of[links[i].to],
+                                       component[arcs[i].from] == component[arcs[i].to], links[i].from};
+    qsort(sorted, count, sizeof *sorted, edge_link_order);
+    return sorted;
 }
 
-static void merge_edges(struct draft *d, const struct stroke *strokes)
+static void merge_edges(struct builder *d, const struct edge_link *sorted)
 {
     size_t count = d->drawing.link_count, edge_count = 0;
     struct drawn_edge *edges = arena_alloc(d->arena, count, sizeof *edges);
     uint32_t *makers = arena_alloc(d->arena, count, sizeof *makers);
     for (size_t i = 0; i < count; i++) {
-        const struct stroke *s = &strokes[i];
+        const struct edge_link *s = &sorted[i];
         if (i == 0 || edge_order(s - 1, s) != 0)
             edges[edge_count++] = (struct drawn_edge){s->graph, s->from, s->to, makers, 0, s->cyclic};
         else if (s[-1].maker == s->maker)
@@ -172,16 +174,47 @@ static void merge_edges(struct draft *d, const struct stroke *strokes)
 
 struct drawing drawing_of(struct session *s, struct slice layer, struct arena *arena)
 {
-    struct draft d = {.arena = arena};
+    struct builder d = {.arena = arena};
     d.drawing.tenant = arena_copy(arena, session_summary(s)->tenant);
     d.drawing.session_id = arena_copy(arena, session_summary(s)->session_id);
     struct inspection all = session_inspect(s, &d.scratch);
     keep_members(&d, &all, layer);
     group_nodes(&d);
     keep_links(&d, &all);
-    merge_edges(&d, stroke_links(&d));
+    merge_edges(&d, classify_links(&d));
     arena_free(&d.scratch);
     return d.drawing;
+}
+
+struct restore {
+    struct session *session;
+    uint32_t through;
+};
+
+static bool restore_entry(void *context, const struct entry *entry, struct error *err)
+{
+    (void)err;
+    const struct restore *r = context;
+    if (r->through == 0 || entry->position <= r->through)
+        session_restore(r->session, &entry->event);
+    return true;
+}
+
+bool drawing_read(struct db *db, const struct scope *scope, const struct session_view *session,
+                  const struct policy *policy, uint32_t through, struct arena *arena, struct drawing *out,
+                  struct error *err)
+{
+    /* Every layer is restored, since reach is a finding about the whole session. */
+    struct engine *engine = engine_new(policy, system_seed());
+    struct restore r = {session_new(engine, session->tenant, session->session_id), through};
+    bool ok =
+        session->pruned_at != INSTANT_NONE ||
+        entry_each(db, session->id, session->tenant, session->session_id, false, restore_entry, &r, err);
+    if (ok)
+        *out = drawing_of(r.session, scope->layer, arena);
+    session_free(r.session);
+    engine_free(engine);
+    return ok;
 }
 
 const struct member *drawing_find(const struct drawing *d, struct slice id)

@@ -6,6 +6,7 @@
 #define WORKER_VIEW_DRAWING_H
 
 #include "core/session/inspect.h"
+#include "pg/query/read.h"
 
 /* A rule, a claim, or a record without a claim. */
 struct drawn_node {
@@ -44,6 +45,11 @@ struct drawing {
 /* Draws one layer of the session, or all of it if `layer` is absent. O(n log n) in entries and refs. */
 struct drawing drawing_of(struct session *s, struct slice layer, struct arena *arena);
 
+/* The same for the first `through` stored entries, or all for 0, within the caller's transaction. */
+MUST_CHECK bool drawing_read(struct db *db, const struct scope *scope, const struct session_view *session,
+                             const struct policy *policy, uint32_t through, struct arena *arena,
+                             struct drawing *out, struct error *err);
+
 /* Zero selects the whole drawing. */
 struct focus {
     bool cycles;          /* Start from the cyclic nodes, */
@@ -67,11 +73,7 @@ enum drawing_format {
 /* Their names in that order, then NULL. */
 extern const char *const drawing_formats[];
 
-/* Appends the drawing and a line break. No id can act as syntax. The JSON is one object on one line:
- *
- *   {tenant, session_id,
- *    nodes: [{id, kind: record|rule|claim, reach, cyclic, entries: [{id, position, layer, reach}]}],
- *    edges: [{from, to, graph: citation|chain, cyclic, entries: [id]}], omitted_nodes} */
+/* Appends the drawing and a line break. No id can act as syntax. The JSON is one object on one line. */
 void drawing_render(struct buf *out, const struct drawing *d, enum drawing_format format);
 
 /* The member with that id, or the first that asserts that claim: id. NULL if none is in scope. O(members). */

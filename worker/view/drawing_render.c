@@ -1,5 +1,4 @@
-/* A drawing as Graphviz DOT, Mermaid or JSON. In the first two, nodes are numbered and ids are only labels.
- */
+/* A drawing as DOT, Mermaid or JSON. In the first two, nodes are numbered and ids are only labels. */
 #include "core/base/canonical_json.h"
 #include "core/base/text.h"
 #include "worker/view/drawing.h"
@@ -252,12 +251,7 @@ static void render_json(struct buf *out, const struct drawing *d)
 
 void drawing_render(struct buf *out, const struct drawing *d, enum drawing_format format)
 {
-    if (format == DRAWING_DOT)
-        render_dot(out, d);
-    else if (format == DRAWING_MERMAID)
-        render_mermaid(out, d);
-    else
-        render_json(out, d);
+    (format == DRAWING_DOT ? render_dot : format == DRAWING_MERMAID ? render_mermaid : render_json)(out, d);
 }
 
 static void json_reach_list(struct buf *out, const struct drawing *d, enum reach reach)

@@ -1,7 +1,7 @@
 #include "worker/audit/inventory/manifest.h"
 
 #include "core/base/canonical_json.h"
-#include "worker/os/system.h"
+#include "worker/view/drawing.h"
 
 enum {
     MANIFEST_VERSION = 1,
@@ -12,17 +12,17 @@ struct candidate {
     struct slice members; /* Its JSON, up to its edges. */
 };
 
-/* A link under one of its two ends. */
-struct tie {
+/* A link that would cross layers if the record at `position` were moved. */
+struct crossing {
     uint32_t position, graph;
     struct slice from, to;
 };
 
-struct survey {
+struct scan {
     struct manifest *manifest;
     struct db *db;
     const struct scope *scope;
-    struct engine *engine;
+    const struct policy *policy;
     FILE *file;
     bool listed; /* A candidate has been written. */
     struct buf out, content;
@@ -30,10 +30,10 @@ struct survey {
     /* Of one session. */
     struct arena arena;
     VEC(struct candidate) candidates;
-    VEC(struct tie) ties;
+    VEC(struct crossing) crossings;
 };
 
-static void flush(struct survey *s)
+static void flush(struct scan *s)
 {
     (void)fwrite(s->out.data, 1, s->out.len, s->file);
     s->out.len = 0;
@@ -67,10 +67,10 @@ static bool is_skipped(const struct manifest *m, struct slice type)
     return false;
 }
 
-static bool examine(void *context, const struct entry_view *view, struct error *err)
+static bool scan_entry(void *context, const struct entry_view *view, struct error *err)
 {
     (void)err;
-    struct survey *s = context;
+    struct scan *s = context;
     struct manifest *m = s->manifest;
     const struct event *e = &view->entry.event;
     if (e->kind != EVENT_RECORD || view->entry.conflict || is_skipped(m, e->type))
@@ -105,9 +105,9 @@ static bool examine(void *context, const struct entry_view *view, struct error *
     return true;
 }
 
-static int tie_order(const void *left, const void *right)
+static int crossing_order(const void *left, const void *right)
 {
-    const struct tie *a = left, *b = right;
+    const struct crossing *a = left, *b = right;
     if (a->position != b->position)
         return a->position < b->position ? -1 : 1;
     if (a->graph != b->graph)
@@ -118,7 +118,7 @@ static int tie_order(const void *left, const void *right)
 
 /* Moving a record alone makes each link between it and the rest of its layer cross. A ref to a claim stays
  * within the layer for as long as another record there asserts the claim. */
-static void collect_ties(struct survey *s, const struct drawing *d)
+static void collect_crossings(struct scan *s, const struct drawing *d)
 {
     bool *shares_claim = arena_alloc(&s->arena, d->member_count, sizeof *shares_claim);
     for (const struct drawn_node *node = d->nodes; node < d->nodes + d->node_count; node++)
@@ -129,15 +129,15 @@ static void collect_ties(struct survey *s, const struct drawing *d)
         struct slice target = link->to_claim ? to->node : to->id;
         if (from == to)
             continue;
-        VEC_PUSH(s->ties, (struct tie){from->position, link->graph, from->id, target});
+        VEC_PUSH(s->crossings, (struct crossing){from->position, link->graph, from->id, target});
         if (!link->to_claim || !shares_claim[link->to])
-            VEC_PUSH(s->ties, (struct tie){to->position, link->graph, from->id, target});
+            VEC_PUSH(s->crossings, (struct crossing){to->position, link->graph, from->id, target});
     }
-    if (s->ties.count)
-        qsort(s->ties.items, s->ties.count, sizeof *s->ties.items, tie_order);
+    if (s->crossings.count)
+        qsort(s->crossings.items, s->crossings.count, sizeof *s->crossings.items, crossing_order);
 }
 
-static void write_candidates(struct survey *s)
+static void write_candidates(struct scan *s)
 {
     size_t next = 0;
     for (size_t i = 0; i < s->candidates.count; i++) {
@@ -146,9 +146,9 @@ static void write_candidates(struct survey *s)
         s->listed = true;
         buf_add(&s->out, c->members);
         canonical_open(&s->out, "edges", '[');
-        for (; next < s->ties.count && s->ties.items[next].position <= c->position; next++) {
-            const struct tie *t = &s->ties.items[next];
-            if (t->position < c->position || (next > 0 && tie_order(t - 1, t) == 0))
+        for (; next < s->crossings.count && s->crossings.items[next].position <= c->position; next++) {
+            const struct crossing *t = &s->crossings.items[next];
+            if (t->position < c->position || (next > 0 && crossing_order(t - 1, t) == 0))
                 continue;
             canonical_open(&s->out, NULL, '{');
             canonical_text(&s->out, "from", t->from);
@@ -161,21 +161,20 @@ static void write_candidates(struct survey *s)
     }
 }
 
-static bool survey_session(void *context, const struct session_view *session, struct error *err)
+static bool scan_session(void *context, const struct session_view *session, struct error *err)
 {
-    struct survey *s = context;
-
+    struct scan *s = context;
     arena_reset(&s->arena);
-    s->candidates.count = s->ties.count = 0;
-    if (!read_entries(s->db, s->scope, session, &(struct entry_filter){0}, &(struct page){0}, examine, s,
+    s->candidates.count = s->crossings.count = 0;
+    if (!read_entries(s->db, s->scope, session, &(struct entry_filter){0}, &(struct page){0}, scan_entry, s,
                       err))
         return false;
     if (s->candidates.count == 0)
         return true;
     struct drawing d;
-    if (!read_drawing(s->db, s->scope, session, s->engine, 0, &s->arena, &d, err))
+    if (!drawing_read(s->db, s->scope, session, s->policy, 0, &s->arena, &d, err))
         return false;
-    collect_ties(s, &d);
+    collect_crossings(s, &d);
     write_candidates(s);
     return true;
 }
@@ -202,8 +201,7 @@ void manifest_summary_members(struct buf *out, const struct manifest *m)
 bool manifest_write(struct manifest *m, struct db *db, const struct scope *scope, const struct policy *policy,
                     FILE *file, struct error *err)
 {
-    struct survey s = {
-        .manifest = m, .db = db, .scope = scope, .engine = engine_new(policy, system_seed()), .file = file};
+    struct scan s = {.manifest = m, .db = db, .scope = scope, .policy = policy, .file = file};
     buf_char(&s.out, '{');
     canonical_int(&s.out, "v", MANIFEST_VERSION);
     canonical_text(&s.out, "tenant", scope->tenant);
@@ -214,7 +212,7 @@ bool manifest_write(struct manifest *m, struct db *db, const struct scope *scope
     add_source(&s.out, "policy", &m->exclusions);
     canonical_open(&s.out, "candidates", '[');
     bool ok =
-        read_each_session(db, scope, &(struct session_filter){.oldest_first = true}, survey_session, &s, err);
+        read_each_session(db, scope, &(struct session_filter){.oldest_first = true}, scan_session, &s, err);
     if (ok) {
         buf_text(&s.out, "\n],\n");
         canonical_open(&s.out, "summary", '{');
@@ -222,11 +220,10 @@ bool manifest_write(struct manifest *m, struct db *db, const struct scope *scope
         buf_text(&s.out, "}}\n");
         flush(&s);
     }
-    engine_free(s.engine);
     buf_free(&s.out);
     buf_free(&s.content);
     arena_free(&s.arena);
     free(s.candidates.items);
-    free(s.ties.items);
+    free(s.crossings.items);
     return ok;
 }

@@ -17,9 +17,7 @@ static bool print_advisory(void *context, const struct advisory *a, struct error
     const struct reading *r = context;
     SCOPED_BUF(out);
     if (r->json) {
-        display_json_start(&out, NULL);
-        advisory_members(&out, a);
-        display_json_end(&out);
+        DISPLAY_JSON(&out, NULL, advisory_members, a);
     } else {
         display_advisory(&out, a, true);
         file_print(&out);

@@ -19,8 +19,8 @@ static const struct option options[] = {
 
 static bool check_usage(const struct args *args, struct error *err)
 {
-    static const char *const required[] = {"layer", "markers", "output"}, *const inputs[] = {"markers",
-                                                                                             "exclude"};
+    static const char *const required[] = {"layer", "markers", "output"};
+    static const char *const inputs[] = {"markers", "exclude"};
     for (size_t i = 0; i < COUNT_OF(required); i++)
         if (!args_given(args, required[i]))
             return error_set(err, ERROR_INPUT,
@@ -46,9 +46,7 @@ static void report(const struct manifest *m, const char *path, bool json)
 {
     SCOPED_BUF(out);
     if (json) {
-        display_json_start(&out, NULL);
-        manifest_summary_members(&out, m);
-        display_json_end(&out);
+        DISPLAY_JSON(&out, NULL, manifest_summary_members, m);
         return;
     }
     words_count(&out, m->candidates, "candidate among ", "candidates among ");

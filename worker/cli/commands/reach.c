@@ -97,7 +97,7 @@ static enum status run(const struct args *args, struct error *err)
     if (!reading_open(&r, args, err) || !reading_session(&r, args_operand(args, 0), &session, err) ||
         !reading_unpruned(&session, err) ||
         (args_switch(args, "at-seal") && !reading_seal(&r, &session, &seal, err)) ||
-        !reading_drawing(&r, &session, seal.seal.log_size, &r.arena, &d, err))
+        !drawing_read(r.db, &r.scope, &session, &r.audit.policy, seal.seal.log_size, &r.arena, &d, err))
         return STATUS_FAILED;
 
     struct slices required = args_list(args, "require", &r.arena);

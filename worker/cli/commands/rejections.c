@@ -16,7 +16,7 @@ static const struct option options[] = {
     {0},
 };
 
-struct listing_run {
+struct listing {
     const struct reading *reading;
     struct codec *codec;
     int64_t valueless;
@@ -25,12 +25,10 @@ struct listing_run {
 static bool print_rejection(void *context, const struct rejection *r, struct error *err)
 {
     (void)err;
-    const struct listing_run *run = context;
+    const struct listing *l = context;
     SCOPED_BUF(out);
-    if (run->reading->json) {
-        display_json_start(&out, NULL);
-        rejection_members(&out, r);
-        display_json_end(&out);
+    if (l->reading->json) {
+        DISPLAY_JSON(&out, NULL, rejection_members, r);
         return true;
     }
     text_add_visible(&out, r->code);
@@ -48,9 +46,9 @@ static bool print_rejection(void *context, const struct rejection *r, struct err
 
 static bool export_rejection(void *context, const struct rejection *r, struct error *err)
 {
-    struct listing_run *run = context;
+    struct listing *l = context;
     if (r->payload.len == 0) {
-        run->valueless++;
+        l->valueless++;
         return true;
     }
     struct message m = {.key = r->key, .value = r->payload};
@@ -60,7 +58,7 @@ static bool export_rejection(void *context, const struct rejection *r, struct er
             m.schema_header = value;
     SCOPED_BUF(line);
     SCOPED_BUF(visible);
-    if (!rejection_export_line(codec_decoder(run->codec), &m, &line, err))
+    if (!rejection_export_line(codec_decoder(l->codec), &m, &line, err))
         return false;
     struct buf *out = &line;
     if (isatty(STDOUT_FILENO)) {
@@ -72,18 +70,7 @@ static bool export_rejection(void *context, const struct rejection *r, struct er
     return true;
 }
 
-static bool check_code(struct slice code, struct error *err)
-{
-    SCOPED_BUF(codes);
-    for (enum reject reject = REJECT_NONE + 1; reject < REJECT_COUNT; reject++) {
-        if (!code.ptr || slice_equal(code, slice_of(reject_name(reject))))
-            return true;
-        buf_printf(&codes, "%s%s", codes.len ? ", " : "", reject_name(reject));
-    }
-    return error_set(err, ERROR_FATAL, "--code takes one of %s", buf_string(&codes));
-}
-
-static enum status run_rejections(const struct args *args, struct error *err)
+static enum status run(const struct args *args, struct error *err)
 {
     SCOPED_READING(r);
     struct page page;
@@ -92,24 +79,23 @@ static enum status run_rejections(const struct args *args, struct error *err)
                                       .code = slice_of(args_text(args, "code")),
                                       .no_payload = !export && !args_switch(args, "json"),
                                       .oldest_first = export};
-    if (!check_code(filter.code, err) || !reading_page(args, &page, err) ||
-        !reading_period(args, &filter.stored, err))
+    if (!reading_page(args, &page, err) || !reading_period(args, &filter.stored, err))
         return STATUS_FAILED;
     if (export && !args_given(args, "limit"))
         page.limit = 0;
     struct codec_settings codec;
-    struct listing_run run = {
-        .reading = &r, .codec = flags_codec(args, &r.arena, &codec, err) ? codec_open(&codec, err) : NULL};
-    bool ok = run.codec && reading_open(&r, args, err) &&
-              read_rejections(r.db, &r.scope, &filter, &page, export ? export_rejection : print_rejection,
-                              &run, err);
-    codec_close(run.codec);
+    struct listing l = {.reading = &r,
+                        .codec = flags_codec(args, &r.arena, &codec, err) ? codec_open(&codec, err) : NULL};
+    bool ok =
+        l.codec && reading_open(&r, args, err) &&
+        read_rejections(r.db, &r.scope, &filter, &page, export ? export_rejection : print_rejection, &l, err);
+    codec_close(l.codec);
     if (!ok)
         return STATUS_FAILED;
     r.json = r.json && !export; /* An export has notes for people, whatever the flags. */
     reading_end_page(&r, &page, "rejections");
-    if (run.valueless)
-        log_warning("left out %" PRId64 " whose value was empty, erased or not stored", run.valueless);
+    if (l.valueless)
+        log_warning("left out %" PRId64 " whose value was empty, erased or not stored", l.valueless);
     if (!r.json && !args_switch(args, "all-tenants"))
         log_info("messages too broken to name a tenant are listed only with --all-tenants");
     return STATUS_CLEAN;
@@ -127,5 +113,5 @@ const struct command command_rejections = {
     .example = "loopseal rejections --all-tenants --export > mend.jsonl",
     .options = {database_options, scope_options, options, period_options, page_options, json_options,
                 codec_input_options},
-    .run = run_rejections,
+    .run = run,
 };

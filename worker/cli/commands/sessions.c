@@ -32,9 +32,7 @@ static bool print_session(void *context, const struct session_view *s, struct er
     struct listing *l = context;
     SCOPED_BUF(text);
     if (l->reading->json) {
-        display_json_start(&text, NULL);
-        session_view_members(&text, s);
-        display_json_end(&text);
+        DISPLAY_JSON(&text, NULL, session_view_members, s);
         return true;
     }
     display_state(&text, s);

@@ -27,9 +27,7 @@ static bool print_redaction(void *context, const struct redaction *x, struct err
     (void)err;
     struct show *s = context;
     if (s->reading->json) {
-        display_json_start(&s->out, "redaction");
-        redaction_members(&s->out, x);
-        display_json_end(&s->out);
+        DISPLAY_JSON(&s->out, "redaction", redaction_members, x);
         return true;
     }
     display_label(&s->out, "redacted");
@@ -75,9 +73,7 @@ static bool print_seal(struct show *s, struct error *err)
     if (!read_seal(s->reading->db, &s->reading->scope, &s->session, &seal, err))
         return false;
     if (seal.seal.v && s->reading->json) {
-        display_json_start(&s->out, "seal");
-        seal_view_members(&s->out, &seal);
-        display_json_end(&s->out);
+        DISPLAY_JSON(&s->out, "seal", seal_view_members, &seal);
     } else if (seal.seal.v) {
         buf_text(&s->out, "\nSeal\n");
         display_seal(&s->out, &seal);
@@ -88,9 +84,7 @@ static bool print_seal(struct show *s, struct error *err)
 static bool print_advisory_json(void *context, const struct advisory *a, struct error *err)
 {
     (void)err;
-    display_json_start(context, "advisory");
-    advisory_members(context, a);
-    display_json_end(context);
+    DISPLAY_JSON(context, "advisory", advisory_members, a);
     return true;
 }
 
@@ -98,9 +92,7 @@ static bool print_overview(struct show *s, struct error *err)
 {
     struct reading *r = s->reading;
     if (r->json) {
-        display_json_start(&s->out, "session");
-        session_view_members(&s->out, &s->session);
-        display_json_end(&s->out);
+        DISPLAY_JSON(&s->out, "session", session_view_members, &s->session);
     } else {
         add_summary(&s->out, &s->session, r->scope.layer);
     }
@@ -120,9 +112,7 @@ static bool print_entry(void *context, const struct entry_view *view, struct err
     (void)err;
     struct show *s = context;
     if (s->reading->json) {
-        display_json_start(&s->out, "entry");
-        entry_view_members(&s->out, view);
-        display_json_end(&s->out);
+        DISPLAY_JSON(&s->out, "entry", entry_view_members, view);
         return true;
     }
     buf_text(&s->out, s->begun ? "\n" : "");

@@ -1,5 +1,4 @@
-/* worker/cli/display/columns.h: a table on standard output, for people. Cells are made safe for a terminal.
- */
+/* worker/cli/display/columns.h: a table on standard output. Cells are made safe for a terminal. */
 #ifndef WORKER_CLI_DISPLAY_COLUMNS_H
 #define WORKER_CLI_DISPLAY_COLUMNS_H
 
@@ -18,8 +17,7 @@ struct column {
 };
 
 /* Set `columns`, which ends with {0}, and leave the rest zero. Rows are held back a few hundred at a time,
- * so memory is bounded. A column that is empty throughout the first of those is left out while it stays so.
- */
+ * so memory is bounded. A column is left out until one of its cells has a value. */
 struct columns {
     const struct column *columns;
     const char *indent; /* May be NULL. */

@@ -128,9 +128,7 @@ void display_print_seal(const struct seal_view *view, bool json)
 {
     SCOPED_BUF(out);
     if (json) {
-        display_json_start(&out, NULL);
-        seal_view_members(&out, view);
-        display_json_end(&out);
+        DISPLAY_JSON(&out, NULL, seal_view_members, view);
         return;
     }
     display_title(&out, "Seal of session", view->seal.tenant, view->seal.session_id);

@@ -1,9 +1,9 @@
-/* worker/cli/display/objects.h: how stored things are put to people, and the frame of a line of JSON. */
+/* worker/cli/display/objects.h: sessions, advisories, seals and entries as text, and lines of JSON. */
 #ifndef WORKER_CLI_DISPLAY_OBJECTS_H
 #define WORKER_CLI_DISPLAY_OBJECTS_H
 
-#include "pg/query/read.h"
 #include "worker/cli/display/columns.h"
+#include "worker/view/json.h"
 
 enum {
     DISPLAY_LABEL_WIDTH = 14,
@@ -13,6 +13,9 @@ enum {
 void display_json_start(struct buf *out, const char *output);
 /* Closes and prints it. */
 void display_json_end(struct buf *out);
+/* Both, around the members of one item. */
+#define DISPLAY_JSON(out, output, members, item)                                                             \
+    (display_json_start(out, output), members(out, item), display_json_end(out))
 
 /* Appends the indented name of a field. The caller adds the value and the line break. */
 void display_label(struct buf *out, const char *label);
@@ -22,7 +25,7 @@ void display_field(struct buf *out, const char *label, struct slice value);
 /* Appends "<title> <session>", and the tenant unless it is the default one. */
 void display_title(struct buf *out, const char *title, struct slice tenant, struct slice session_id);
 
-/* Appends the state, if it is in scope, and what else has befallen the session. */
+/* Appends the state, if it is in scope, and marks such as "split" and "pruned". */
 void display_state(struct buf *out, const struct session_view *s);
 /* Appends a few lines. One that stands `alone` names its session. */
 void display_advisory(struct buf *out, const struct advisory *a, bool alone);
@@ -36,7 +39,7 @@ void display_print_seal(const struct seal_view *view, bool json);
 void display_byline(struct buf *out, const struct entry *entry);
 /* Appends an entry's prose as words_quote does, or says that none is stored. */
 void display_prose(struct buf *out, const struct event *e, const char *margin, size_t max);
-/* Appends all that there is to an entry. */
+/* Appends every field of an entry. */
 void display_entry(struct buf *out, const struct entry_view *view);
 
 extern const struct column entry_columns[];
