@@ -13,7 +13,7 @@ from harness.paths import REPOSITORY
 from harness.program import loopseal
 from harness.waiting import PATIENCE
 
-PAGE = REPOSITORY / "worker" / "web" / "page"
+PAGE = REPOSITORY / "worker" / "serve" / "page"
 
 
 @functools.cache
