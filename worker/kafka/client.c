@@ -1,6 +1,7 @@
 #include "worker/kafka/client.h"
 
 #include <pthread.h>
+#include <stdio.h>
 
 #include "core/base/text.h"
 #include "worker/os/log.h"
@@ -29,32 +30,37 @@ static const struct kafka_property consumer_settings[] = {
     {0},
 };
 
+struct client_error {
+    bool login_refused;
+    char reason[512];
+};
+
 struct kafka {
     rd_kafka_t *handle;
     struct kafka_plan plan;
     pthread_mutex_t lock;
-    struct error trouble; /* Why a connection last failed. Under the lock. */
+    struct client_error last_error; /* Under the lock. */
 };
 
-/* Called from librdkafka's threads. Callers report failures once, through kafka_explain, so its own lines
- * are for debugging. */
+/* Callers report a failure once, through kafka_explain, so librdkafka's own lines are for debugging. Those of
+ * level 7 come only when the user has set "debug". */
 static void on_log(const rd_kafka_t *handle, int level, const char *facility, const char *message)
 {
-    struct kafka *k = rd_kafka_opaque(handle);
+    (void)handle;
     log_at(level == 7 ? LOG_LEVEL_INFO : LOG_LEVEL_DEBUG, "librdkafka: %s: %s", facility, message);
-    if (strcmp(facility, "FAIL") == 0 && level < 7) {
-        const char *thread_end = strstr(message, "]: ");
-        pthread_mutex_lock(&k->lock);
-        error_set(&k->trouble, ERROR_RETRY, "%s", thread_end ? thread_end + 3 : message);
-        pthread_mutex_unlock(&k->lock);
-    }
 }
 
 static void on_error(rd_kafka_t *handle, int code, const char *reason, void *opaque)
 {
     (void)handle;
-    (void)opaque;
+    struct kafka *k = opaque;
     log_debug("librdkafka: %s: %s", rd_kafka_err2name((rd_kafka_resp_err_t)code), reason);
+    if (code == RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN)
+        return; /* It follows the error that has the cause. */
+    pthread_mutex_lock(&k->lock);
+    k->last_error.login_refused = code == RD_KAFKA_RESP_ERR__AUTHENTICATION;
+    (void)snprintf(k->last_error.reason, sizeof k->last_error.reason, "%s", reason);
+    pthread_mutex_unlock(&k->lock);
 }
 
 static void on_delivery(rd_kafka_t *handle, const rd_kafka_message_t *message, void *opaque)
@@ -87,12 +93,21 @@ static bool set_all(rd_kafka_conf_t *conf, const struct kafka_property *settings
     return true;
 }
 
+static const struct kafka_property *find_property(const struct kafka_property *properties, const char *name)
+{
+    for (const struct kafka_property *p = properties; p && p->name; p++)
+        if (strcmp(p->name, name) == 0)
+            return p;
+    return NULL;
+}
+
 /* Values are compared as librdkafka reports them, so that its other names and spellings change nothing. */
-static bool check_fixed(const rd_kafka_conf_t *conf, const struct kafka_property *settings, struct error *err)
+static bool check_fixed(const rd_kafka_conf_t *conf, const struct kafka_property *settings,
+                        const struct kafka_property *overrides, struct error *err)
 {
     bool ok = true;
     for (const struct kafka_property *s = settings; ok && s && s->name; s++) {
-        if (!s->fixed)
+        if (!s->fixed || find_property(overrides, s->name))
             continue;
         char found[512] = "", wanted[512] = "";
         rd_kafka_conf_t *model = rd_kafka_conf_new();
@@ -114,8 +129,18 @@ static bool configure(rd_kafka_conf_t *conf, const struct kafka_settings *settin
         plan->type == RD_KAFKA_PRODUCER ? producer_settings : consumer_settings;
     return set(conf, "bootstrap.servers", settings->brokers, err) && set_all(conf, common_settings, err) &&
            set_all(conf, typical, err) && set_all(conf, plan->settings, err) &&
-           set_all(conf, settings->properties, err) && check_fixed(conf, typical, err) &&
-           check_fixed(conf, plan->settings, err);
+           set_all(conf, settings->properties, err) && check_fixed(conf, typical, plan->settings, err) &&
+           check_fixed(conf, plan->settings, NULL, err);
+}
+
+/* A consumer's errors and token refreshes are then served even while nobody polls it. */
+static void serve_main_queue_in_background(rd_kafka_t *handle)
+{
+    rd_kafka_queue_t *main_queue = rd_kafka_queue_get_main(handle);
+    rd_kafka_queue_t *background = rd_kafka_queue_get_background(handle);
+    rd_kafka_queue_forward(main_queue, background);
+    rd_kafka_queue_destroy(main_queue);
+    rd_kafka_queue_destroy(background);
 }
 
 bool kafka_check_property(const struct kafka_property *property, struct error *err)
@@ -143,6 +168,8 @@ struct kafka *kafka_open(const struct kafka_settings *settings, const struct kaf
     if (configure(conf, settings, plan, err)) {
         char why[512];
         k->handle = rd_kafka_new(plan->type, conf, why, sizeof why);
+        if (k->handle && plan->type == RD_KAFKA_CONSUMER)
+            serve_main_queue_in_background(k->handle);
         if (k->handle)
             return k;
         error_set(err, ERROR_FATAL, "cannot set up the Kafka client (check -X and -F): %s", why);
@@ -175,24 +202,26 @@ static bool is_scram_too_old(const struct kafka *k)
     return rd_kafka_version() < 0x02060100 && slice_starts(slice_of(mechanism), SLICE("SCRAM"));
 }
 
-static bool explain_silence(struct kafka *k, rd_kafka_resp_err_t code, struct error *err)
+static bool explain_no_answer(struct kafka *k, rd_kafka_resp_err_t code, struct error *err)
 {
+    if (k->plan.type == RD_KAFKA_PRODUCER)
+        rd_kafka_poll(k->handle, 0); /* Its errors wait in the queue of its delivery reports. */
     pthread_mutex_lock(&k->lock);
-    struct error trouble = k->trouble;
+    struct client_error last = k->last_error;
     pthread_mutex_unlock(&k->lock);
-    if (!strstr(trouble.message, "SASL authentication error"))
+    if (!last.login_refused)
         return error_set(err, ERROR_RETRY,
                          "no Kafka broker answers (check -b, and the security settings of -X or -F): %s",
-                         trouble.message[0] ? trouble.message : rd_kafka_err2str(code));
+                         last.reason[0] ? last.reason : rd_kafka_err2str(code));
     if (is_scram_too_old(k))
         return error_set(
             err, ERROR_RETRY,
             "Kafka refuses the login. From Kafka 4 on, SCRAM needs librdkafka 2.6.1 or later, and "
             "this is %s: use a newer one, or PLAIN over TLS, or a client certificate. With an "
             "older Kafka, check the user and password: %s",
-            rd_kafka_version_str(), trouble.message);
+            rd_kafka_version_str(), last.reason);
     return error_set(err, ERROR_RETRY, "Kafka refuses the login (check the sasl settings of -X or -F): %s",
-                     trouble.message);
+                     last.reason);
 }
 
 bool kafka_explain(struct kafka *k, const char *topic, rd_kafka_resp_err_t code, struct error *err)
@@ -225,7 +254,7 @@ bool kafka_explain(struct kafka *k, const char *topic, rd_kafka_resp_err_t code,
     case RD_KAFKA_RESP_ERR__TIMED_OUT:
     case RD_KAFKA_RESP_ERR__TIMED_OUT_QUEUE:
     case RD_KAFKA_RESP_ERR__MSG_TIMED_OUT:
-        return explain_silence(k, code, err);
+        return explain_no_answer(k, code, err);
     default:
         return error_set(err, ERROR_RETRY, "Kafka cannot serve the topic %s: %s", name.text,
                          rd_kafka_err2str(code));

@@ -2,9 +2,10 @@
 #ifndef WORKER_KAFKA_CLIENT_H
 #define WORKER_KAFKA_CLIENT_H
 
+#include <librdkafka/rdkafka.h>
+
 #include "core/base/error.h"
 #include "core/base/slice.h"
-#include <librdkafka/rdkafka.h>
 
 /* Arrays of these end with {0}. */
 struct kafka_property {
@@ -24,7 +25,7 @@ struct kafka_settings {
 
 struct kafka_plan {
     rd_kafka_type_t type;
-    /* Beside what every client of the type has. A producer is idempotent, waits for all replicas and
+    /* Beside, or in place of, what every client of the type has. A producer is idempotent, waits for all replicas and
      * partitions as Java does. A consumer reads committed messages, and never commits or resets by itself. */
     const struct kafka_property *settings;
     /* Any of these may be NULL. They are called from rd_kafka_poll, flush or consumer_poll. */
@@ -49,7 +50,7 @@ MUST_CHECK bool kafka_partitions(struct kafka *k, const char *topic, int timeout
                                  struct error *err);
 
 /* Explains a failed operation on a topic as ERROR_RETRY, naming a missing topic, a denied ACL, or why
- * the last connection failed. Returns false. */
+ * the last connection failed. It may serve a producer's delivery reports. Returns false. */
 bool kafka_explain(struct kafka *k, const char *topic, rd_kafka_resp_err_t code, struct error *err);
 
 #endif

@@ -1,18 +1,26 @@
 #include "worker/kafka/producer.h"
 
+#include <stdatomic.h>
+
 #include "core/base/mem.h"
 
 struct producer {
     struct kafka *client;
     struct producer_options options;
-    rd_kafka_resp_err_t failure;
+    _Atomic rd_kafka_resp_err_t failure;
 };
+
+static void note_failure(struct producer *p, rd_kafka_resp_err_t code)
+{
+    rd_kafka_resp_err_t none = RD_KAFKA_RESP_ERR_NO_ERROR;
+    if (code)
+        atomic_compare_exchange_strong(&p->failure, &none, code);
+}
 
 static void on_delivery(void *context, const rd_kafka_message_t *message)
 {
     struct producer *p = context;
-    if (!p->failure)
-        p->failure = message->err;
+    note_failure(p, message->err);
     if (p->options.delivered)
         p->options.delivered(p->options.context, message);
 }
@@ -64,9 +72,13 @@ rd_kafka_resp_err_t producer_send(struct producer *p, const struct producer_reco
     }
     if (code && r->headers)
         rd_kafka_headers_destroy(r->headers);
-    if (!p->failure)
-        p->failure = code;
+    note_failure(p, code);
     return code;
+}
+
+void producer_poll(struct producer *p, int timeout_ms)
+{
+    rd_kafka_poll(kafka_handle(p->client), timeout_ms);
 }
 
 bool producer_wait(struct producer *p, int timeout_ms)

@@ -1,4 +1,5 @@
-/* worker/kafka/producer.h: the Kafka producer of every command and service. Not thread-safe. */
+/* worker/kafka/producer.h: the Kafka producer of every command and service. Threads may send while another
+ * polls, if the `delivered` callback is thread-safe. */
 #ifndef WORKER_KAFKA_PRODUCER_H
 #define WORKER_KAFKA_PRODUCER_H
 
@@ -6,7 +7,7 @@
 
 struct producer_options {
     const struct kafka_property *properties; /* Beside those of every producer. May be NULL. */
-    /* Gets each delivery report, from any call below. May be NULL. */
+    /* Gets each delivery report, from any call below or kafka_explain. May be NULL. */
     void (*delivered)(void *context, const rd_kafka_message_t *message);
     void *context;
 };
@@ -31,6 +32,8 @@ struct kafka *producer_client(const struct producer *p);
 /* Queues a copy of the record, waiting while the queue is full, and takes its headers whatever happens. A
  * record that fails here gets no delivery report. */
 rd_kafka_resp_err_t producer_send(struct producer *p, const struct producer_record *record);
+/* Serves delivery reports, waiting so long for the first. */
+void producer_poll(struct producer *p, int timeout_ms);
 /* Serves delivery reports. True once nothing is undelivered; -1 waits for that. */
 bool producer_wait(struct producer *p, int timeout_ms);
 /* The first failure of a send or a delivery since producer_clear_failure, or 0. */
