@@ -5,7 +5,7 @@
 
 enum {
     MAX_STEPS = 2 * EVENT_MAX_BYTES,
-    MAX_PASSED_DEPTH = 1000000,
+    MAX_FIND_END_DEPTH = 1000000,
 };
 
 bool cursor_malformed(struct cursor *c, const char *format, ...)
@@ -32,13 +32,13 @@ bool cursor_varint(struct cursor *c, int64_t *value)
             return true;
         }
     }
-    c->starved = true;
+    c->truncated = true;
     return cursor_malformed(c, "the data ends early");
 }
 
 bool cursor_bad_length(struct cursor *c, int64_t len)
 {
-    c->starved = len > 0;
+    c->truncated = len > 0;
     if (len > EVENT_MAX_BYTES)
         return error_reject(c->err, REJECT_TOO_LARGE,
                             "a value claims %lld bytes; the limit of an event is %d", (long long)len,
@@ -105,7 +105,7 @@ static bool skip_items(struct cursor *c, const struct plan_type *type)
             return true;
         if ((type->kind == PLAN_MAP && !cursor_bytes(c, &key)) || !cursor_skip(c, type->items))
             return false;
-        if (type->kind == PLAN_ARRAY && type->items->hollow)
+        if (type->kind == PLAN_ARRAY && type->items->zero_size)
             blocks.left = 0;
     }
     return false;
@@ -129,7 +129,7 @@ bool cursor_skip(struct cursor *c, const struct plan_type *type)
     type = cursor_resolve(c, type);
     if (!type)
         return false;
-    if (type->hollow)
+    if (type->zero_size)
         return check_depth(c, type->depth);
     switch (type->kind) {
     case PLAN_BOOLEAN:
@@ -155,7 +155,7 @@ bool cursor_skip(struct cursor *c, const struct plan_type *type)
 }
 /* NOLINTEND(misc-no-recursion) */
 
-/* A record, array or map that cursor_pass is inside. */
+/* A record, array or map that cursor_find_end is inside. */
 struct frame {
     const struct plan_type *type;
     uint64_t left; /* Fields of the record, or items of the block. */
@@ -180,21 +180,21 @@ static bool advance(struct cursor *c, struct frame *f, const struct plan_type **
             return true;
         f->left = count < 0 ? -(uint64_t)count : (uint64_t)count;
     }
-    f->left = type->kind == PLAN_ARRAY && type->items->hollow ? 0 : f->left - 1;
+    f->left = type->kind == PLAN_ARRAY && type->items->zero_size ? 0 : f->left - 1;
     *next = type->items;
     return type->kind == PLAN_ARRAY || cursor_bytes(c, &key);
 }
 
-bool cursor_pass(struct cursor *c, const struct plan_type *type)
+bool cursor_find_end(struct cursor *c, const struct plan_type *type)
 {
     VEC(struct frame) stack = {0};
     bool ok = true;
     while (ok && type) {
         type = cursor_resolve(c, type);
-        ok = type && ++c->steps <= MAX_STEPS && stack.count < MAX_PASSED_DEPTH;
-        if (ok && !type->hollow && plan_is_nested(type))
+        ok = type && ++c->steps <= MAX_STEPS && stack.count < MAX_FIND_END_DEPTH;
+        if (ok && !type->zero_size && plan_is_nested(type))
             VEC_PUSH(stack, (struct frame){type, type->count});
-        else if (ok && !type->hollow)
+        else if (ok && !type->zero_size)
             ok = cursor_skip(c, type);
         type = NULL;
         while (ok && !type && stack.count > 0) {

@@ -13,8 +13,8 @@ enum {
 struct cursor {
     const char *start, *at, *end;
     uint32_t depth;
-    uint64_t steps; /* Record fields passed, which a schema can make far more than the bytes. */
-    bool starved;   /* It failed for want of bytes. */
+    uint64_t steps; /* Record fields visited. Zero-size fields can outnumber the bytes, so this is bounded. */
+    bool truncated; /* The failure was that the input ended. */
     struct error *err;
 };
 
@@ -102,9 +102,9 @@ static inline const struct plan_type *cursor_resolve(struct cursor *c, const str
 MUST_CHECK bool cursor_enter(struct cursor *c, const struct plan_type *type);
 /* Sets *more to whether another item follows. */
 MUST_CHECK bool cursor_next(struct cursor *c, struct blocks *b, bool *more);
-/* Checks and passes one value. */
+/* Checks and skips one value. */
 MUST_CHECK bool cursor_skip(struct cursor *c, const struct plan_type *type);
 /* Finds the end of a value that may break the limits on items and depth. Its time and memory are bounded. */
-MUST_CHECK bool cursor_pass(struct cursor *c, const struct plan_type *type);
+MUST_CHECK bool cursor_find_end(struct cursor *c, const struct plan_type *type);
 
 #endif

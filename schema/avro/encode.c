@@ -1,10 +1,12 @@
 #include "schema/avro/encode.h"
 
 #include <assert.h>
+#include <jansson.h>
+#include <pthread.h>
 
 #include "core/base/embed.h"
 #include "core/base/text.h"
-#include "schema/avro/cursor.h"
+#include "schema/avro/plan.h"
 #include "schema/json/scan.h"
 
 EMBED(event_avsc, "schema/thought_event.avsc");
@@ -17,14 +19,35 @@ struct slice builtin_schema(enum builtin which)
     return texts[which];
 }
 
+static const struct plan *builtin_plans[BUILTIN_COUNT];
+
+static void compile_builtins(void)
+{
+    static struct arena arena;
+    for (enum builtin which = 0; which < BUILTIN_COUNT; which++) {
+        struct error err;
+        struct slice text = builtin_schema(which);
+        builtin_plans[which] = plan_compile((struct slices){&text, 1}, &arena, &err);
+        assert(builtin_plans[which]);
+    }
+}
+
+static const struct plan *builtin_plan(enum builtin which)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, compile_builtins);
+    return builtin_plans[which];
+}
+
 uint64_t builtin_fingerprint(enum builtin which)
 {
-    SCOPED_ARENA(arena);
-    struct error err;
-    struct slice text = builtin_schema(which);
-    const struct plan *plan = plan_compile((struct slices){&text, 1}, &arena, &err);
-    assert(plan);
-    return plan->fingerprint;
+    return builtin_plan(which)->fingerprint;
+}
+
+enum builtin builtin_for_event(const struct event *e)
+{
+    (void)e;
+    return BUILTIN_EVENT;
 }
 
 void encode_single_object_header(struct buf *out, uint64_t fingerprint)
@@ -55,12 +78,6 @@ void encode_string(struct buf *out, struct slice text)
     buf_add(out, text);
 }
 
-static void add_hash(struct buf *out, const struct hash *h)
-{
-    encode_long(out, HASH_HEX_SIZE);
-    hash_add_hex(out, h);
-}
-
 static void add_list(struct buf *out, struct slices list)
 {
     if (list.count)
@@ -86,7 +103,7 @@ static void optional_text(struct buf *out, bool wanted, struct slice text)
 static void optional_hash(struct buf *out, bool wanted, const struct hash *h)
 {
     if (branch(out, wanted))
-        add_hash(out, h);
+        encode_string(out, slice_of(hash_hex(h).text));
 }
 
 static void optional_list(struct buf *out, bool wanted, struct slices list)
@@ -122,7 +139,7 @@ bool encode_event(struct buf *out, const struct event *e)
 {
     bool record = e->kind == EVENT_RECORD, rule = e->kind == EVENT_RULE, start = e->kind == EVENT_START;
     bool withheld = e->has_digest && !e->content.ptr;
-    /* An event that was just within the limit has no room for what a reader fills in anyway. */
+    /* A very large event leaves out its defaults, which could take it past the limit of bytes. */
     bool tight = e->content.len + e->attributes.len > EVENT_MAX_BYTES / 2;
     optional_text(out, true, slice_of(event_kind_name(e->kind)));
     optional_text(out, true, e->session_id);
@@ -151,4 +168,42 @@ bool encode_event(struct buf *out, const struct event *e)
         encode_long(out, e->expected_records);
     optional_list(out, e->kind == EVENT_FINALIZE, e->refs);
     return text_is_utf8(e->content);
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): the schema bounds the depth. */
+static bool add_value(struct buf *out, const struct plan_type *type, const json_t *json)
+{
+    bool ok = true;
+    switch (type->kind) {
+    case PLAN_RECORD:
+        for (const struct plan_member *m = type->members; ok && m < type->members + type->count; m++)
+            ok = add_value(out, m->type, json_object_getn(json, m->name.ptr, m->name.len));
+        return ok && json_object_size(json) == type->count;
+    case PLAN_ARRAY:
+        if (json_array_size(json))
+            encode_long(out, (int64_t)json_array_size(json));
+        for (size_t i = 0; ok && i < json_array_size(json); i++)
+            ok = add_value(out, type->items, json_array_get(json, i));
+        encode_long(out, 0);
+        return ok && json_is_array(json);
+    case PLAN_UNION:
+        return !branch(out, !json_is_null(json)) || add_value(out, type->members[1].type, json);
+    case PLAN_STRING:
+        encode_string(out, (struct slice){json_string_value(json), json_string_length(json)});
+        return json_is_string(json);
+    case PLAN_BOOLEAN:
+        buf_char(out, json_is_true(json));
+        return json_is_boolean(json);
+    default:
+        encode_long(out, json_integer_value(json));
+        return json_is_integer(json);
+    }
+}
+
+bool encode_output(struct buf *out, enum builtin which, struct slice json, struct error *err)
+{
+    json_t *tree = json_loadb(json.ptr, json.len, 0, NULL);
+    bool ok = add_value(out, builtin_plan(which)->root, tree);
+    json_decref(tree);
+    return ok || error_set(err, ERROR_FATAL, "an output does not fit its Avro schema");
 }

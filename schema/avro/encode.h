@@ -1,6 +1,7 @@
-/* schema/avro/encode.h: the built-in Avro schemas, their framings, and events written in theirs
- * (docs/events.md).
- */
+/* schema/avro/encode.h: the built-in Avro schemas, their framings, and the one Avro writer (docs/sending.md).
+ *
+ * It is not Avro C's because that took 2.9 microseconds for a record of 512 bytes where this takes 0.3, and
+ * `send` and `ingest` write one for every event. The tests hold it against Avro C and Apache's Python. */
 #ifndef SCHEMA_AVRO_ENCODE_H
 #define SCHEMA_AVRO_ENCODE_H
 
@@ -22,8 +23,9 @@ enum builtin {
 
 /* The text of the .avsc file. */
 struct slice builtin_schema(enum builtin which);
-/* Compiles the schema to find it, so keep the result. */
 uint64_t builtin_fingerprint(enum builtin which);
+/* The schema that encode_event writes this event in. */
+enum builtin builtin_for_event(const struct event *e);
 
 /* Each appends what goes before a datum. */
 void encode_single_object_header(struct buf *out, uint64_t fingerprint);
@@ -35,5 +37,9 @@ void encode_string(struct buf *out, struct slice text);
 /* Appends a datum that reads back with the same leaf. False, with part of it written, if its prose
  * has a lone surrogate, which only JSON can carry. */
 bool encode_event(struct buf *out, const struct event *e);
+
+/* Appends the datum of an advisory or seal, given as JSON. Fields are matched by name, so the two forms
+ * cannot drift apart unnoticed: ERROR_FATAL unless the JSON has exactly the schema's fields and types. */
+MUST_CHECK bool encode_output(struct buf *out, enum builtin which, struct slice json, struct error *err);
 
 #endif

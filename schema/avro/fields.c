@@ -5,28 +5,28 @@
 
 #include "core/base/text.h"
 
-static bool take_digits(struct raw_event *d, struct cursor *c, struct slice *text)
+static bool take_digits(struct raw_event *raw, struct cursor *c, struct slice *text)
 {
     int64_t number;
     char digits[24];
     if (!cursor_long(c, &number))
         return false;
     (void)snprintf(digits, sizeof digits, "%" PRId64, number);
-    *text = arena_copy(d->arena, slice_of(digits));
+    *text = arena_copy(raw->arena, slice_of(digits));
     return true;
 }
 
-static bool take_symbol(struct raw_event *d, struct cursor *c, const struct plan_type *type,
+static bool take_symbol(struct raw_event *raw, struct cursor *c, const struct plan_type *type,
                         struct slice *text)
 {
     const struct plan_member *symbol = cursor_member(c, type);
     if (symbol)
-        *text = arena_copy(d->arena, symbol->name);
+        *text = arena_copy(raw->arena, symbol->name);
     return symbol != NULL;
 }
 
 /* Takes a value of any type but a union, without keeping what a record, array or map holds. */
-static bool take_flat(struct raw_event *d, struct cursor *c, const struct plan_type *type, struct value *v)
+static bool take_flat(struct raw_event *raw, struct cursor *c, const struct plan_type *type, struct value *v)
 {
     bool zero = cursor_left(c) > 0 && *c->at == 0;
     *v = (struct value){.shape = SHAPE_TEXT};
@@ -38,9 +38,9 @@ static bool take_flat(struct raw_event *d, struct cursor *c, const struct plan_t
         return cursor_fixed(c, (int64_t)type->count, &v->text);
     case PLAN_INT:
     case PLAN_LONG:
-        return take_digits(d, c, &v->text);
+        return take_digits(raw, c, &v->text);
     case PLAN_ENUM:
-        return take_symbol(d, c, type, &v->text);
+        return take_symbol(raw, c, type, &v->text);
     case PLAN_BOOLEAN:
         v->text = zero ? SLICE("false") : SLICE("true");
         break;
@@ -57,13 +57,14 @@ static bool take_flat(struct raw_event *d, struct cursor *c, const struct plan_t
     return cursor_skip(c, type);
 }
 
-static bool take_item(struct raw_event *d, struct cursor *c, const struct plan_type *type, struct value *v)
+static bool take_item(struct raw_event *raw, struct cursor *c, const struct plan_type *type, struct value *v)
 {
     type = cursor_resolve(c, type);
-    return type && take_flat(d, c, type, v);
+    return type && take_flat(raw, c, type, v);
 }
 
-static bool take_blocks(struct raw_event *d, struct cursor *c, const struct plan_type *type, struct value *v)
+static bool take_blocks(struct raw_event *raw, struct cursor *c, const struct plan_type *type,
+                        struct value *v)
 {
     struct blocks blocks = {0};
     struct slice key = {0};
@@ -72,38 +73,39 @@ static bool take_blocks(struct raw_event *d, struct cursor *c, const struct plan
     while (cursor_next(c, &blocks, &more)) {
         if (!more)
             return true;
-        if ((type->kind == PLAN_MAP && !cursor_bytes(c, &key)) || !take_item(d, c, type->items, &item))
+        if ((type->kind == PLAN_MAP && !cursor_bytes(c, &key)) || !take_item(raw, c, type->items, &item))
             return false;
         if (type->kind == PLAN_MAP)
-            raw_event_add_pair(d, v, key, &item);
+            raw_event_add_pair(raw, v, key, &item);
         else
-            raw_event_add_item(d, v, &item);
+            raw_event_add_item(raw, v, &item);
     }
     return false;
 }
 
 /* A record is read as the object that it would be in JSON. */
-static bool take_nested(struct raw_event *d, struct cursor *c, const struct plan_type *type, struct value *v)
+static bool take_nested(struct raw_event *raw, struct cursor *c, const struct plan_type *type,
+                        struct value *v)
 {
     *v = (struct value){.shape = type->kind == PLAN_ARRAY ? SHAPE_LIST : SHAPE_MAP};
-    if (!cursor_enter(c, type) || (type->kind != PLAN_RECORD && !take_blocks(d, c, type, v)))
+    if (!cursor_enter(c, type) || (type->kind != PLAN_RECORD && !take_blocks(raw, c, type, v)))
         return false;
     for (size_t i = 0; i < type->count; i++) {
         struct value item;
-        if (!take_item(d, c, type->members[i].type, &item))
+        if (!take_item(raw, c, type->members[i].type, &item))
             return false;
-        raw_event_add_pair(d, v, arena_copy(d->arena, type->members[i].name), &item);
+        raw_event_add_pair(raw, v, arena_copy(raw->arena, type->members[i].name), &item);
     }
     c->depth--;
-    raw_event_close(d, v);
+    raw_event_close(raw, v);
     return true;
 }
 
-static inline bool take_field(struct raw_event *d, struct cursor *c, const struct plan_member *member)
+static inline bool take_field(struct raw_event *raw, struct cursor *c, const struct plan_member *member)
 {
-    if (raw_event_ignores(d, member->field)) {
+    if (raw_event_ignores(raw, member->field)) {
         if (member->field == FIELD_UNKNOWN)
-            raw_event_note_unknown(d, member->name);
+            raw_event_note_unknown(raw, member->name);
         return cursor_skip(c, member->type);
     }
     const struct plan_type *type = cursor_resolve(c, member->type);
@@ -115,19 +117,19 @@ static inline bool take_field(struct raw_event *d, struct cursor *c, const struc
         struct slice text;
         if (!cursor_bytes(c, &text))
             return false;
-        raw_event_set_text(d, member->field, text);
+        raw_event_set_text(raw, member->field, text);
         return true;
     }
     struct value v;
-    bool ok = plan_is_nested(type) ? take_nested(d, c, type, &v) : take_flat(d, c, type, &v);
+    bool ok = plan_is_nested(type) ? take_nested(raw, c, type, &v) : take_flat(raw, c, type, &v);
     if (ok)
-        raw_event_set(d, member->field, &v);
+        raw_event_set(raw, member->field, &v);
     return ok;
 }
 
-bool datum_read_fields(struct raw_event *d, const struct plan *plan, struct cursor *c, struct arena *arena)
+bool datum_read_fields(struct raw_event *raw, const struct plan *plan, struct cursor *c, struct arena *arena)
 {
-    raw_event_begin(d, arena, true);
+    raw_event_begin(raw, arena, true);
     const struct plan_type *record = cursor_resolve(c, plan->root);
     if (!record)
         return false;
@@ -137,7 +139,7 @@ bool datum_read_fields(struct raw_event *d, const struct plan *plan, struct curs
         return false;
     for (size_t i = 0; i < record->count; i++) {
         const struct plan_member *member = &record->members[i];
-        if (!take_field(d, c, member))
+        if (!take_field(raw, c, member))
             return error_prefix(c->err, "%s",
                                 member->field == FIELD_UNKNOWN ? text_quote(member->name).text
                                                                : field_name(member->field));

@@ -7,7 +7,7 @@
 
 /* Begins the raw event and fills it from the datum at the cursor, which is a record or a union's branch that
  * is one. Its values point into the cursor's bytes and `arena`, never into the plan. */
-MUST_CHECK bool datum_read_fields(struct raw_event *d, const struct plan *plan, struct cursor *c,
+MUST_CHECK bool datum_read_fields(struct raw_event *raw, const struct plan *plan, struct cursor *c,
                                   struct arena *arena);
 
 #endif

@@ -5,6 +5,7 @@
 #include "core/base/canonical_json.h"
 #include "core/base/text.h"
 #include "core/session/event.h"
+#include "schema/json/scan.h"
 
 enum {
     SCHEMA_MAX_DEPTH = 512,
@@ -48,7 +49,7 @@ static enum plan_kind kind_of(struct slice name)
 static struct plan_type *new_type(struct compiler *c, enum plan_kind kind)
 {
     struct plan_type *type = arena_alloc(c->arena, 1, sizeof *type);
-    *type = (struct plan_type){.kind = kind, .hollow = kind == PLAN_NULL};
+    *type = (struct plan_type){.kind = kind, .zero_size = kind == PLAN_NULL};
     return type;
 }
 
@@ -117,7 +118,7 @@ static const struct plan_type *compile_record(struct compiler *c, struct plan_ty
     if (!json_is_array(list))
         return FAIL(c, "a record has no \"fields\"");
     struct plan_member *fields = new_members(c, type, list);
-    bool hollow = true;
+    bool zero_size = true;
     uint32_t depth = 0;
     canonical_open(&c->canonical, "fields", '[');
     for (size_t i = 0; i < type->count; i++) {
@@ -133,12 +134,12 @@ static const struct plan_type *compile_record(struct compiler *c, struct plan_ty
             return NULL;
         buf_char(&c->canonical, '}');
         fields[i] = (struct plan_member){name, inner, field_find(name)};
-        hollow = hollow && inner->hollow;
+        zero_size = zero_size && inner->zero_size;
         depth = inner->depth > depth ? inner->depth : depth;
     }
     buf_char(&c->canonical, ']');
-    /* Set last, so that a record that holds itself is not hollow. */
-    type->hollow = hollow;
+    /* Set last, so that a record that holds itself does not count as zero-size. */
+    type->zero_size = zero_size;
     type->depth = depth + 1;
     return type;
 }
@@ -167,7 +168,7 @@ static const struct plan_type *compile_fixed(struct compiler *c, struct plan_typ
     else if (!text_to_int(string_of(size), &count) || count < 0 || count > INT32_MAX)
         return FAIL(c, "a fixed has no valid \"size\"");
     type->count = (size_t)count;
-    type->hollow = count == 0;
+    type->zero_size = count == 0;
     canonical_int(&c->canonical, "size", count);
     return type;
 }
@@ -244,8 +245,7 @@ static const struct plan_type *compile(struct compiler *c, const json_t *schema,
 
 static const struct plan_type *compile_text(struct compiler *c, struct slice text)
 {
-    if (slice_starts(text, SLICE("\xef\xbb\xbf")))
-        text = slice_from(text, 3);
+    text = scan_without_bom(text);
     /* A default may hold NUL, or an integer that overflows. */
     json_error_t why;
     json_t *schema = json_loadb(text.len ? text.ptr : "", text.len,

@@ -38,8 +38,8 @@ struct plan_member {
 /* Named types make this a graph, which may have cycles. */
 struct plan_type {
     enum plan_kind kind;
-    bool hollow;    /* Its values take no bytes, so that no length of input bounds how many there are. */
-    uint32_t depth; /* How deep a hollow value is nested. */
+    bool zero_size; /* Its values take no bytes, so the length of the input does not bound their number. */
+    uint32_t depth; /* Nesting depth of a zero-size value. */
     size_t count;   /* Of the members, or of a fixed's bytes. */
     const struct plan_member *members;
     const struct plan_type *items; /* Of an array or map. */

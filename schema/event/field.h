@@ -1,4 +1,4 @@
-/* schema/event/field.h: the names of an event's fields, and the spellings that match them (docs/events.md).
+/* schema/event/field.h: the names of an event's fields, and the spellings that match them (docs/sending.md).
  */
 #ifndef SCHEMA_EVENT_FIELD_H
 #define SCHEMA_EVENT_FIELD_H
@@ -20,6 +20,7 @@
     X(FIELD_PREV_HASH, "prev_hash", "prevhash")                                                              \
     X(FIELD_HASH, "hash", "hash")                                                                            \
     X(FIELD_REFS, "refs", "refs")                                                                            \
+    X(FIELD_CITED_BY, "cited_by", "citedby")                                                                 \
     X(FIELD_CLAIM, "claim", "claim")                                                                         \
     X(FIELD_LAYER, "layer", "layer")                                                                         \
     X(FIELD_ATTRIBUTES, "attributes", "attributes")                                                          \

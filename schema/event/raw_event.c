@@ -1,5 +1,6 @@
 #include "schema/event/raw_event.h"
 
+#include <assert.h>
 #include <stdio.h>
 
 #include "core/base/text.h"
@@ -10,17 +11,17 @@ enum {
     UNKNOWN_MAX_BYTES = 128,
 };
 
-void raw_event_free(struct raw_event *d)
+void raw_event_free(struct raw_event *raw)
 {
-    free(d->items.items);
-    buf_free(&d->scratch);
-    free(d->unknown.items);
-    table_free(&d->unknown_by_name);
-    arena_free(&d->unknown_names);
-    *d = (struct raw_event){0};
+    free(raw->items.items);
+    buf_free(&raw->scratch);
+    free(raw->unknown.items);
+    table_free(&raw->unknown_by_name);
+    arena_free(&raw->unknown_names);
+    *raw = (struct raw_event){0};
 }
 
-void raw_event_add_item(struct raw_event *d, struct value *whole, const struct value *item)
+void raw_event_add_item(struct raw_event *raw, struct value *whole, const struct value *item)
 {
     struct slice text = {0};
     if (item->shape == SHAPE_TEXT)
@@ -29,44 +30,46 @@ void raw_event_add_item(struct raw_event *d, struct value *whole, const struct v
         text = SLICE("");
     else if (whole->stray == SHAPE_NULL)
         whole->stray = item->shape;
-    VEC_PUSH(d->items, text);
+    VEC_PUSH(raw->items, text);
 }
 
-void raw_event_add_pair(struct raw_event *d, struct value *whole, struct slice key, const struct value *item)
+void raw_event_add_pair(struct raw_event *raw, struct value *whole, struct slice key,
+                        const struct value *item)
 {
-    VEC_PUSH(d->items, key);
-    raw_event_add_item(d, whole, item);
+    VEC_PUSH(raw->items, key);
+    raw_event_add_item(raw, whole, item);
 }
 
-void raw_event_close(struct raw_event *d, struct value *whole)
+void raw_event_close(struct raw_event *raw, struct value *whole)
 {
-    size_t count = d->items.count;
-    d->items.count = 0;
+    size_t count = raw->items.count;
+    assert(whole->shape == SHAPE_LIST || (whole->shape == SHAPE_MAP && count % 2 == 0));
+    raw->items.count = 0;
     if (count == 0) {
         whole->shape = SHAPE_EMPTY;
         return;
     }
-    struct slice *items = arena_alloc(d->arena, count, sizeof *items);
-    memcpy(items, d->items.items, count * sizeof *items);
+    struct slice *items = arena_alloc(raw->arena, count, sizeof *items);
+    memcpy(items, raw->items.items, count * sizeof *items);
     whole->items = (struct slices){items, count};
 }
 
-void raw_event_note_unknown(struct raw_event *d, struct slice name)
+void raw_event_note_unknown(struct raw_event *raw, struct slice name)
 {
-    if (!d->warn || d->unknown.count == UNKNOWN_MAX_NAMES)
+    if (!raw->warn || raw->unknown.count == UNKNOWN_MAX_NAMES)
         return;
     if (name.len > UNKNOWN_MAX_BYTES)
         name.len = UNKNOWN_MAX_BYTES;
     uint64_t hash = table_hash(0, name);
     uint32_t item;
-    for (struct table_probe p = table_probe(&d->unknown_by_name, hash); table_next(&p, &item);)
-        if (slice_equal(d->unknown.items[item], name))
+    for (struct table_probe p = table_probe(&raw->unknown_by_name, hash); table_next(&p, &item);)
+        if (slice_equal(raw->unknown.items[item], name))
             return;
-    table_add(&d->unknown_by_name, hash, (uint32_t)d->unknown.count);
-    VEC_PUSH(d->unknown, arena_copy(&d->unknown_names, name));
+    table_add(&raw->unknown_by_name, hash, (uint32_t)raw->unknown.count);
+    VEC_PUSH(raw->unknown, arena_copy(&raw->unknown_names, name));
 
     char message[256];
     (void)snprintf(message, sizeof message, "ignoring the unknown field %s%s", text_quote(name).text,
-                   d->unknown.count == UNKNOWN_MAX_NAMES ? ", and any further ones without a warning" : "");
-    d->warn(message);
+                   raw->unknown.count == UNKNOWN_MAX_NAMES ? ", and any further ones without a warning" : "");
+    raw->warn(message);
 }

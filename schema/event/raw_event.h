@@ -24,7 +24,7 @@ enum shape {
 
 struct value {
     enum shape shape;
-    enum shape stray; /* Of the first item of a list or map that is no text, else SHAPE_NULL. */
+    enum shape stray; /* The shape of the first item that is not text, or SHAPE_NULL. */
     bool plain;       /* The text is known to be printable ASCII. */
     union {
         struct slice text;
@@ -36,8 +36,9 @@ struct value {
 struct raw_event {
     uint32_t given, twice; /* A bit for each field. Only the values of the given ones mean anything. */
     struct value values[FIELD_COUNT];
-    bool unchecked;      /* The texts are raw bytes; otherwise they are known to be WTF-8. */
-    struct arena *arena; /* Of the event being read. */
+    bool unchecked;          /* The texts are raw bytes; otherwise they are known to be WTF-8. */
+    struct arena *arena;     /* Of the event being read. */
+    const char *new_reading; /* Why release 1.0 read this input in another way, or NULL. */
 
     VEC(struct slice) items;
     struct buf scratch;
@@ -48,44 +49,45 @@ struct raw_event {
     struct arena unknown_names;
 };
 
-void raw_event_free(struct raw_event *d);
+void raw_event_free(struct raw_event *raw);
 
-static inline void raw_event_begin(struct raw_event *d, struct arena *arena, bool unchecked)
+static inline void raw_event_begin(struct raw_event *raw, struct arena *arena, bool unchecked)
 {
-    d->given = d->twice = 0;
-    d->items.count = 0;
-    d->arena = arena;
-    d->unchecked = unchecked;
+    raw->given = raw->twice = 0;
+    raw->items.count = 0;
+    raw->new_reading = NULL;
+    raw->arena = arena;
+    raw->unchecked = unchecked;
 }
 
-static inline bool raw_event_has(const struct raw_event *d, enum field field)
+static inline bool raw_event_has(const struct raw_event *raw, enum field field)
 {
-    return d->given >> field & 1;
+    return raw->given >> field & 1;
 }
 
 /* True if another value for the field can change nothing, so that a reader need not keep it. */
-static inline bool raw_event_ignores(const struct raw_event *d, enum field field)
+static inline bool raw_event_ignores(const struct raw_event *raw, enum field field)
 {
-    return field == FIELD_UNKNOWN || d->twice >> field & 1;
+    return field == FIELD_UNKNOWN || raw->twice >> field & 1;
 }
 
-static inline struct value *raw_event_give(struct raw_event *d, enum field field)
+static inline struct value *raw_event_give(struct raw_event *raw, enum field field)
 {
-    d->twice |= d->given & 1U << field;
-    d->given |= 1U << field;
-    return &d->values[field];
+    raw->twice |= raw->given & 1U << field;
+    raw->given |= 1U << field;
+    return &raw->values[field];
 }
 
 /* Only content can be empty and still be given. */
-static inline bool text_counts(enum field field, struct slice text)
+static inline bool text_is_given(enum field field, struct slice text)
 {
     return text.len > 0 || field == FIELD_CONTENT;
 }
 
-static inline void raw_event_set(struct raw_event *d, enum field field, const struct value *v)
+static inline void raw_event_set(struct raw_event *raw, enum field field, const struct value *v)
 {
-    if (v->shape > SHAPE_TEXT || (v->shape == SHAPE_TEXT && text_counts(field, v->text)))
-        *raw_event_give(d, field) = *v;
+    if (v->shape > SHAPE_TEXT || (v->shape == SHAPE_TEXT && text_is_given(field, v->text)))
+        *raw_event_give(raw, field) = *v;
 }
 
 static inline struct value value_text(struct slice text)
@@ -93,12 +95,12 @@ static inline struct value value_text(struct slice text)
     return (struct value){.shape = text.ptr ? SHAPE_TEXT : SHAPE_NULL, .text = text};
 }
 
-static inline void raw_event_set_text(struct raw_event *d, enum field field, struct slice text)
+static inline void raw_event_set_text(struct raw_event *raw, enum field field, struct slice text)
 {
-    if (!text.ptr || !text_counts(field, text))
+    if (!text.ptr || !text_is_given(field, text))
         return;
     /* Member by member: copying a struct that was just built stalls the processor. */
-    struct value *v = raw_event_give(d, field);
+    struct value *v = raw_event_give(raw, field);
     v->shape = SHAPE_TEXT;
     v->stray = SHAPE_NULL;
     v->plain = false;
@@ -107,16 +109,17 @@ static inline void raw_event_set_text(struct raw_event *d, enum field field, str
 
 /* A list or map is gathered item by item into a value that starts as SHAPE_LIST or SHAPE_MAP, one at a time.
  * raw_event_close moves the items to the arena. */
-void raw_event_add_item(struct raw_event *d, struct value *whole, const struct value *item);
-void raw_event_add_pair(struct raw_event *d, struct value *whole, struct slice key, const struct value *item);
-void raw_event_close(struct raw_event *d, struct value *whole);
+void raw_event_add_item(struct raw_event *raw, struct value *whole, const struct value *item);
+void raw_event_add_pair(struct raw_event *raw, struct value *whole, struct slice key,
+                        const struct value *item);
+void raw_event_close(struct raw_event *raw, struct value *whole);
 
 /* Warns of an unknown field, once for each name. */
-void raw_event_note_unknown(struct raw_event *d, struct slice name);
+void raw_event_note_unknown(struct raw_event *raw, struct slice name);
 
 /* Validates the fields, fills in the defaults and computes the hashes. `session` stands in for a missing
  * session_id. On rejection, e->tenant and e->session_id are set if both are valid, and the rest is zero. */
-MUST_CHECK bool raw_event_finish(struct raw_event *d, struct slice session, struct event *e,
+MUST_CHECK bool raw_event_finish(struct raw_event *raw, struct slice session, struct event *e,
                                  struct error *err);
 
 #endif

@@ -2,6 +2,16 @@
 #ifndef SCHEMA_EVENT_READ_STEP_H
 #define SCHEMA_EVENT_READ_STEP_H
 
+#include <stddef.h>
+#include <stdint.h>
+
+/* Where something stands in a command's files. */
+struct place {
+    size_t file;
+    int64_t line; /* In an Avro container file, the record's number. */
+    size_t group; /* Goes up at each plain event and end of a file that follows the first span. */
+};
+
 enum step {
     STEP_END,
     STEP_FOUND,

@@ -1,4 +1,5 @@
-/* schema/event/validate.c: raw_event_finish, which holds every rule about an event's fields (docs/events.md).
+/* schema/event/validate.c: raw_event_finish, which holds every rule about an event's fields
+ * (docs/sending.md).
  */
 #include "schema/event/raw_event.h"
 
@@ -37,22 +38,22 @@ ALWAYS_INLINE bool check_label(struct slice text, bool plain, size_t reserved, s
            check_any_label(text, reserved, err);
 }
 
-static bool check_prose(const struct raw_event *d, struct slice text, struct error *err)
+static bool check_prose(const struct raw_event *raw, struct slice text, struct error *err)
 {
-    return !d->unchecked || text_is_utf8(text) || INVALID(err, "is not valid UTF-8");
+    return !raw->unchecked || text_is_utf8(text) || INVALID(err, "is not valid UTF-8");
 }
 
 /* Gives the message of a failed check its subject. */
-static bool about(const char *subject, struct error *err)
+static bool name_subject(const char *subject, struct error *err)
 {
     return error_reject(err, err->reject, "%s %s", subject, err->message);
 }
 
-static inline bool check_shape(const struct raw_event *d, enum field field, enum shape wanted,
+static inline bool check_shape(const struct raw_event *raw, enum field field, enum shape wanted,
                                struct error *err)
 {
-    const struct value *v = &d->values[field];
-    if (d->twice >> field & 1)
+    const struct value *v = &raw->values[field];
+    if (raw->twice >> field & 1)
         return INVALID(err, "%s is given twice", field_name(field));
     if (v->shape != wanted && !(wanted == SHAPE_LIST && v->shape == SHAPE_TEXT))
         return INVALID(err, "%s is %s, where %s is expected", field_name(field), shape_name(v->shape),
@@ -63,44 +64,44 @@ static inline bool check_shape(const struct raw_event *d, enum field field, enum
 }
 
 /* Each take_ function leaves *out alone if the field is absent. */
-ALWAYS_INLINE bool take_prefixed(const struct raw_event *d, enum field field, size_t reserved,
+ALWAYS_INLINE bool take_prefixed(const struct raw_event *raw, enum field field, size_t reserved,
                                  struct slice *out, struct error *err)
 {
-    if (!raw_event_has(d, field))
+    if (!raw_event_has(raw, field))
         return true;
-    const struct value *v = &d->values[field];
-    if (!check_shape(d, field, SHAPE_TEXT, err))
+    const struct value *v = &raw->values[field];
+    if (!check_shape(raw, field, SHAPE_TEXT, err))
         return false;
     if (!check_label(v->text, v->plain, reserved, err))
-        return about(field_name(field), err);
+        return name_subject(field_name(field), err);
     *out = v->text;
     return true;
 }
 
-ALWAYS_INLINE bool take_label(const struct raw_event *d, enum field field, struct slice *out,
+ALWAYS_INLINE bool take_label(const struct raw_event *raw, enum field field, struct slice *out,
                               struct error *err)
 {
-    return take_prefixed(d, field, 0, out, err);
+    return take_prefixed(raw, field, 0, out, err);
 }
 
-static bool require(const struct raw_event *d, enum field field, struct error *err)
+static bool require(const struct raw_event *raw, enum field field, struct error *err)
 {
-    return raw_event_has(d, field) || INVALID(err, "%s is missing or empty", field_name(field));
+    return raw_event_has(raw, field) || INVALID(err, "%s is missing or empty", field_name(field));
 }
 
-ALWAYS_INLINE bool take_required(const struct raw_event *d, enum field field, struct slice *out,
+ALWAYS_INLINE bool take_required(const struct raw_event *raw, enum field field, struct slice *out,
                                  struct error *err)
 {
-    return require(d, field, err) && take_label(d, field, out, err);
+    return require(raw, field, err) && take_label(raw, field, out, err);
 }
 
-static bool take_hash(const struct raw_event *d, enum field field, struct hash *out, struct error *err)
+static bool take_hash(const struct raw_event *raw, enum field field, struct hash *out, struct error *err)
 {
-    if (!raw_event_has(d, field))
+    if (!raw_event_has(raw, field))
         return true;
-    if (!check_shape(d, field, SHAPE_TEXT, err))
+    if (!check_shape(raw, field, SHAPE_TEXT, err))
         return false;
-    struct slice text = d->values[field].text;
+    struct slice text = raw->values[field].text;
     if (text.len != HASH_HEX_SIZE)
         return INVALID(err, "%s has %zu bytes, where 64 hex digits are expected", field_name(field),
                        text.len);
@@ -108,17 +109,17 @@ static bool take_hash(const struct raw_event *d, enum field field, struct hash *
            INVALID(err, "%s has a character that is no hex digit", field_name(field));
 }
 
-static bool take_list(const struct raw_event *d, enum field field, size_t reserved, struct slices *out,
+static bool take_list(const struct raw_event *raw, enum field field, size_t reserved, struct slices *out,
                       struct error *err)
 {
-    if (!raw_event_has(d, field))
+    if (!raw_event_has(raw, field))
         return true;
-    if (!check_shape(d, field, SHAPE_LIST, err))
+    if (!check_shape(raw, field, SHAPE_LIST, err))
         return false;
-    const struct value *v = &d->values[field];
+    const struct value *v = &raw->values[field];
     struct slices list = v->items;
     if (v->shape == SHAPE_TEXT) {
-        struct slice *only = arena_alloc(d->arena, 1, sizeof *only);
+        struct slice *only = arena_alloc(raw->arena, 1, sizeof *only);
         *only = v->text;
         list = (struct slices){only, 1};
     }
@@ -134,17 +135,17 @@ static bool take_list(const struct raw_event *d, enum field field, size_t reserv
 }
 
 /* Takes content or intent, or else the digest that stands for it. */
-static bool take_prose(const struct raw_event *d, enum field field, enum field digest, struct event *e,
+static bool take_prose(const struct raw_event *raw, enum field field, enum field digest, struct event *e,
                        struct error *err)
 {
-    if (!raw_event_has(d, field)) {
-        e->has_digest = raw_event_has(d, digest);
-        return take_hash(d, digest, &e->digest, err);
+    if (!raw_event_has(raw, field)) {
+        e->has_digest = raw_event_has(raw, digest);
+        return take_hash(raw, digest, &e->digest, err);
     }
-    if (!check_shape(d, field, SHAPE_TEXT, err))
+    if (!check_shape(raw, field, SHAPE_TEXT, err))
         return false;
-    e->content = d->values[field].text;
-    return check_prose(d, e->content, err) || about(field_name(field), err);
+    e->content = raw->values[field].text;
+    return check_prose(raw, e->content, err) || name_subject(field_name(field), err);
 }
 
 /* Sorts pairs by key. Most maps have a few, often in order already. */
@@ -158,70 +159,71 @@ static void sort_pairs(struct slice *pairs, size_t count)
     }
 }
 
-static bool take_attributes(struct raw_event *d, struct event *e, struct error *err)
+static bool take_attributes(struct raw_event *raw, struct event *e, struct error *err)
 {
-    if (!check_shape(d, FIELD_ATTRIBUTES, SHAPE_MAP, err))
+    if (!check_shape(raw, FIELD_ATTRIBUTES, SHAPE_MAP, err))
         return false;
-    struct slices given = d->values[FIELD_ATTRIBUTES].items;
+    struct slices given = raw->values[FIELD_ATTRIBUTES].items;
     if (given.count / 2 > EVENT_MAX_ITEMS)
         return error_reject(err, REJECT_TOO_LARGE, "attributes has %zu items; the limit is %d",
                             given.count / 2, EVENT_MAX_ITEMS);
-    d->items.count = 0;
+    raw->items.count = 0;
     for (size_t i = 0; i < given.count; i += 2) {
         if (given.items[i + 1].ptr) {
-            VEC_PUSH(d->items, given.items[i]);
-            VEC_PUSH(d->items, given.items[i + 1]);
+            VEC_PUSH(raw->items, given.items[i]);
+            VEC_PUSH(raw->items, given.items[i + 1]);
         }
     }
-    if (d->items.count == 0)
+    if (raw->items.count == 0)
         return true;
-    struct slice *pairs = d->items.items;
-    sort_pairs(pairs, d->items.count / 2);
+    struct slice *pairs = raw->items.items;
+    sort_pairs(pairs, raw->items.count / 2);
 
-    struct buf *json = &d->scratch;
+    struct buf *json = &raw->scratch;
     json->len = 0;
-    for (size_t i = 0; i < d->items.count; i += 2) {
+    for (size_t i = 0; i < raw->items.count; i += 2) {
         if (!check_label(pairs[i], false, 0, err))
-            return about("a key of attributes", err);
+            return name_subject("a key of attributes", err);
         if (i > 0 && slice_equal(pairs[i - 2], pairs[i]))
             return INVALID(err, "attributes has the key %s twice", text_quote(pairs[i]).text);
-        if (!check_prose(d, pairs[i + 1], err))
-            return about("a value of attributes", err);
+        if (!check_prose(raw, pairs[i + 1], err))
+            return name_subject("a value of attributes", err);
         buf_char(json, i == 0 ? '{' : ',');
         canonical_quote(json, pairs[i]);
         buf_char(json, ':');
         canonical_quote(json, pairs[i + 1]);
     }
     buf_char(json, '}');
-    e->attributes = arena_copy(d->arena, buf_slice(json));
+    e->attributes = arena_copy(raw->arena, buf_slice(json));
     return true;
 }
 
-static bool finish_record(struct raw_event *d, struct event *e, struct error *err)
+static bool finish_record(struct raw_event *raw, struct event *e, struct error *err)
 {
     e->layer = EVENT_DEFAULT;
-    if (!take_required(d, FIELD_ID, &e->id, err))
+    if (!take_required(raw, FIELD_ID, &e->id, err))
         return false;
     if (slice_starts(e->id, RULE_PREFIX) || slice_starts(e->id, CLAIM_PREFIX))
         return INVALID(err, "id %s starts with \"rule:\" or \"claim:\", which name rules and claims",
                        text_quote(e->id).text);
-    if (!take_required(d, FIELD_TYPE, &e->type, err) || !take_required(d, FIELD_TASK_ID, &e->task_id, err) ||
-        !take_required(d, FIELD_AGENT_ID, &e->agent_id, err) ||
-        !take_required(d, FIELD_TIMESTAMP, &e->timestamp, err) ||
-        !take_prose(d, FIELD_CONTENT, FIELD_DIGEST, e, err))
+    if (!take_required(raw, FIELD_TYPE, &e->type, err) ||
+        !take_required(raw, FIELD_TASK_ID, &e->task_id, err) ||
+        !take_required(raw, FIELD_AGENT_ID, &e->agent_id, err) ||
+        !take_required(raw, FIELD_TIMESTAMP, &e->timestamp, err) ||
+        !take_prose(raw, FIELD_CONTENT, FIELD_DIGEST, e, err))
         return false;
     if (!e->content.ptr && !e->has_digest)
         return INVALID(err, "content is missing, and no digest stands for it");
-    if (!take_hash(d, FIELD_PREV_HASH, &e->prev_hash, err) || !take_hash(d, FIELD_HASH, &e->hash, err) ||
-        !take_list(d, FIELD_REFS, 0, &e->refs, err) ||
-        !take_prefixed(d, FIELD_CLAIM, CLAIM_PREFIX.len, &e->claim, err) ||
-        !take_label(d, FIELD_LAYER, &e->layer, err) ||
-        (raw_event_has(d, FIELD_ATTRIBUTES) && !take_attributes(d, e, err)))
+    if (!take_hash(raw, FIELD_PREV_HASH, &e->prev_hash, err) || !take_hash(raw, FIELD_HASH, &e->hash, err) ||
+        !take_list(raw, FIELD_REFS, 0, &e->refs, err) ||
+        !take_prefixed(raw, FIELD_CLAIM, CLAIM_PREFIX.len, &e->claim, err) ||
+        !take_label(raw, FIELD_LAYER, &e->layer, err) ||
+        (raw_event_has(raw, FIELD_ATTRIBUTES) && !take_attributes(raw, e, err)))
         return false;
     if (e->attributes.ptr)
         return true;
-    e->has_attributes_digest = raw_event_has(d, FIELD_ATTRIBUTES_DIGEST);
-    return take_hash(d, FIELD_ATTRIBUTES_DIGEST, &e->attributes_digest, err);
+    e->has_attributes_digest = raw_event_has(raw, FIELD_ATTRIBUTES_DIGEST);
+    return take_hash(raw, FIELD_ATTRIBUTES_DIGEST, &e->attributes_digest, err);
 }
 
 static struct slice rule_id(struct arena *arena, struct slice name)
@@ -233,14 +235,14 @@ static struct slice rule_id(struct arena *arena, struct slice name)
     return (struct slice){id, RULE_PREFIX.len + name.len};
 }
 
-static bool finish_rule(const struct raw_event *d, struct event *e, struct error *err)
+static bool finish_rule(const struct raw_event *raw, struct event *e, struct error *err)
 {
     struct slice name = {0};
     struct slices rules = {0}, others = {0};
     e->layer = EVENT_DEFAULT;
-    if (!require(d, FIELD_NAME, err) || !take_prefixed(d, FIELD_NAME, RULE_PREFIX.len, &name, err) ||
-        !take_list(d, FIELD_DEPENDS_ON, RULE_PREFIX.len, &rules, err) ||
-        !take_list(d, FIELD_REFS, 0, &others, err) || !take_label(d, FIELD_LAYER, &e->layer, err))
+    if (!require(raw, FIELD_NAME, err) || !take_prefixed(raw, FIELD_NAME, RULE_PREFIX.len, &name, err) ||
+        !take_list(raw, FIELD_DEPENDS_ON, RULE_PREFIX.len, &rules, err) ||
+        !take_list(raw, FIELD_REFS, 0, &others, err) || !take_label(raw, FIELD_LAYER, &e->layer, err))
         return false;
     /* They become one list, which must read back from an export. */
     size_t count = rules.count + others.count;
@@ -248,21 +250,22 @@ static bool finish_rule(const struct raw_event *d, struct event *e, struct error
         return error_reject(err, REJECT_TOO_LARGE,
                             "depends_on and refs have %zu items in all; the limit is %d", count,
                             EVENT_MAX_ITEMS);
-    struct slice *refs = arena_alloc(d->arena, count, sizeof *refs);
+    struct slice *refs = arena_alloc(raw->arena, count, sizeof *refs);
     for (size_t i = 0; i < rules.count; i++)
-        refs[i] = rule_id(d->arena, rules.items[i]);
+        refs[i] = rule_id(raw->arena, rules.items[i]);
     for (size_t i = 0; i < others.count; i++)
         refs[rules.count + i] = others.items[i];
-    e->id = rule_id(d->arena, name);
+    e->id = rule_id(raw->arena, name);
     e->refs = (struct slices){refs, count};
     return true;
 }
 
-static bool finish_start(const struct raw_event *d, struct event *e, struct error *err)
+static bool finish_start(const struct raw_event *raw, struct event *e, struct error *err)
 {
-    return take_prose(d, FIELD_INTENT, FIELD_INTENT_DIGEST, e, err) &&
-           take_label(d, FIELD_TASK_ID, &e->task_id, err) && take_list(d, FIELD_PROFILE, 0, &e->refs, err) &&
-           take_label(d, FIELD_TIMESTAMP, &e->timestamp, err);
+    return take_prose(raw, FIELD_INTENT, FIELD_INTENT_DIGEST, e, err) &&
+           take_label(raw, FIELD_TASK_ID, &e->task_id, err) &&
+           take_list(raw, FIELD_PROFILE, 0, &e->refs, err) &&
+           take_label(raw, FIELD_TIMESTAMP, &e->timestamp, err);
 }
 
 /* Tools that keep every number as a double write 5 as 5.0. */
@@ -275,71 +278,71 @@ static struct slice without_zero_fraction(struct slice number)
                                                                      : number;
 }
 
-static bool finish_finalize(const struct raw_event *d, struct event *e, struct error *err)
+static bool finish_finalize(const struct raw_event *raw, struct event *e, struct error *err)
 {
-    if (raw_event_has(d, FIELD_EXPECTED_RECORDS)) {
-        if (!check_shape(d, FIELD_EXPECTED_RECORDS, SHAPE_TEXT, err))
+    if (raw_event_has(raw, FIELD_EXPECTED_RECORDS)) {
+        if (!check_shape(raw, FIELD_EXPECTED_RECORDS, SHAPE_TEXT, err))
             return false;
-        struct slice text = d->values[FIELD_EXPECTED_RECORDS].text;
+        struct slice text = raw->values[FIELD_EXPECTED_RECORDS].text;
         int64_t count;
         if (!text_to_int(without_zero_fraction(text), &count) || count < 1 || count > EVENT_MAX_EXPECTED)
             return INVALID(err, "expected_records is %s, where a whole number from 1 to %d is expected",
                            text_quote(text).text, EVENT_MAX_EXPECTED);
         e->expected_records = (uint32_t)count;
     }
-    return take_list(d, FIELD_REQUIRED, 0, &e->refs, err) &&
-           take_label(d, FIELD_TIMESTAMP, &e->timestamp, err);
+    return take_list(raw, FIELD_REQUIRED, 0, &e->refs, err) &&
+           take_label(raw, FIELD_TIMESTAMP, &e->timestamp, err);
 }
 
-static bool finish_kind(struct raw_event *d, struct event *e, struct error *err)
+static bool finish_kind(struct raw_event *raw, struct event *e, struct error *err)
 {
     struct slice name = SLICE("record");
     char room[FIELD_FOLDED_MAX];
-    if (!take_label(d, FIELD_EVENT, &name, err))
+    if (!take_label(raw, FIELD_EVENT, &name, err))
         return false;
     struct slice kind = slice_equal(name, SLICE("record")) ? name : field_fold(name, room);
     if (slice_equal(kind, SLICE("record"))) {
         e->kind = EVENT_RECORD;
-        return finish_record(d, e, err);
+        return finish_record(raw, e, err);
     }
     if (slice_equal(kind, SLICE("rule"))) {
         e->kind = EVENT_RULE;
-        return finish_rule(d, e, err);
+        return finish_rule(raw, e, err);
     }
     if (slice_equal(kind, SLICE("sessionstart"))) {
         e->kind = EVENT_START;
-        return finish_start(d, e, err);
+        return finish_start(raw, e, err);
     }
     if (slice_equal(kind, SLICE("finalize"))) {
         e->kind = EVENT_FINALIZE;
-        return finish_finalize(d, e, err);
+        return finish_finalize(raw, e, err);
     }
     return INVALID(err, "event is %s, where record, rule, session_start or finalize is expected",
                    text_quote(name).text);
 }
 
-static bool take_session(const struct raw_event *d, struct slice *session, struct error *err)
+static bool take_session(const struct raw_event *raw, struct slice *session, struct error *err)
 {
-    if (raw_event_has(d, FIELD_SESSION_ID))
-        return take_label(d, FIELD_SESSION_ID, session, err);
+    if (raw_event_has(raw, FIELD_SESSION_ID))
+        return take_label(raw, FIELD_SESSION_ID, session, err);
     if (session->len == 0)
         return INVALID(err, "session_id is missing or empty, and no Kafka key or --session stands for it");
     return check_label(*session, false, 0, err) ||
-           about("session_id is missing, and the Kafka key or --session that stands for it", err);
+           name_subject("session_id is missing, and the Kafka key or --session that stands for it", err);
 }
 
-bool raw_event_finish(struct raw_event *d, struct slice session, struct event *e, struct error *err)
+bool raw_event_finish(struct raw_event *raw, struct slice session, struct event *e, struct error *err)
 {
     struct slice tenant = EVENT_DEFAULT;
     *e = (struct event){0};
-    if (!take_session(d, &session, err) || !take_label(d, FIELD_TENANT, &tenant, err))
+    if (!take_session(raw, &session, err) || !take_label(raw, FIELD_TENANT, &tenant, err))
         return false;
     e->tenant = tenant;
     e->session_id = session;
-    if (!finish_kind(d, e, err)) {
+    if (!finish_kind(raw, e, err)) {
         *e = (struct event){.tenant = tenant, .session_id = session};
         return false;
     }
-    event_finish(e, raw_event_has(d, FIELD_HASH), &d->scratch);
+    event_finish(e, raw_event_has(raw, FIELD_HASH), &raw->scratch);
     return true;
 }

@@ -33,7 +33,7 @@ struct container {
     struct stream packed, unpacked;
     struct stream *block; /* Whichever of those two has the records, or NULL between blocks. */
     uint64_t bytes_left;  /* Of the block, still in `in`. */
-    int64_t records_left, records_passed;
+    int64_t records_left, records_read;
 };
 
 struct container *container_new(struct stream *in)
@@ -106,7 +106,7 @@ static bool read_header(struct container *c, struct error *err)
     if (!c->plan)
         return MALFORMED(err, "the container file's schema is invalid: %s", err->message);
     const struct plan_type *root = c->plan->root;
-    return (root->kind == PLAN_UNION || (root->kind == PLAN_RECORD && !root->hollow)) ||
+    return (root->kind == PLAN_UNION || (root->kind == PLAN_RECORD && !root->zero_size)) ||
            MALFORMED(err, "the container file's schema is no record that could hold an event");
 }
 
@@ -122,7 +122,7 @@ static bool pull_packed(void *context, char *out, size_t room, size_t *got, stru
 }
 
 /* A block is its compressed bytes, and then the big-endian CRC-32 of what they hold. */
-static bool unsnap(struct stream *packed, struct buf *out, struct error *err)
+static bool uncompress_snappy(struct stream *packed, struct buf *out, struct error *err)
 {
     struct slice in = stream_want(packed, MAX_HELD + 1);
     size_t len = 0;
@@ -153,7 +153,7 @@ static bool open_block(struct container *c, struct error *err)
     int64_t count, size;
     if (!cursor_long(&at, &count) || !cursor_long(&at, &size))
         return cut_short(c, err);
-    if (count < 0 || size < 0 || count > INT64_MAX - 1 - c->records_passed)
+    if (count < 0 || size < 0 || count > INT64_MAX - 1 - c->records_read)
         return MALFORMED(err, "a block claims %" PRId64 " records in %" PRId64 " bytes", count, size);
     stream_take(c->in, (size_t)(at.at - at.start));
     c->records_left = count;
@@ -164,7 +164,7 @@ static bool open_block(struct container *c, struct error *err)
         c->unpacked = stream_inflate(&c->packed);
     if (c->compression == COMPRESSION_SNAPPY) {
         c->unpacked.ended = true;
-        (void)unsnap(&c->packed, &c->unpacked.window, &c->unpacked.error);
+        (void)uncompress_snappy(&c->packed, &c->unpacked.window, &c->unpacked.error);
     }
     return true;
 }
@@ -187,15 +187,15 @@ static bool close_block(struct container *c, struct error *err)
 }
 
 /* Gives up the rest of the block, for the reason in *err. The next one may be sound. */
-static enum step abandon_block(struct container *c, struct error *err)
+static enum step skip_block(struct container *c, struct error *err)
 {
     int64_t after = c->records_left;
-    struct error finalize_target;
-    c->records_passed += after;
+    struct error close_error;
+    c->records_read += after;
     c->records_left = 0;
-    if (!close_block(c, &finalize_target)) {
+    if (!close_block(c, &close_error)) {
         c->done = true;
-        *err = finalize_target;
+        *err = close_error;
     } else if (after > 0) {
         error_reject(err, err->reject, "%s; the rest of its block, %" PRId64 " more, cannot be read",
                      err->message, after);
@@ -206,37 +206,38 @@ static enum step abandon_block(struct container *c, struct error *err)
 }
 
 /* Finds the end of a record that broke a limit, so that those after it are not lost. */
-static bool pass_record(struct container *c)
+static bool skip_record(struct container *c)
 {
     struct error ignored;
     struct cursor at = cursor_over(stream_view(c->block), &ignored);
-    if (!cursor_pass(&at, c->plan->root)) {
+    if (!cursor_find_end(&at, c->plan->root)) {
         if (c->block->ended)
             return false;
         at = cursor_over(stream_want(c->block, MAX_HELD), &ignored);
-        if (!cursor_pass(&at, c->plan->root))
+        if (!cursor_find_end(&at, c->plan->root))
             return false;
     }
     stream_take(c->block, (size_t)(at.at - at.start));
     return true;
 }
 
-static enum step read_record(struct container *c, struct raw_event *d, struct arena *arena, struct error *err)
+static enum step read_record(struct container *c, struct raw_event *raw, struct arena *arena,
+                             struct error *err)
 {
     struct slice view = stream_want(c->block, EVENT_MAX_BYTES + 1);
     bool clipped = view.len > EVENT_MAX_BYTES;
     struct cursor at = cursor_over((struct slice){view.ptr, clipped ? EVENT_MAX_BYTES : view.len}, err);
     c->records_left--;
-    c->records_passed++;
-    if (datum_read_fields(d, c->plan, &at, arena)) {
+    c->records_read++;
+    if (datum_read_fields(raw, c->plan, &at, arena)) {
         stream_take(c->block, (size_t)(at.at - at.start));
         return STEP_FOUND;
     }
-    if (clipped && at.starved)
+    if (clipped && at.truncated)
         error_reject(err, REJECT_TOO_LARGE, "the event has more than %d bytes", EVENT_MAX_BYTES);
-    else if (at.starved && c->block->error.code)
+    else if (at.truncated && c->block->error.code)
         *err = c->block->error;
-    return pass_record(c) ? STEP_REJECTED : abandon_block(c, err);
+    return skip_record(c) ? STEP_REJECTED : skip_block(c, err);
 }
 
 /* Moves on to a block that has records left. STEP_FOUND if there is one. */
@@ -248,7 +249,7 @@ static enum step find_block(struct container *c, struct error *err)
                 *err = c->block->error;
             else
                 MALFORMED(err, "a block has bytes after its last record");
-            abandon_block(c, err);
+            skip_block(c, err);
             return STEP_LOST;
         }
         c->done = true;
@@ -263,12 +264,12 @@ static enum step find_block(struct container *c, struct error *err)
     return STEP_FOUND;
 }
 
-enum step container_next(struct container *c, struct raw_event *d, struct arena *arena, int64_t *number,
+enum step container_next(struct container *c, struct raw_event *raw, struct arena *arena, int64_t *number,
                          struct error *err)
 {
     if (c->done)
         return STEP_END;
-    *number = c->records_passed + 1;
+    *number = c->records_read + 1;
     enum step step = find_block(c, err);
-    return step == STEP_FOUND ? read_record(c, d, arena, err) : step;
+    return step == STEP_FOUND ? read_record(c, raw, arena, err) : step;
 }

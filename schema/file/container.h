@@ -18,7 +18,7 @@ void container_free(struct container *c); /* Accepts NULL. */
 /* Fills the raw event from the next record, and gives its number from 1. The raw event is valid until the
  * next call.
  */
-enum step container_next(struct container *c, struct raw_event *d, struct arena *arena, int64_t *number,
+enum step container_next(struct container *c, struct raw_event *raw, struct arena *arena, int64_t *number,
                          struct error *err);
 
 #endif

@@ -27,7 +27,7 @@ struct reader {
     int64_t held_line;
 };
 
-static const char *foreign_form(struct slice start)
+static const char *unsupported_format(struct slice start)
 {
 #define MAGIC(bytes)                                                                                         \
     {                                                                                                        \
@@ -37,10 +37,6 @@ static const char *foreign_form(struct slice start)
         struct slice magic;
         const char *what;
     } forms[] = {
-        {MAGIC("\xff\xfe\0\0"), "UTF-32 text; convert it to UTF-8"},
-        {MAGIC("\0\0\xfe\xff"), "UTF-32 text; convert it to UTF-8"},
-        {MAGIC("{\0\0\0"), "UTF-32 text; convert it to UTF-8"},
-        {MAGIC("\0\0\0{"), "UTF-32 text; convert it to UTF-8"},
         {MAGIC("PK\x03\x04"), "a zip archive or a spreadsheet; unpack it, or export it as JSON"},
         {MAGIC("\x28\xb5\x2f\xfd"), "compressed with zstd; pipe it through zstdcat"},
         {MAGIC("\xfd"
@@ -57,15 +53,6 @@ static const char *foreign_form(struct slice start)
     return NULL;
 }
 
-/* Without a BOM, UTF-16 shows in the zero byte beside each of the ASCII characters that JSON starts with. */
-static bool is_utf16(struct slice start, bool big_endian)
-{
-    if (slice_starts(start, big_endian ? SLICE("\xfe\xff") : SLICE("\xff\xfe")))
-        return true;
-    return start.len >= MAGIC_MAX && start.ptr[big_endian] && !start.ptr[!big_endian] &&
-           start.ptr[2 + big_endian] && !start.ptr[2 + !big_endian];
-}
-
 struct reader *reader_new(stream_pull pull, void *context, struct raw_event *raw_event, struct slice session)
 {
     struct reader *r = mem_new(1, sizeof *r);
@@ -78,11 +65,11 @@ struct reader *reader_new(stream_pull pull, void *context, struct raw_event *raw
         in = &r->unzipped;
     }
     struct slice start = stream_want(in, MAGIC_MAX);
-    r->refusal = foreign_form(start);
+    r->refusal = unsupported_format(start);
     if (slice_starts(start, CONTAINER_MAGIC)) {
         r->container = container_new(in);
-    } else if (is_utf16(start, true) || is_utf16(start, false)) {
-        r->recoded = stream_from_utf16(in, is_utf16(start, true));
+    } else if (stream_wide_encoding(start)) {
+        r->recoded = stream_to_utf8(in, stream_wide_encoding(start));
         in = &r->recoded;
     }
     r->splitter.in = in;

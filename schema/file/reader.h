@@ -1,4 +1,4 @@
-/* schema/file/reader.h: the events of one file, whatever its form, which its content tells (docs/inputs.md).
+/* schema/file/reader.h: the events of one file, whatever its form, which its content tells (docs/sending.md).
  */
 #ifndef SCHEMA_FILE_READER_H
 #define SCHEMA_FILE_READER_H

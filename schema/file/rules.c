@@ -17,34 +17,34 @@ static int by_id(const void *a, const void *b)
 
 static struct slice as_utf8(struct slice text, struct arena *arena)
 {
-    bool big_endian = slice_starts(text, SLICE("\xfe\xff"));
-    if (big_endian || slice_starts(text, SLICE("\xff\xfe"))) {
+    const char *encoding = stream_wide_encoding(text);
+    if (encoding) {
         struct stream raw = {.ended = true};
         buf_add(&raw.window, text);
-        struct stream recoded = stream_from_utf16(&raw, big_endian);
+        struct stream recoded = stream_to_utf8(&raw, encoding);
         text = arena_copy(arena, stream_want(&recoded, SIZE_MAX));
         stream_close(&recoded);
         stream_close(&raw);
     } else {
         text = arena_copy(arena, text);
     }
-    return slice_from(text, slice_starts(text, UTF8_BOM) ? UTF8_BOM.len : 0);
+    return scan_without_bom(text);
 }
 
-static bool read_map(struct raw_event *d, struct slice text, struct rules *rules, struct error *err)
+static bool read_map(struct raw_event *raw, struct slice text, struct rules *rules, struct error *err)
 {
-    struct scanner s = scan_start(text, &rules->arena, &d->scratch, err);
+    struct scanner s = scan_start(text, &rules->arena, &raw->scratch, err);
     struct nest nest;
     struct slice name;
     if (!scan_enter(&s, '{', &nest))
         return false;
     while (scan_member(&s, &nest, &name)) {
         struct event e;
-        raw_event_begin(d, &rules->arena, false);
-        raw_event_set_text(d, FIELD_EVENT, SLICE("rule"));
-        raw_event_set_text(d, FIELD_NAME, name);
-        json_take_field(d, &s, FIELD_DEPENDS_ON);
-        if (s.failed || !raw_event_finish(d, EVENT_DEFAULT, &e, err))
+        raw_event_begin(raw, &rules->arena, false);
+        raw_event_set_text(raw, FIELD_EVENT, SLICE("rule"));
+        raw_event_set_text(raw, FIELD_NAME, name);
+        json_take_field(raw, &s, FIELD_DEPENDS_ON);
+        if (s.failed || !raw_event_finish(raw, EVENT_DEFAULT, &e, err))
             return error_prefix(err, "rule %s", text_quote(name).text);
         VEC_PUSH(rules->events, e);
     }

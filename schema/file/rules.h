@@ -12,7 +12,7 @@ struct rules {
     struct arena arena;
 };
 
-/* Fills an empty *rules. The text is UTF-8 or, with a BOM, UTF-16. Call rules_free whatever happens. */
+/* Fills an empty *rules. The text is UTF-8, UTF-16 or UTF-32. Call rules_free whatever happens. */
 MUST_CHECK bool rules_parse(struct slice text, struct rules *rules, struct error *err);
 void rules_free(struct rules *rules);
 

@@ -11,7 +11,7 @@ enum {
 
 /* The object being measured. It starts at the front of the view, until it outgrows its limit; from then on
  * its bytes are dropped as they pass. */
-struct piece {
+struct extent {
     size_t len, dropped;
     int64_t line_breaks;
     size_t depth;
@@ -37,15 +37,15 @@ static size_t limit_of(struct slice object)
     return split_is_trace(object) ? SPLIT_MAX_TRACE_BYTES : EVENT_MAX_BYTES;
 }
 
-/* Passes white space and BOMs, which files that were joined have anywhere. False at the end. */
-static bool pass_space(struct splitter *s)
+/* Skips white space, and BOMs, which concatenated files have before any value. False at the end. */
+static bool skip_space(struct splitter *s)
 {
     for (;;) {
         struct slice view = stream_want(s->in, 1);
         if (view.len == 0)
             return false;
         if (scan_is_space(view.ptr[0])) {
-            s->lines_passed += view.ptr[0] == '\n';
+            s->lines_read += view.ptr[0] == '\n';
             stream_take(s->in, 1);
         } else if (view.ptr[0] == UTF8_BOM.ptr[0] && slice_starts(stream_want(s->in, 3), UTF8_BOM)) {
             stream_take(s->in, UTF8_BOM.len);
@@ -55,8 +55,8 @@ static bool pass_space(struct splitter *s)
     }
 }
 
-/* Gets more of a piece that fills the view. The byte to spare is for a carriage return. */
-static bool extend(struct splitter *s, struct piece *p)
+/* Reads on when the value fills the view. The extra byte allows for a carriage return. */
+static bool extend(struct splitter *s, struct extent *p)
 {
     if (p->dropped || (p->len > EVENT_MAX_BYTES + 1 && p->len > limit_of(stream_view(s->in)) + 1)) {
         stream_take(s->in, p->len);
@@ -66,7 +66,7 @@ static bool extend(struct splitter *s, struct piece *p)
     return stream_more(s->in);
 }
 
-static void measure_line(struct splitter *s, struct piece *p)
+static void measure_line(struct splitter *s, struct extent *p)
 {
     do {
         struct slice view = stream_view(s->in);
@@ -78,14 +78,14 @@ static void measure_line(struct splitter *s, struct piece *p)
 }
 
 /* True if an object that opens at the start of a line must be the next one, because this one is broken. */
-static bool starts_afresh(const struct splitter *s, const struct piece *p, struct slice view)
+static bool starts_next_object(const struct splitter *s, const struct extent *p, struct slice view)
 {
     bool value_may_follow = p->last == '[' || p->last == ':' || p->last == ',';
-    return !value_may_follow || (s->form == SPLIT_UNSURE && p->line_breaks == 1 && !split_is_trace(view));
+    return !value_may_follow || (s->form == SPLIT_UNDECIDED && p->line_breaks == 1 && !split_is_trace(view));
 }
 
 /* Follows brackets and strings through the view. True once the value has ended, whole or not. */
-static bool follow(const struct splitter *s, struct piece *p, struct slice view)
+static bool match_brackets(const struct splitter *s, struct extent *p, struct slice view)
 {
     for (; p->len < view.len; p->len++) {
         if (p->in_string && !p->escaped)
@@ -99,7 +99,7 @@ static bool follow(const struct splitter *s, struct piece *p, struct slice view)
         } else if (p->in_string) {
             p->in_string = p->escaped || c != '"';
             p->escaped = !p->escaped && c == '\\';
-        } else if (c == '{' && p->len > 0 && view.ptr[p->len - 1] == '\n' && starts_afresh(s, p, view)) {
+        } else if (c == '{' && p->len > 0 && view.ptr[p->len - 1] == '\n' && starts_next_object(s, p, view)) {
             return true;
         } else if (!scan_is_space(c)) {
             p->last = c;
@@ -114,8 +114,8 @@ static bool follow(const struct splitter *s, struct piece *p, struct slice view)
     return false;
 }
 
-/* What is no object or array ends with its line or, in an array, with its item. */
-static void measure_stray(struct splitter *s, struct piece *p)
+/* A value that is no object or array ends at the line break or, inside an array, at the next item. */
+static void measure_scalar(struct splitter *s, struct extent *p)
 {
     const char *enders = s->in_array ? ",]\n" : "\n";
     do {
@@ -137,15 +137,15 @@ static bool line_ends_at(struct splitter *s, size_t at)
     return false;
 }
 
-static void measure_value(struct splitter *s, struct piece *p)
+static void measure_value(struct splitter *s, struct extent *p)
 {
-    while (!follow(s, p, stream_view(s->in)) && extend(s, p))
+    while (!match_brackets(s, p, stream_view(s->in)) && extend(s, p))
         continue;
-    if (s->form == SPLIT_UNSURE && p->depth == 0)
+    if (s->form == SPLIT_UNDECIDED && p->depth == 0)
         s->form = p->line_breaks == 0 && line_ends_at(s, p->len) ? SPLIT_LINES : SPLIT_VALUES;
 }
 
-/* The same bytes, however they arrived. */
+/* A prefix of fixed length, so that the result does not depend on how the bytes arrived. */
 static struct slice start_of(struct splitter *s)
 {
     struct slice view = stream_want(s->in, MAX_TITLE_BYTES);
@@ -161,7 +161,7 @@ static bool looks_like_json(struct slice text)
     return text.len == 0 || (text.ptr[0] && strchr("{[]\"n", text.ptr[0]));
 }
 
-/* For a file that starts with something else: a title costs its line, and anything else the whole file. */
+/* The file does not start with JSON. If JSON follows soon, rejects this line alone; else the whole file. */
 static enum step refuse_start(struct splitter *s, struct error *err)
 {
     struct slice view = start_of(s);
@@ -211,18 +211,18 @@ static bool take_punctuation(struct splitter *s, char c)
     return true;
 }
 
-static enum step take_piece(struct splitter *s, char first, struct slice *object, struct error *err)
+static enum step take_value(struct splitter *s, char first, struct slice *object, struct error *err)
 {
-    struct piece p = {0};
+    struct extent p = {0};
     if (s->form == SPLIT_LINES)
         measure_line(s, &p);
     else if (first == '{' || first == '[')
         measure_value(s, &p);
     else
-        measure_stray(s, &p);
+        measure_scalar(s, &p);
     *object = (struct slice){stream_view(s->in).ptr, p.len};
     stream_take(s->in, p.len);
-    s->lines_passed += p.line_breaks;
+    s->lines_read += p.line_breaks;
     object->len -= object->len > 0 && object->ptr[object->len - 1] == '\r';
 
     if (first != '{')
@@ -241,18 +241,18 @@ static enum step take_piece(struct splitter *s, char first, struct slice *object
 enum step split_next(struct splitter *s, struct slice *object, int64_t *line, struct error *err)
 {
     while (s->form != SPLIT_DONE) {
-        bool more = pass_space(s);
-        *line = s->lines_passed + 1;
+        bool more = skip_space(s);
+        *line = s->lines_read + 1;
         if (!more)
             return finish(s, err);
         char first = stream_view(s->in).ptr[0];
         if (s->form == SPLIT_START) {
             if (first != '{' && !looks_like_json(start_of(s)))
                 return refuse_start(s, err);
-            s->form = SPLIT_UNSURE;
+            s->form = SPLIT_UNDECIDED;
         }
         if (!take_punctuation(s, first))
-            return take_piece(s, first, object, err);
+            return take_value(s, first, object, err);
     }
     return STEP_END;
 }

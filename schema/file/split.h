@@ -1,4 +1,5 @@
-/* schema/file/split.h: cuts a stream of JSON text into its objects, without parsing them (docs/inputs.md). */
+/* schema/file/split.h: cuts a stream of JSON text into its objects, without parsing them (docs/sending.md).
+ */
 #ifndef SCHEMA_FILE_SPLIT_H
 #define SCHEMA_FILE_SPLIT_H
 
@@ -13,14 +14,14 @@ enum {
 struct splitter {
     struct stream *in;
     enum {
-        SPLIT_START,  /* Nothing but titles so far. */
-        SPLIT_UNSURE, /* No whole object so far. */
+        SPLIT_START,     /* Nothing but titles so far. */
+        SPLIT_UNDECIDED, /* No whole object so far. */
         SPLIT_LINES,
         SPLIT_VALUES,
         SPLIT_DONE,
     } form;
     bool in_array;
-    int64_t lines_passed;
+    int64_t lines_read;
 };
 
 /* True if the object's first name is that of an OTLP export request, which may be larger than an event. */

@@ -1,9 +1,9 @@
 #include "schema/file/stream.h"
 
+#include <errno.h>
+#include <iconv.h>
 #define ZLIB_CONST
 #include <zlib.h>
-
-#include "core/base/text.h"
 
 enum {
     CHUNK = 64 * 1024,
@@ -45,7 +45,7 @@ struct slice stream_want(struct stream *s, size_t len)
 }
 
 /* What a layer returns when `inner` has nothing left. */
-static bool pass_end(const struct stream *inner, struct error *err)
+static bool inner_ended_cleanly(const struct stream *inner, struct error *err)
 {
     if (inner->error.code)
         *err = inner->error;
@@ -58,7 +58,7 @@ bool stream_read(struct stream *s, char *out, size_t room, size_t *got, struct e
     *got = view.len < room ? view.len : room;
     memcpy(out, view.ptr, *got);
     stream_take(s, *got);
-    return view.len > 0 || pass_end(s, err);
+    return view.len > 0 || inner_ended_cleanly(s, err);
 }
 
 struct inflater {
@@ -85,7 +85,7 @@ static bool pull_inflated(void *context, char *out, size_t room, size_t *got, st
     f->z.avail_out = (uInt)room;
     while (*got == 0) {
         if (f->finished && !(f->gzip && has_next_member(f)))
-            return pass_end(f->inner, err);
+            return inner_ended_cleanly(f->inner, err);
         struct slice in = stream_want(f->inner, 1);
         f->z.next_in = (const Bytef *)in.ptr;
         f->z.avail_in = (uInt)in.len;
@@ -94,7 +94,7 @@ static bool pull_inflated(void *context, char *out, size_t room, size_t *got, st
         *got = room - f->z.avail_out;
         f->finished = code == Z_STREAM_END;
         if (code == Z_BUF_ERROR)
-            return pass_end(f->inner, err) &&
+            return inner_ended_cleanly(f->inner, err) &&
                    error_reject(err, REJECT_MALFORMED, "the %s data is cut short", format);
         if (code != Z_OK && code != Z_STREAM_END)
             return error_reject(err, REJECT_MALFORMED, "the %s data is damaged: %s", format,
@@ -130,45 +130,61 @@ struct stream stream_inflate(struct stream *inner)
     return new_inflater(inner, false);
 }
 
-static uint32_t utf16_unit(const char *at, bool big_endian)
+const char *stream_wide_encoding(struct slice start)
 {
-    return (uint32_t)(unsigned char)at[!big_endian] << 8 | (unsigned char)at[big_endian];
+    if (start.len < 4)
+        return NULL;
+    /* JSON starts with a BOM or with ASCII, which shows in the bytes that are zero (RFC 4627, section 3). */
+    int zeros = !start.ptr[0] << 3 | !start.ptr[1] << 2 | !start.ptr[2] << 1 | !start.ptr[3];
+    if (zeros == 0x7 || slice_starts(start, SLICE("\xff\xfe\0\0")))
+        return "UTF-32LE";
+    if (slice_starts(start, SLICE("\0\0\xfe\xff")))
+        return "UTF-32BE";
+    if (zeros == 0x5 || slice_starts(start, SLICE("\xff\xfe")))
+        return "UTF-16LE";
+    return zeros == 0xa || slice_starts(start, SLICE("\xfe\xff")) ? "UTF-16BE" : NULL;
 }
 
-/* A lone surrogate comes out as bytes that are no UTF-8, which costs only the event that holds it. */
-static bool pull_utf16(struct stream *inner, bool big_endian, char *out, size_t room, size_t *got,
-                       struct error *err)
+struct recoder {
+    struct stream *inner;
+    iconv_t iconv;
+    size_t unit_size;
+};
+
+static bool pull_recoded(void *context, char *out, size_t room, size_t *got, struct error *err)
 {
-    struct slice in = stream_want(inner, 2);
-    if (in.len < 2)
-        return pass_end(inner, err) &&
-               (in.len == 0 ||
-                error_reject(err, REJECT_MALFORMED, "the UTF-16 text ends inside a character"));
-    for (; in.len >= 2 && room - *got >= 4; in = stream_view(inner)) {
-        uint32_t point = utf16_unit(in.ptr, big_endian);
-        if ((point & 0xfc00) == 0xd800) {
-            in = stream_want(inner, 4);
-            uint32_t low = in.len >= 4 ? utf16_unit(in.ptr + 2, big_endian) : 0;
-            if ((low & 0xfc00) == 0xdc00)
-                point = 0x10000 + ((point & 0x3ff) << 10 | (low & 0x3ff));
-        }
-        stream_take(inner, point > 0xffff ? 4 : 2);
-        *got += text_encode(point, out + *got);
+    struct recoder *r = context;
+    struct slice in = stream_want(r->inner, 4);
+    if (in.len < r->unit_size)
+        return inner_ended_cleanly(r->inner, err) &&
+               (in.len == 0 || error_reject(err, REJECT_MALFORMED, "the text ends inside a character"));
+    char *from = (char *)in.ptr, *to = out;
+    iconv(r->iconv, &from, &in.len, &to, &room);
+    /* An invalid code unit becomes invalid UTF-8, so that only the event that holds it is rejected. */
+    if (to == out) {
+        *to++ = '\xff';
+        from += r->unit_size;
     }
+    stream_take(r->inner, (size_t)(from - in.ptr));
+    *got = (size_t)(to - out);
     return true;
 }
 
-static bool pull_utf16be(void *context, char *out, size_t room, size_t *got, struct error *err)
+static void release_recoder(void *context)
 {
-    return pull_utf16(context, true, out, room, got, err);
+    iconv_close(((struct recoder *)context)->iconv);
+    free(context);
 }
 
-static bool pull_utf16le(void *context, char *out, size_t room, size_t *got, struct error *err)
+struct stream stream_to_utf8(struct stream *inner, const char *encoding)
 {
-    return pull_utf16(context, false, out, room, got, err);
-}
-
-struct stream stream_from_utf16(struct stream *inner, bool big_endian)
-{
-    return (struct stream){.pull = big_endian ? pull_utf16be : pull_utf16le, .context = inner};
+    iconv_t converter = iconv_open("UTF-8", encoding);
+    if ((intptr_t)converter == -1) {
+        struct stream failed = {.ended = true};
+        error_set(&failed.error, ERROR_FATAL, "cannot convert from %s: %s", encoding, strerror(errno));
+        return failed;
+    }
+    struct recoder *r = mem_new(1, sizeof *r);
+    *r = (struct recoder){inner, converter, strstr(encoding, "16") ? 2 : 4};
+    return (struct stream){.pull = pull_recoded, .context = r, .release = release_recoder};
 }

@@ -2,6 +2,8 @@
 #ifndef SCHEMA_FILE_STREAM_H
 #define SCHEMA_FILE_STREAM_H
 
+#include <assert.h>
+
 #include "core/base/buf.h"
 #include "core/base/error.h"
 
@@ -27,9 +29,9 @@ static inline struct slice stream_view(const struct stream *s)
     return slice_from(buf_slice(&s->window), s->taken);
 }
 
-/* Requires that many bytes in view. */
 static inline void stream_take(struct stream *s, size_t len)
 {
+    assert(len <= stream_view(s).len);
     s->taken += len;
 }
 
@@ -43,6 +45,10 @@ MUST_CHECK bool stream_read(struct stream *s, char *out, size_t room, size_t *go
 /* Each layer borrows `inner`, which must not move. */
 struct stream stream_gunzip(struct stream *inner);  /* RFC 1952, any number of members. */
 struct stream stream_inflate(struct stream *inner); /* RFC 1951. It ignores what follows the last block. */
-struct stream stream_from_utf16(struct stream *inner, bool big_endian);
+/* Text in the iconv encoding that stream_wide_encoding named, as UTF-8. */
+struct stream stream_to_utf8(struct stream *inner, const char *encoding);
+
+/* The form of UTF-16 or UTF-32 that the first four bytes of JSON text show, or NULL. */
+const char *stream_wide_encoding(struct slice start);
 
 #endif

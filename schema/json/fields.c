@@ -2,14 +2,9 @@
 
 #include "core/base/text.h"
 
-static struct slice without_bom(struct slice text)
-{
-    return slice_starts(text, UTF8_BOM) ? slice_from(text, UTF8_BOM.len) : text;
-}
-
 bool json_starts_object(struct slice text)
 {
-    struct scanner s = scan_start(without_bom(text), NULL, NULL, NULL);
+    struct scanner s = scan_start(scan_without_bom(text), NULL, NULL, NULL);
     return scan_peek(&s) == '{';
 }
 
@@ -67,7 +62,7 @@ static void take_item(struct scanner *s, struct value *v)
         scan_item(s, &wrapper);
 }
 
-static void take_items(struct raw_event *d, struct scanner *s, char opener, struct value *v)
+static void take_items(struct raw_event *raw, struct scanner *s, char opener, struct value *v)
 {
     struct nest nest;
     struct slice key;
@@ -77,49 +72,49 @@ static void take_items(struct raw_event *d, struct scanner *s, char opener, stru
         return;
     while (opener == '{' && scan_member(s, &nest, &key)) {
         take_item(s, &item);
-        raw_event_add_pair(d, v, key, &item);
+        raw_event_add_pair(raw, v, key, &item);
     }
     while (opener == '[' && scan_item(s, &nest)) {
         take_item(s, &item);
-        raw_event_add_item(d, v, &item);
+        raw_event_add_item(raw, v, &item);
     }
-    raw_event_close(d, v);
+    raw_event_close(raw, v);
 }
 
-void json_take_field(struct raw_event *d, struct scanner *s, enum field field)
+void json_take_field(struct raw_event *raw, struct scanner *s, enum field field)
 {
     struct nest wrapper;
     struct value v;
     bool wrapped = scan_peek(s) == '{' && enter_union(s, field == FIELD_ATTRIBUTES, &wrapper);
     char c = scan_peek(s);
     if (c == '{' || c == '[')
-        take_items(d, s, c, &v);
+        take_items(raw, s, c, &v);
     else
         take_flat(s, &v);
     if (wrapped)
         scan_item(s, &wrapper);
-    raw_event_set(d, field, &v);
+    raw_event_set(raw, field, &v);
 }
 
-bool json_read_fields(struct raw_event *d, struct slice text, struct arena *arena, struct error *err)
+bool json_read_fields(struct raw_event *raw, struct slice text, struct arena *arena, struct error *err)
 {
-    struct scanner s = scan_start(without_bom(text), arena, &d->scratch, err);
+    struct scanner s = scan_start(scan_without_bom(text), arena, &raw->scratch, err);
     struct nest nest;
     struct slice name;
-    raw_event_begin(d, arena, false);
+    raw_event_begin(raw, arena, false);
     if (!scan_enter(&s, '{', &nest))
         return false;
     while (scan_member(&s, &nest, &name)) {
         enum field field = field_find(name);
-        if (raw_event_ignores(d, field))
+        if (raw_event_ignores(raw, field))
             scan_skip(&s);
         else
-            json_take_field(d, &s, field);
+            json_take_field(raw, &s, field);
         if (s.failed)
             return error_prefix(err, "%s",
                                 field == FIELD_UNKNOWN ? text_quote(name).text : field_name(field));
         if (field == FIELD_UNKNOWN)
-            raw_event_note_unknown(d, name);
+            raw_event_note_unknown(raw, name);
     }
     return !s.failed && scan_finish(&s);
 }

@@ -9,10 +9,10 @@
 bool json_starts_object(struct slice text);
 
 /* Begins the raw event and fills it from the whole of `text`. Its values point into `text` and `arena`. */
-MUST_CHECK bool json_read_fields(struct raw_event *d, struct slice text, struct arena *arena,
+MUST_CHECK bool json_read_fields(struct raw_event *raw, struct slice text, struct arena *arena,
                                  struct error *err);
 
 /* Takes the scanner's next value as that of one field. A failure sets s->failed. */
-void json_take_field(struct raw_event *d, struct scanner *s, enum field field);
+void json_take_field(struct raw_event *raw, struct scanner *s, enum field field);
 
 #endif

@@ -196,7 +196,7 @@ bool scan_scalar(struct scanner *s, struct slice *text, bool *plain)
 
 bool scan_enter(struct scanner *s, char opener, struct nest *nest)
 {
-    *nest = (struct nest){.finalizer = opener == '{' ? '}' : ']'};
+    *nest = (struct nest){.closer = opener == '{' ? '}' : ']'};
     if (scan_peek(s) != opener)
         return expected(s, opener == '{' ? "an object" : "an array");
     if (s->depth == EVENT_MAX_DEPTH) {
@@ -213,14 +213,14 @@ static inline bool next_in(struct scanner *s, struct nest *nest)
     if (s->failed)
         return false;
     char c = scan_peek(s);
-    if (c == nest->finalizer) {
+    if (c == nest->closer) {
         s->at++;
         s->depth--;
         return false;
     }
     if (nest->count > 0) {
         if (c != ',')
-            return expected(s, nest->finalizer == '}' ? "',' or '}'" : "',' or ']'");
+            return expected(s, nest->closer == '}' ? "',' or '}'" : "',' or ']'");
         s->at++;
     }
     if (nest->count++ < s->max_items)

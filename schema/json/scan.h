@@ -14,6 +14,11 @@
 
 #define UTF8_BOM SLICE("\xef\xbb\xbf")
 
+static inline struct slice scan_without_bom(struct slice text)
+{
+    return slice_from(text, slice_starts(text, UTF8_BOM) ? UTF8_BOM.len : 0);
+}
+
 struct scanner {
     const char *start, *at, *end;
     uint32_t depth;
@@ -26,7 +31,9 @@ struct scanner {
 
 /* An array or object that is being read. */
 struct nest {
-    char finalizer;
+    union {
+        char closer, finalizer;
+    };
     uint32_t count;
 };
 
@@ -38,7 +45,7 @@ static inline bool scan_is_space(char c)
     return c == ' ' || c == '\n' || c == '\t' || c == '\r';
 }
 
-/* Passes white space, and returns the next byte without taking it, or NUL at the end. */
+/* Skips white space, and returns the next byte without taking it, or NUL at the end. */
 static inline char scan_peek(struct scanner *s)
 {
     for (; s->at < s->end; s->at++)
@@ -57,7 +64,7 @@ bool scan_item(struct scanner *s, struct nest *nest);
 /* Takes a string, or a number or boolean as written; null gives the absent slice. *plain tells whether the
  * text is all printable ASCII. With a NULL `text` it only checks. */
 MUST_CHECK bool scan_scalar(struct scanner *s, struct slice *text, bool *plain);
-/* Checks and passes any value. */
+/* Checks and skips any value. */
 bool scan_skip(struct scanner *s);
 /* Requires that only white space is left. */
 MUST_CHECK bool scan_finish(struct scanner *s);

@@ -1,5 +1,7 @@
 #include "schema/message/decode.h"
 
+#include <uuid/uuid.h>
+
 #include "core/base/text.h"
 #include "schema/avro/encode.h"
 #include "schema/avro/fields.h"
@@ -10,16 +12,16 @@
 
 struct decoder {
     struct raw_event raw_event;
-    struct catalog catalog;
+    struct schema_cache schemas;
 };
 
 struct decoder *decoder_new(const struct decoder_options *options, struct error *err)
 {
     struct decoder *d = mem_new(1, sizeof *d);
     d->raw_event.warn = options->warn;
-    d->catalog.registry = options->registry;
-    if (catalog_add(&d->catalog, builtin_schema(BUILTIN_EVENT), err) &&
-        (!options->schema_dir || catalog_add_folder(&d->catalog, options->schema_dir, err)))
+    d->schemas.registry = options->registry;
+    if (schema_cache_add(&d->schemas, builtin_schema(BUILTIN_EVENT), err) &&
+        (!options->schema_dir || schema_cache_add_folder(&d->schemas, options->schema_dir, err)))
         return d;
     decoder_free(d);
     return NULL;
@@ -30,24 +32,8 @@ void decoder_free(struct decoder *d)
     if (!d)
         return;
     raw_event_free(&d->raw_event);
-    catalog_free(&d->catalog);
+    schema_cache_free(&d->schemas);
     free(d);
-}
-
-static bool guid_from_text(struct slice text, struct schema_key *key)
-{
-    char hex[HASH_HEX_SIZE];
-    size_t len = 0;
-    memset(hex, '0', sizeof hex);
-    for (size_t i = 0; text.len == 36 && i < text.len; i++)
-        if (text.ptr[i] != '-')
-            hex[len++] = text.ptr[i];
-    struct hash padded;
-    if (len != 2 * sizeof key->bytes || !hash_parse((struct slice){hex, sizeof hex}, &padded))
-        return false;
-    key->by = SCHEMA_BY_GUID;
-    memcpy(key->bytes, padded.bytes, sizeof key->bytes);
-    return true;
 }
 
 /* Confluent's serializers write 00 and an id, or 01 and a GUID. Tools that set headers as text can give
@@ -65,7 +51,8 @@ static bool key_from_header(struct slice header, struct schema_key *key, struct 
             key->bytes[i] = (uint8_t)(id >> (24 - 8 * i));
         return true;
     }
-    return guid_from_text(header, key) ||
+    key->by = SCHEMA_BY_GUID;
+    return uuid_parse_range(header.ptr, header.ptr + header.len, key->bytes) == 0 ||
            MALFORMED(err, "the header __value_schema_id holds neither a schema id nor a GUID");
 }
 
@@ -95,6 +82,7 @@ static bool read_frame(const struct message *m, struct schema_key *key, size_t *
 
 static bool read_fields(struct decoder *d, const struct message *m, struct arena *arena, struct error *err)
 {
+    raw_event_begin(&d->raw_event, arena, false);
     if (!m->value.ptr || m->value.len == 0)
         return MALFORMED(err, "the value is %s", m->value.ptr ? "empty" : "null");
     if (m->value.len > EVENT_MAX_BYTES)
@@ -107,7 +95,7 @@ static bool read_fields(struct decoder *d, const struct message *m, struct arena
     size_t frame;
     if (!read_frame(m, &key, &frame, err))
         return false;
-    const struct writer *writer = catalog_find(&d->catalog, &key, err);
+    const struct writer_schema *writer = schema_cache_find(&d->schemas, &key, err);
     if (!writer)
         return false;
     if (!writer->plan)
@@ -117,6 +105,11 @@ static bool read_fields(struct decoder *d, const struct message *m, struct arena
     return datum_read_fields(&d->raw_event, writer->plan, &c, arena) &&
            (cursor_left(&c) == 0 ||
             cursor_malformed(&c, "%zu bytes follow the end of the record", cursor_left(&c)));
+}
+
+const char *decoder_new_reading(const struct decoder *d)
+{
+    return d->raw_event.new_reading;
 }
 
 const struct raw_event *decoder_raw_event(struct decoder *d, const struct message *m, struct arena *arena,

@@ -1,5 +1,5 @@
 /* schema/message/decode.h: the bytes of one Kafka message to one event, whatever the framing
- * (docs/events.md). */
+ * (docs/sending.md). */
 #ifndef SCHEMA_MESSAGE_DECODE_H
 #define SCHEMA_MESSAGE_DECODE_H
 
@@ -39,8 +39,8 @@ struct schema_text {
         SCHEMA_JSON,
         SCHEMA_OTHER,
     } language;
-    struct slices
-        texts; /* For Avro: the schemas that it refers to, each before its users, and then itself. */
+    /* For Avro: the schemas that it refers to, each before its users, and then itself. */
+    struct slices texts;
 };
 
 /* Where the schemas of registry-framed messages come from. */
@@ -74,8 +74,12 @@ void decoder_free(struct decoder *d); /* Accepts NULL. */
 MUST_CHECK bool decoder_read(struct decoder *d, const struct message *m, struct arena *arena, struct event *e,
                              struct error *err);
 
-/* The first half of that: the message's fields, not yet validated (schema/event/raw_event.h). They are valid
- * until the decoder's next call. NULL on failure. */
+/* After decoder_read, whatever its result: NULL if release 1.0 read that message alike, else a static phrase
+ * that says why not, such as "it has cited_by". */
+const char *decoder_new_reading(const struct decoder *d);
+
+/* The first half of decoder_read: the message's fields, not yet validated (schema/event/raw_event.h). They
+ * are valid until the decoder's next call. NULL on failure. */
 const struct raw_event *decoder_raw_event(struct decoder *d, const struct message *m, struct arena *arena,
                                           struct error *err);
 

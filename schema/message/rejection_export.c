@@ -44,12 +44,12 @@ static void add_value(struct buf *out, const struct value *v, bool twice)
     }
 }
 
-static void add_raw_event(struct buf *out, const struct raw_event *d)
+static void add_raw_event(struct buf *out, const struct raw_event *raw)
 {
     for (enum field field = 0; field < FIELD_COUNT; field++) {
-        if (raw_event_has(d, field)) {
+        if (raw_event_has(raw, field)) {
             canonical_key(out, field_name(field));
-            add_value(out, &d->values[field], d->twice >> field & 1);
+            add_value(out, &raw->values[field], raw->twice >> field & 1);
         }
     }
     buf_char(out, '}');
@@ -81,11 +81,11 @@ static void add_json(struct buf *out, struct slice json)
 /* For JSON that may be broken, so it looks only as far as the first fault. */
 static bool names_session(struct slice json, struct arena *arena)
 {
-    struct raw_event d = {0};
+    struct raw_event raw = {0};
     struct error ignored;
-    (void)!json_read_fields(&d, json, arena, &ignored);
-    bool named = raw_event_has(&d, FIELD_SESSION_ID);
-    raw_event_free(&d);
+    (void)!json_read_fields(&raw, json, arena, &ignored);
+    bool named = raw_event_has(&raw, FIELD_SESSION_ID);
+    raw_event_free(&raw);
     return named;
 }
 

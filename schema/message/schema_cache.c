@@ -1,10 +1,13 @@
 #include "schema/message/schema_cache.h"
 
+#include <endian.h>
 #include <errno.h>
 #include <fts.h>
+#include <inttypes.h>
 #include <stdio.h>
+#include <uuid/uuid.h>
 
-void catalog_free(struct catalog *c)
+void schema_cache_free(struct schema_cache *c)
 {
     free(c->writers.items);
     table_free(&c->by_key);
@@ -14,20 +17,11 @@ void catalog_free(struct catalog *c)
 struct schema_key_text schema_key_text(const struct schema_key *key)
 {
     struct schema_key_text out = {{0}};
-    const uint8_t *b = key->bytes;
-    if (key->by == SCHEMA_BY_ID) {
-        (void)snprintf(out.text, sizeof out.text, "%u",
-                       (unsigned)b[0] << 24 | (unsigned)b[1] << 16 | (unsigned)b[2] << 8 | b[3]);
-        return out;
-    }
-    bool guid = key->by == SCHEMA_BY_GUID;
-    char *at = out.text;
-    for (int i = 0; i < (guid ? 16 : 8); i++) {
-        if (guid && i >= 4 && i <= 10 && i % 2 == 0)
-            *at++ = '-';
-        *at++ = "0123456789abcdef"[b[i] >> 4];
-        *at++ = "0123456789abcdef"[b[i] & 15];
-    }
+    if (key->by == SCHEMA_BY_GUID)
+        uuid_unparse_lower(key->bytes, out.text);
+    else
+        (void)snprintf(out.text, sizeof out.text, key->by == SCHEMA_BY_ID ? "%" PRIu64 : "%016" PRIx64,
+                       be64toh(slice_load64((const char *)key->bytes)) >> (key->by == SCHEMA_BY_ID ? 32 : 0));
     return out;
 }
 
@@ -36,22 +30,22 @@ static uint64_t key_hash(const struct schema_key *key)
     return table_hash(key->by, (struct slice){(const char *)key->bytes, sizeof key->bytes});
 }
 
-static const struct writer *add_writer(struct catalog *c, struct writer w)
+static const struct writer_schema *add_writer(struct schema_cache *c, struct writer_schema w)
 {
     table_add(&c->by_key, key_hash(&w.key), (uint32_t)c->writers.count);
     VEC_PUSH(c->writers, w);
     return &c->writers.items[c->writers.count - 1];
 }
 
-static void add_fingerprint(struct catalog *c, const struct plan *plan, uint64_t fingerprint)
+static void add_fingerprint(struct schema_cache *c, const struct plan *plan, uint64_t fingerprint)
 {
-    struct writer w = {.key.by = SCHEMA_BY_FINGERPRINT, .plan = plan};
+    struct writer_schema w = {.key.by = SCHEMA_BY_FINGERPRINT, .plan = plan};
     for (int i = 0; i < 8; i++)
         w.key.bytes[i] = (uint8_t)(fingerprint >> 8 * i);
     add_writer(c, w);
 }
 
-bool catalog_add(struct catalog *c, struct slice schema, struct error *err)
+bool schema_cache_add(struct schema_cache *c, struct slice schema, struct error *err)
 {
     const struct plan *plan = plan_compile((struct slices){&schema, 1}, &c->arena, err);
     if (!plan)
@@ -63,7 +57,7 @@ bool catalog_add(struct catalog *c, struct slice schema, struct error *err)
     return true;
 }
 
-static bool add_file(struct catalog *c, const char *path, struct error *err)
+static bool add_file(struct schema_cache *c, const char *path, struct error *err)
 {
     SCOPED_BUF(text);
     FILE *file = fopen(path, "rbe");
@@ -75,11 +69,11 @@ static bool add_file(struct catalog *c, const char *path, struct error *err)
     (void)fclose(file);
     if (!whole)
         return error_set(err, ERROR_FATAL, "cannot read the schema %s, or it is over 16 MiB", path);
-    return catalog_add(c, buf_slice(&text), err) ||
+    return schema_cache_add(c, buf_slice(&text), err) ||
            error_set(err, ERROR_FATAL, "%s is not a whole Avro schema: %s", path, err->message);
 }
 
-static bool add_entry(struct catalog *c, FTS *walk, FTSENT *entry, struct error *err)
+static bool add_entry(struct schema_cache *c, FTS *walk, FTSENT *entry, struct error *err)
 {
     /* A Kubernetes volume holds each file again under a hidden folder. */
     if (entry->fts_level > 0 && entry->fts_name[0] == '.') {
@@ -94,7 +88,7 @@ static bool add_entry(struct catalog *c, FTS *walk, FTSENT *entry, struct error 
     return entry->fts_info != FTS_F || !schema || add_file(c, entry->fts_path, err);
 }
 
-bool catalog_add_folder(struct catalog *c, const char *path, struct error *err)
+bool schema_cache_add_folder(struct schema_cache *c, const char *path, struct error *err)
 {
     char *roots[] = {(char *)path, NULL};
     FTS *walk = fts_open(roots, FTS_LOGICAL | FTS_NOCHDIR, NULL);
@@ -107,7 +101,8 @@ bool catalog_add_folder(struct catalog *c, const char *path, struct error *err)
     return ok;
 }
 
-static const struct writer *fetch(struct catalog *c, const struct schema_key *key, struct error *err)
+static const struct writer_schema *fetch(struct schema_cache *c, const struct schema_key *key,
+                                         struct error *err)
 {
     if (key->by == SCHEMA_BY_FINGERPRINT) {
         error_reject(err, REJECT_UNKNOWN_SCHEMA,
@@ -124,7 +119,7 @@ static const struct writer *fetch(struct catalog *c, const struct schema_key *ke
     struct schema_text text;
     if (!c->registry->fetch(c->registry->context, key, &arena, &text, err))
         return NULL;
-    struct writer w = {.key = *key};
+    struct writer_schema w = {.key = *key};
     if (text.language == SCHEMA_OTHER)
         w.fault = "it is neither Avro nor JSON Schema";
     if (text.language == SCHEMA_AVRO) {
@@ -135,7 +130,8 @@ static const struct writer *fetch(struct catalog *c, const struct schema_key *ke
     return add_writer(c, w);
 }
 
-static const struct writer *look_up(struct catalog *c, const struct schema_key *key, struct error *err)
+static const struct writer_schema *look_up(struct schema_cache *c, const struct schema_key *key,
+                                           struct error *err)
 {
     if (c->latest < c->writers.count && schema_key_equal(&c->writers.items[c->latest].key, key))
         return &c->writers.items[c->latest];
@@ -149,9 +145,10 @@ static const struct writer *look_up(struct catalog *c, const struct schema_key *
     return fetch(c, key, err);
 }
 
-const struct writer *catalog_find(struct catalog *c, const struct schema_key *key, struct error *err)
+const struct writer_schema *schema_cache_find(struct schema_cache *c, const struct schema_key *key,
+                                              struct error *err)
 {
-    const struct writer *w = look_up(c, key, err);
+    const struct writer_schema *w = look_up(c, key, err);
     if (!w || !w->fault)
         return w;
     error_reject(err, REJECT_MALFORMED, "schema %s cannot be used: %s", schema_key_text(key).text, w->fault);

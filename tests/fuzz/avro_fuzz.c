@@ -10,7 +10,7 @@ static void read_datum(const struct plan *plan, struct slice datum, struct arena
     struct cursor reading = cursor_over(datum, &err);
     struct cursor skipping = cursor_over(datum, &other), passing = skipping;
     bool read = datum_read_fields(&raw_event, plan, &reading, arena);
-    bool skipped = cursor_skip(&skipping, plan->root), passed = cursor_pass(&passing, plan->root);
+    bool skipped = cursor_skip(&skipping, plan->root), passed = cursor_find_end(&passing, plan->root);
 
     /* Three walks, each more lenient than the last, must agree on where the datum ends. */
     REQUIRE(!read || (skipped && skipping.at == reading.at));

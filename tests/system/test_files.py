@@ -39,6 +39,7 @@ ENCODINGS = {
     "bom": lambda text: text.encode("utf-8-sig"),
     "utf-16": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
     "utf-16-be": lambda text: text.encode("utf-16-be"),
+    "utf-32": lambda text: text.encode("utf-32"),
     "gzip": lambda text: gzip.compress(text.encode()),
     "gzip members of utf-16": lambda text: b"".join(gzip.compress(bytes([b])) for b in text.encode("utf-16")),
 }
@@ -82,7 +83,6 @@ def test_container_files(codec, expected):
         (b"id;type\r\n1;plan\r\n", "CSV"),
         ("id\ttype\n".encode("utf-16"), "CSV"),
         (b"- id: 1\n", "no JSON object"),
-        (LINES.encode("utf-32"), "UTF-32"),
         (lzma.compress(LINES.encode()), "xz"),
         (b"PK\3\4", "spreadsheet"),
         (wire.container(SCHEMA, codec="zstandard"), '"zstandard"'),

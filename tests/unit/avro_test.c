@@ -65,13 +65,13 @@ static void apaches_single_object_message_is_read(void **state)
     encode_single_object_header(&header, plan->fingerprint);
     assert_true(slice_starts(buf_slice(&message), buf_slice(&header)));
 
-    struct raw_event d = {0};
+    struct raw_event raw = {0};
     struct error err;
     struct cursor c = cursor_over(slice_from(buf_slice(&message), header.len), &err);
-    assert_true(datum_read_fields(&d, plan, &c, &arena) && cursor_left(&c) == 0);
-    assert_true(slice_equal(d.values[FIELD_ID].text, SLICE("42")));
-    assert_true(slice_equal(d.values[FIELD_NAME].text, SLICE("Bill")));
-    raw_event_free(&d);
+    assert_true(datum_read_fields(&raw, plan, &c, &arena) && cursor_left(&c) == 0);
+    assert_true(slice_equal(raw.values[FIELD_ID].text, SLICE("42")));
+    assert_true(slice_equal(raw.values[FIELD_NAME].text, SLICE("Bill")));
+    raw_event_free(&raw);
 }
 
 static bool pull_file(void *file, char *out, size_t room, size_t *got, struct error *err)
@@ -129,8 +129,8 @@ static void events_come_back_from_avro_c_in_each_codec(void **state)
         write_container(path, codecs[codec], events, COUNT_OF(events));
         FILE *file = fopen(path, "rb");
         unlink(path);
-        struct raw_event d = {0};
-        struct reader *reader = reader_new(pull_file, file, &d, (struct slice){0});
+        struct raw_event raw = {0};
+        struct reader *reader = reader_new(pull_file, file, &raw, (struct slice){0});
         struct event e;
         int64_t number;
         for (size_t i = 0; i < COUNT_OF(events); i++) {
@@ -140,7 +140,7 @@ static void events_come_back_from_avro_c_in_each_codec(void **state)
         }
         assert_int_equal(reader_next(reader, &e, &number, &t.error), STEP_END);
         reader_free(reader);
-        raw_event_free(&d);
+        raw_event_free(&raw);
         fclose(file);
     }
 }
@@ -159,17 +159,17 @@ static const char *read_refs(const char *type, struct slice bytes, struct buf *o
         schema.data[i] = schema.data[i] == '\'' ? '"' : schema.data[i];
     buf_add(&datum, SLICE("\x08rule\x02"));
     buf_add(&datum, bytes);
-    struct raw_event d = {0};
+    struct raw_event raw = {0};
     struct event e = {0};
     struct error err;
     struct cursor c = cursor_over(buf_slice(&datum), &err);
     out->len = 0;
-    if (!datum_read_fields(&d, compiled(buf_slice(&schema), &arena), &c, &arena) ||
-        !raw_event_finish(&d, SLICE("s"), &e, &err))
+    if (!datum_read_fields(&raw, compiled(buf_slice(&schema), &arena), &c, &arena) ||
+        !raw_event_finish(&raw, SLICE("s"), &e, &err))
         buf_text(out, err.message);
     for (size_t i = 0; i < e.refs.count; i++)
         buf_printf(out, "%s%.*s", i ? " " : "", SLICE_ARG(e.refs.items[i]));
-    raw_event_free(&d);
+    raw_event_free(&raw);
     return buf_string(out);
 }
 
@@ -224,11 +224,11 @@ static void a_schema_cannot_multiply_the_work(void **state)
     buf_text(&schema, "\"null\"}]}");
     for (int level = LEVELS - 1; level > 0; level--)
         buf_printf(&schema, "},{\"name\":\"b\",\"type\":\"R%d\"}]}", level);
-    struct raw_event d = {0};
+    struct raw_event raw = {0};
     struct error err;
     struct cursor c = cursor_over(SLICE(""), &err);
-    assert_true(datum_read_fields(&d, compiled(buf_slice(&schema), &arena), &c, &arena));
-    raw_event_free(&d);
+    assert_true(datum_read_fields(&raw, compiled(buf_slice(&schema), &arena), &c, &arena));
+    raw_event_free(&raw);
 }
 
 int main(void)

@@ -1,7 +1,11 @@
 #include "worker/cli/args.h"
 
 #include <ctype.h>
+#define option getopt_option /* args.h has a struct option too. */
+#include <getopt.h>
+#undef option
 #include <inttypes.h>
+#include <limits.h>
 #include <stdio.h>
 #include <strings.h>
 
@@ -18,17 +22,15 @@ struct args {
     const struct command *command;
     VEC(struct setting) settings;
     VEC(const char *) operands;
-    VEC(char *) copies;
+    struct arena arena;
     bool help;
 };
 
-static struct setting *find(const struct args *args, struct slice name, char letter)
+static struct setting *find(const struct args *args, const char *name)
 {
-    for (size_t i = 0; i < args->settings.count; i++) {
-        const struct option *o = args->settings.items[i].option;
-        if (letter ? o->letter == letter : slice_equal(slice_of(o->name), name))
+    for (size_t i = 0; i < args->settings.count; i++)
+        if (strcmp(args->settings.items[i].option->name, name) == 0)
             return &args->settings.items[i];
-    }
     return NULL;
 }
 
@@ -65,24 +67,57 @@ static bool unknown(const struct args *args, struct slice flag, struct error *er
                      args->command->name, text_quote(flag).text, args->command->name);
 }
 
-/* Reads the flag at argv[*at], and moves past its value if that is a word of its own. */
-static bool read_flag(struct args *args, int argc, char **argv, int *at, struct error *err)
+/* What getopt_long returns for an option: its letter, or else a number past all letters. */
+static int getopt_code(const struct args *args, size_t index)
 {
-    const char *word = argv[*at];
-    bool is_long = word[1] == '-';
+    char letter = args->settings.items[index].option->letter;
+    return letter ? letter : UCHAR_MAX + 1 + (int)index;
+}
+
+/* Takes what getopt_long returned on reading `word`. */
+static bool take_flag(struct args *args, int code, const char *word, struct error *err)
+{
+    bool is_long = word[1] == '-', failed = code == '?' || code == ':';
     struct slice flag = {word, is_long ? strcspn(word, "=") : 2};
-    const char *value = word[flag.len] ? word + flag.len + is_long : NULL;
-    struct setting *s = is_long ? find(args, slice_from(flag, 2), 0) : find(args, flag, word[1]);
-    if (!s)
-        return unknown(args, flag, err);
-    if (!s->option->value && value)
-        return error_set(err, ERROR_FATAL, "--%s takes no value", s->option->name);
-    if (s->option->value && !value) {
-        if (++*at == argc)
+    for (size_t i = 0; i < args->settings.count; i++) {
+        struct setting *s = &args->settings.items[i];
+        /* An abbreviation is refused, since a later release could make it ambiguous. */
+        if (getopt_code(args, i) != (failed ? optopt : code) ||
+            (is_long && !slice_equal(slice_from(flag, 2), slice_of(s->option->name))))
+            continue;
+        if (code == '?')
+            return error_set(err, ERROR_FATAL, "--%s takes no value", s->option->name);
+        if (code == ':')
             return error_set(err, ERROR_FATAL, "--%s needs a value: %s", s->option->name, s->option->value);
-        value = argv[*at];
+        VEC_PUSH(s->values, optarg ? optarg : "");
+        return true;
     }
-    VEC_PUSH(s->values, value ? value : "");
+    return unknown(args, flag, err);
+}
+
+/* argv[0] is skipped, as getopt does. */
+static bool read_flags(struct args *args, int argc, char **argv, struct error *err)
+{
+    struct getopt_option *flags = arena_alloc(&args->arena, args->settings.count + 1, sizeof *flags);
+    SCOPED_BUF(letters);
+    buf_text(&letters, "-:"); /* Operands come in order, as code 1, and getopt prints no errors. */
+    for (size_t i = 0; i < args->settings.count; i++) {
+        const struct option *o = args->settings.items[i].option;
+        flags[i] = (struct getopt_option){o->name, o->value != NULL, NULL, getopt_code(args, i)};
+        if (o->letter)
+            buf_printf(&letters, "%c%s", o->letter, o->value ? ":" : "");
+    }
+    flags[args->settings.count] = (struct getopt_option){0};
+    optind = 0;
+    for (int at = 1, code; (code = getopt_long(argc, argv, buf_string(&letters), flags, NULL)) != -1;
+         at = optind) {
+        if (code == 1)
+            VEC_PUSH(args->operands, optarg);
+        else if (!take_flag(args, code, argv[at], err))
+            return false;
+    }
+    while (optind < argc)
+        VEC_PUSH(args->operands, argv[optind++]);
     return true;
 }
 
@@ -102,8 +137,7 @@ static bool read_variable(struct args *args, struct setting *s, struct error *er
     if (!value || !*value)
         return true;
     if (s->option->value) {
-        char *copy = mem_string(slice_of(value));
-        VEC_PUSH(args->copies, copy);
+        char *copy = (char *)arena_copy(&args->arena, (struct slice){value, strlen(value) + 1}).ptr;
         for (char *line; (line = strsep(&copy, s->option->repeatable ? "\n" : ""));)
             if (*line)
                 VEC_PUSH(s->values, line);
@@ -143,15 +177,11 @@ static bool read_words(struct args *args, int argc, char **argv, struct error *e
     if (args->help)
         return true;
 
-    bool flags_ended = false;
-    for (int at = 0; at < argc; at++) {
-        if (flags_ended || argv[at][0] != '-' || !argv[at][1])
-            VEC_PUSH(args->operands, argv[at]);
-        else if (strcmp(argv[at], "--") == 0)
-            flags_ended = true;
-        else if (!read_flag(args, argc, argv, &at, err))
-            return false;
-    }
+    char **words = arena_alloc(&args->arena, (size_t)argc + 1, sizeof *words);
+    words[0] = (char *)args->command->name;
+    memcpy(words + 1, argv, (size_t)argc * sizeof *argv);
+    if (!read_flags(args, argc + 1, words, err))
+        return false;
     for (size_t i = 0; i < args->settings.count; i++) {
         struct setting *s = &args->settings.items[i];
         if (s->values.count == 0 && !read_variable(args, s, err))
@@ -160,13 +190,21 @@ static bool read_words(struct args *args, int argc, char **argv, struct error *e
     return check_operands(args, err);
 }
 
+const struct option *command_option(const struct command *command, size_t index)
+{
+    for (size_t i = 0; i < COUNT_OF(command->options) && command->options[i]; i++)
+        for (const struct option *o = command->options[i]; o->name; o++)
+            if (index-- == 0)
+                return o;
+    return NULL;
+}
+
 struct args *args_parse(const struct command *command, int argc, char **argv, struct error *err)
 {
     struct args *args = mem_new(1, sizeof *args);
     args->command = command;
-    for (size_t i = 0; i < COUNT_OF(command->options) && command->options[i]; i++)
-        for (const struct option *o = command->options[i]; o->name; o++)
-            VEC_PUSH(args->settings, (struct setting){.option = o});
+    for (size_t i = 0; command_option(command, i); i++)
+        VEC_PUSH(args->settings, (struct setting){.option = command_option(command, i)});
     if (read_words(args, argc, argv, err))
         return args;
     args_free(args);
@@ -179,11 +217,9 @@ void args_free(struct args *args)
         return;
     for (size_t i = 0; i < args->settings.count; i++)
         free(args->settings.items[i].values.items);
-    for (size_t i = 0; i < args->copies.count; i++)
-        free(args->copies.items[i]);
     free(args->settings.items);
     free(args->operands.items);
-    free(args->copies.items);
+    arena_free(&args->arena);
     free(args);
 }
 
@@ -202,9 +238,14 @@ const char *args_operand(const struct args *args, size_t index)
     return index < args->operands.count ? args->operands.items[index] : NULL;
 }
 
+const char *const *args_operands(const struct args *args)
+{
+    return args->operands.items;
+}
+
 const char *args_nth(const struct args *args, const char *name, size_t index)
 {
-    const struct setting *s = find(args, slice_of(name), 0);
+    const struct setting *s = find(args, name);
     return s && index < s->values.count ? s->values.items[index] : NULL;
 }
 
@@ -220,7 +261,7 @@ bool args_switch(const struct args *args, const char *name)
 
 const char *args_text(const struct args *args, const char *name)
 {
-    const struct setting *s = find(args, slice_of(name), 0);
+    const struct setting *s = find(args, name);
     if (!s)
         return NULL;
     return s->values.count ? s->values.items[s->values.count - 1] : s->option->fallback;
@@ -228,7 +269,7 @@ const char *args_text(const struct args *args, const char *name)
 
 struct slices args_all(const struct args *args, const char *name, struct arena *arena)
 {
-    const struct setting *s = find(args, slice_of(name), 0);
+    const struct setting *s = find(args, name);
     size_t count = s ? s->values.count : 0;
     struct slice *items = arena_alloc(arena, count, sizeof *items);
     for (size_t i = 0; i < count; i++)

@@ -41,12 +41,15 @@ struct command {
     int min_operands;
     int max_operands;                 /* -1 for any number. */
     const char *summary;              /* A phrase for the overview. */
-    const char *description;          /* Whole sentences; "\n\n" parts paragraphs. */
+    const char *description;          /* Whole sentences; "\n\n" separates paragraphs. */
     const char *example;              /* A command line, or NULL. */
     const struct option *options[12]; /* Its arrays of options, then NULL. */
     /* If it leaves a message in *err, that is printed, whatever the status. */
     enum status (*run)(const struct args *args, struct error *err);
 };
+
+/* The options of all its arrays in turn; NULL past the last one. */
+const struct option *command_option(const struct command *command, size_t index);
 
 /* Reads the words after the command's name. NULL on bad usage. argv must outlive the result. */
 struct args *args_parse(const struct command *command, int argc, char **argv, struct error *err);
@@ -57,6 +60,7 @@ bool args_want_help(const struct args *args);
 void option_variable(const struct option *option, char out[static 64]);
 
 size_t args_operand_count(const struct args *args);
+const char *const *args_operands(const struct args *args);
 /* NULL past the last one. */
 const char *args_operand(const struct args *args, size_t index);
 

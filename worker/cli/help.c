@@ -101,9 +101,8 @@ void help_command(struct buf *out, const struct command *c)
     add_wrapped(out, c->description, 0, 0);
     if (c->options[0])
         buf_text(out, "\nOptions, each also a variable (--some-name is LOOPSEAL_SOME_NAME):\n");
-    for (size_t i = 0; i < COUNT_OF(c->options) && c->options[i]; i++)
-        for (const struct option *o = c->options[i]; o->name; o++)
-            add_option(out, o);
+    for (size_t i = 0; command_option(c, i); i++)
+        add_option(out, command_option(c, i));
     if (c->example)
         buf_printf(out, "\nExample:\n  %s\n", c->example);
 }

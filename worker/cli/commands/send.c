@@ -25,8 +25,8 @@ struct send_run {
     struct codec *codec;
     struct producer *producer;
     const char *topic;
-    bool avro, finalize;
-    bool cut_off; /* A message failed for a cause that the next would meet too. */
+    bool avro;
+    bool stopped; /* A delivery failed in a way that later ones would too. */
     uint64_t delivered, undelivered;
     struct buf value;
 };
@@ -34,17 +34,17 @@ struct send_run {
 /* A message's tag is its place in the files, as one number. */
 static uintptr_t place_of(const struct event_source *source)
 {
-    return (uintptr_t)source->line * args_operand_count(source->args) + source->file;
+    return (uintptr_t)source->line * source->settings.path_count + source->file;
 }
 
 static void note_undelivered(struct send_run *run, uintptr_t place, rd_kafka_resp_err_t code)
 {
     bool too_large = code == RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE;
-    run->cut_off = run->cut_off || !too_large;
+    run->stopped = run->stopped || !too_large;
     run->source.incomplete = true;
     if (++run->undelivered > MAX_UNDELIVERED_LINES && !too_large)
         return;
-    size_t files = args_operand_count(run->source.args);
+    size_t files = run->source.settings.path_count;
     struct error why;
     if (too_large)
         error_set(&why, ERROR_INPUT, "it is larger than the topic %s takes; raise its max.message.bytes",
@@ -52,8 +52,8 @@ static void note_undelivered(struct send_run *run, uintptr_t place, rd_kafka_res
     else
         kafka_explain(producer_client(run->producer), run->topic, code, &why);
     progress_hide();
-    log_error("%s:%" PRIuPTR ": not delivered: %s", args_operand(run->source.args, place % files),
-              place / files, why.message);
+    log_error("%s:%" PRIuPTR ": not delivered: %s", run->source.settings.paths[place % files], place / files,
+              why.message);
 }
 
 static void on_delivery(void *context, const rd_kafka_message_t *message)
@@ -68,13 +68,13 @@ static void on_delivery(void *context, const rd_kafka_message_t *message)
 static bool take(void *context, const struct event *e, struct error *err)
 {
     struct send_run *run = context;
-    if (run->cut_off)
+    if (run->stopped)
         return error_set(err, ERROR_RETRY,
                          "stopped at %s:%" PRId64 "; send the files again, since repeats are dropped",
-                         args_operand(run->source.args, run->source.file), run->source.line);
+                         run->source.settings.paths[run->source.file], run->source.line);
     if (!codec_event(run->codec, run->topic, e, run->avro, &run->value, err))
         return false;
-    if (run->finalize) {
+    if (run->source.settings.finalize) {
         /* Only to learn which sessions end unsealed. The worker may know more, so it alone rejects. */
         struct outcome outcome;
         struct error ignored;
@@ -99,7 +99,8 @@ static void await_delivery(const struct send_run *run)
         progress_update(run->source.bytes_read, run->source.taken);
 }
 
-static bool connect_topic(struct send_run *run, const struct args *args, const struct kafka_settings *kafka,
+/* Creates a missing topic with `wanted` partitions, unless that is 0. */
+static bool connect_topic(struct send_run *run, const struct kafka_settings *kafka, int32_t wanted,
                           struct error *err)
 {
     static const struct kafka_property settings[] = {
@@ -109,17 +110,14 @@ static bool connect_topic(struct send_run *run, const struct args *args, const s
         {"linger.ms", "20", false},
         {0},
     };
-    static const struct kafka_property roomy[] = {{"max.message.bytes", LARGEST_MESSAGE, false}, {0}};
-    int64_t wanted = 0;
+    static const struct kafka_property topic_config[] = {{"max.message.bytes", LARGEST_MESSAGE, false}, {0}};
     int32_t partitions;
-    if (!args_int(args, "partitions", 1, 100000, &wanted, err))
-        return false;
     run->producer = producer_open(kafka, &(struct producer_options){settings, on_delivery, run}, err);
     if (!run->producer)
         return false;
-    if (args_switch(args, "create-topics") &&
+    if (wanted &&
         !(kafka_partitions(producer_client(run->producer), NULL, CONNECT_TIMEOUT_MS, &partitions, err) &&
-          admin_create_topic(producer_client(run->producer), run->topic, (int32_t)wanted, roomy, err)))
+          admin_create_topic(producer_client(run->producer), run->topic, wanted, topic_config, err)))
         return false;
     return kafka_partitions(producer_client(run->producer), run->topic, CONNECT_TIMEOUT_MS, &partitions, err);
 }
@@ -162,14 +160,17 @@ static enum status run_send(const struct args *args, struct error *err)
     SCOPED_ARENA(arena);
     struct kafka_settings kafka;
     struct codec_settings codec;
+    struct source_settings source;
     int format = 0;
+    int64_t partitions = 0;
     if (!args_choice(args, "format", formats, &format, err) || !flags_kafka(args, &arena, &kafka, err) ||
-        !flags_codec(args, &arena, &codec, err))
+        !flags_codec(args, &arena, &codec, err) || !flags_source(args, &source, err) ||
+        !args_int(args, "partitions", 1, 100000, &partitions, err))
         return STATUS_FAILED;
     struct policy policy = policy_default();
     policy.max_advisories = 1; /* None is read here, and at the limit the search for cycles stops. */
     struct send_run run = {
-        .source = {.args = args,
+        .source = {.settings = source,
                    .session_set = &run.session_set,
                    .take = take,
                    .context = &run,
@@ -178,10 +179,11 @@ static enum status run_send(const struct args *args, struct error *err)
         .codec = codec_open(&codec, err),
         .topic = args_text(args, "topic"),
         .avro = format == 0,
-        .finalize = args_switch(args, "finalize"),
     };
-    bool ok = run.codec && source_open(&run.source, err) && connect_topic(&run, args, &kafka, err) &&
-              send_all(&run, err);
+    bool ok =
+        run.codec && source_open(&run.source, err) &&
+        connect_topic(&run, &kafka, args_switch(args, "create-topics") ? (int32_t)partitions : 0, err) &&
+        send_all(&run, err);
     producer_close(run.producer);
     codec_close(run.codec);
     source_close(&run.source);

@@ -25,11 +25,22 @@ const struct option source_options[] = {
     {0},
 };
 
-static bool read_rules(struct event_source *f, const char *path, struct error *err)
+bool flags_source(const struct args *args, struct source_settings *out, struct error *err)
+{
+    (void)err;
+    *out = (struct source_settings){.paths = args_operands(args),
+                                    .path_count = args_operand_count(args),
+                                    .session = slice_of(args_text(args, "session")),
+                                    .rules = args_text(args, "rules"),
+                                    .finalize = args_switch(args, "finalize")};
+    return true;
+}
+
+static bool read_rules(struct event_source *source, const char *path, struct error *err)
 {
     SCOPED_BUF(text);
     return file_read(path, EVENT_MAX_BYTES, &text, err) &&
-           (rules_parse(buf_slice(&text), &f->rules, err) || error_prefix(err, "--rules %s", path));
+           (rules_parse(buf_slice(&text), &source->rules, err) || error_prefix(err, "--rules %s", path));
 }
 
 static bool is_stdin(const char *path)
@@ -43,91 +54,92 @@ static bool cannot_read(const char *path, struct error *err)
                      strerror(errno));
 }
 
-bool source_open(struct event_source *f, struct error *err)
+bool source_open(struct event_source *source, struct error *err)
 {
-    f->started = system_ms();
-    f->raw_event.warn = codec_warn;
+    source->started = system_ms();
+    source->raw_event.warn = codec_warn;
     bool sized = true;
-    const char *path;
-    for (size_t i = 0; (path = args_operand(f->args, i)); i++) {
+    if (source->args && !flags_source(source->args, &source->settings, err))
+        return false;
+    for (size_t i = 0; i < source->settings.path_count; i++) {
+        const char *path = source->settings.paths[i];
         struct stat status;
         if (is_stdin(path) ? fstat(STDIN_FILENO, &status) : stat(path, &status) || access(path, R_OK))
             return cannot_read(path, err);
         if (S_ISDIR(status.st_mode))
             return error_set(err, ERROR_FATAL, "%s is a folder; name the files in it", path);
         sized = sized && S_ISREG(status.st_mode);
-        f->bytes_total = sized ? f->bytes_total + (uint64_t)status.st_size : 0;
+        source->bytes_total = sized ? source->bytes_total + (uint64_t)status.st_size : 0;
     }
-    path = args_text(f->args, "rules");
-    return !path || read_rules(f, path, err);
+    return !source->settings.rules || read_rules(source, source->settings.rules, err);
 }
 
-void source_close(struct event_source *f)
+void source_close(struct event_source *source)
 {
     progress_stop();
-    rules_free(&f->rules);
-    raw_event_free(&f->raw_event);
-    buf_free(&f->scratch);
+    rules_free(&source->rules);
+    raw_event_free(&source->raw_event);
+    buf_free(&source->scratch);
 }
 
-static void report(struct event_source *f, const struct error *why)
+static void report(struct event_source *source, const struct error *why)
 {
-    const char *path = args_operand(f->args, f->file);
-    f->rejected++;
+    const char *path = source->settings.paths[source->file];
+    source->rejected++;
     progress_hide();
-    if (!f->json) {
-        log_error("%s:%" PRId64 ": %s: %s", path, f->line, reject_name(why->reject), why->message);
+    if (!source->json) {
+        log_error("%s:%" PRId64 ": %s: %s", path, source->line, reject_name(why->reject), why->message);
         return;
     }
-    struct buf *out = &f->scratch;
+    struct buf *out = &source->scratch;
     out->len = 0;
     buf_text(out, "{\"output\":\"rejection\"");
     canonical_text(out, "code", slice_of(reject_name(why->reject)));
     canonical_text(out, "message", slice_of(why->message));
     canonical_text(out, "file", slice_of(path));
-    canonical_int(out, "line", f->line);
+    canonical_int(out, "line", source->line);
     buf_text(out, "}\n");
     file_print(out);
 }
 
 /* Reports a rejection, or hands any other failure on. */
-static bool settle(struct event_source *f, const struct error *why, struct error *err)
+static bool report_or_fail(struct event_source *source, const struct error *why, struct error *err)
 {
     if (why->reject == REJECT_NONE) {
         *err = *why;
         return false;
     }
-    report(f, why);
+    report(source, why);
     return true;
 }
 
-static bool offer(struct event_source *f, const struct event *e, struct error *err)
+static bool deliver(struct event_source *source, const struct event *e, struct error *err)
 {
     struct error why;
-    if (!f->take(f->context, e, &why))
-        return settle(f, &why, err);
-    progress_update(f->bytes_read, ++f->taken);
+    if (!source->take(source->context, e, &why))
+        return report_or_fail(source, &why, err);
+    progress_update(source->bytes_read, ++source->taken);
     return true;
 }
 
-static bool offer_in(struct event_source *f, struct slice tenant, struct slice session_id, struct event added,
-                     struct error *err)
+static bool deliver_added(struct event_source *source, struct slice tenant, struct slice session_id,
+                          struct event added, struct error *err)
 {
     added.tenant = tenant;
     added.session_id = session_id;
-    added.leaf = event_leaf(&added, &f->scratch);
-    return offer(f, &added, err);
+    added.leaf = event_leaf(&added, &source->scratch);
+    return deliver(source, &added, err);
 }
 
-static bool offer_with_rules(struct event_source *f, const struct event *e, struct error *err)
+static bool deliver_with_rules(struct event_source *source, const struct event *e, struct error *err)
 {
     bool fresh = false;
-    if (f->rules.events.count)
-        session_set_find(f->session_set, e, &fresh);
-    for (size_t i = 0; fresh && i < f->rules.events.count; i++)
-        if (!offer_in(f, e->tenant, e->session_id, f->rules.events.items[i], err))
+    if (source->rules.events.count)
+        session_set_find(source->session_set, e, &fresh);
+    for (size_t i = 0; fresh && i < source->rules.events.count; i++)
+        if (!deliver_added(source, e->tenant, e->session_id, source->rules.events.items[i], err))
             return false;
-    return offer(f, e, err);
+    return deliver(source, e, err);
 }
 
 struct open_file {
@@ -139,7 +151,7 @@ struct open_file {
 static bool pull(void *context, char *out, size_t room, size_t *got, struct error *err)
 {
     struct open_file *file = context;
-    /* A pipe may keep us waiting, and what was found so far should not wait with us. */
+    /* Reading a pipe may block, so first print what has been found. */
     (void)fflush(stdout);
     ssize_t count;
     do
@@ -152,21 +164,22 @@ static bool pull(void *context, char *out, size_t room, size_t *got, struct erro
     return true;
 }
 
-static bool source_file(struct event_source *f, const char *path, struct error *err)
+static bool source_file(struct event_source *source, const char *path, struct error *err)
 {
-    struct open_file file = {f, path, is_stdin(path) ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC)};
+    struct open_file file = {source, path,
+                             is_stdin(path) ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC)};
     if (file.fd < 0)
         return cannot_read(path, err);
-    struct reader *reader = reader_new(pull, &file, &f->raw_event, slice_of(args_text(f->args, "session")));
+    struct reader *reader = reader_new(pull, &file, &source->raw_event, source->settings.session);
     struct event e;
     struct error why;
     bool ok = true;
-    uint64_t before = f->taken + f->rejected;
-    for (enum step step; ok && (step = reader_next(reader, &e, &f->line, &why)) != STEP_END;) {
-        f->incomplete = f->incomplete || step == STEP_LOST;
-        ok = step == STEP_FOUND ? offer_with_rules(f, &e, err) : settle(f, &why, err);
+    uint64_t before = source->taken + source->rejected;
+    for (enum step step; ok && (step = reader_next(reader, &e, &source->line, &why)) != STEP_END;) {
+        source->incomplete = source->incomplete || step == STEP_LOST;
+        ok = step == STEP_FOUND ? deliver_with_rules(source, &e, err) : report_or_fail(source, &why, err);
     }
-    if (ok && f->taken + f->rejected == before) {
+    if (ok && source->taken + source->rejected == before) {
         progress_hide();
         log_warning("%s holds no events", is_stdin(path) ? "standard input" : path);
     }
@@ -175,31 +188,31 @@ static bool source_file(struct event_source *f, const char *path, struct error *
     return ok;
 }
 
-bool source_files(struct event_source *f, struct error *err)
+bool source_files(struct event_source *source, struct error *err)
 {
-    progress_start("events", f->bytes_total);
-    for (size_t i = 0; i < args_operand_count(f->args); i++) {
-        f->file = i;
-        if (!source_file(f, args_operand(f->args, i), err))
+    progress_start("events", source->bytes_total);
+    for (size_t i = 0; i < source->settings.path_count; i++) {
+        source->file = i;
+        if (!source_file(source, source->settings.paths[i], err))
             return false;
     }
-    f->line = 0;
+    source->line = 0;
     return true;
 }
 
-bool source_finalize(struct event_source *f, struct error *err)
+bool source_finalize(struct event_source *source, struct error *err)
 {
-    if (!args_switch(f->args, "finalize"))
+    if (!source->settings.finalize)
         return true;
-    if (f->incomplete && f->taken > 0) {
+    if (source->incomplete && source->taken > 0) {
         progress_hide();
         log_warning("--finalize was not applied, because events are missing");
         return true;
     }
-    for (size_t i = 0; i < f->session_set->opened.count; i++) {
-        const struct session_summary *s = session_summary(f->session_set->opened.items[i]);
+    for (size_t i = 0; i < source->session_set->opened.count; i++) {
+        const struct session_summary *s = session_summary(source->session_set->opened.items[i]);
         if (s->state != SESSION_SEALED && s->record_count > 0 &&
-            !offer_in(f, s->tenant, s->session_id, (struct event){.kind = EVENT_FINALIZE}, err))
+            !deliver_added(source, s->tenant, s->session_id, (struct event){.kind = EVENT_FINALIZE}, err))
             return false;
     }
     return true;
@@ -211,10 +224,10 @@ void source_add_count(struct buf *out, uint64_t count, const char *one, const ch
     words_count(out, (int64_t)count, one, many);
 }
 
-void source_summarize(const struct event_source *f, struct buf *summary)
+void source_summarize(const struct event_source *source, struct buf *summary)
 {
     progress_stop();
     (void)fflush(stdout);
-    source_add_count(summary, f->rejected, "rejected", "rejected");
-    log_info("%s (%.1f s)", buf_string(summary), (double)(system_ms() - f->started) / 1000);
+    source_add_count(summary, source->rejected, "rejected", "rejected");
+    log_info("%s (%.1f s)", buf_string(summary), (double)(system_ms() - source->started) / 1000);
 }

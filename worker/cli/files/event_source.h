@@ -8,18 +8,29 @@
 #include "schema/file/rules.h"
 #include "worker/cli/args.h"
 
-extern const struct option source_options[]; /* --session, --finalize and --rules */
+struct source_settings {
+    const char *const *paths; /* "-" is standard input. */
+    size_t path_count;
+    struct slice session; /* For events that name none; may be absent. */
+    const char *rules;    /* The path of a map of rules, or NULL. */
+    bool finalize;
+};
+
+extern const struct option source_options[];
+/* The result borrows from `args`. */
+MUST_CHECK bool flags_source(const struct args *args, struct source_settings *out, struct error *err);
 
 struct event_source {
     /* The caller sets these, and zeroes the rest. */
     const struct args *args;
+    struct source_settings settings;
     struct session_set *session_set; /* For --finalize, `take` must apply each event to it. */
-    /* A rejection is reported, and the feed goes on. Any other failure ends it. */
+    /* A rejection is reported, and reading goes on. Any other failure ends it. */
     bool (*take)(void *context, const struct event *e, struct error *err);
     void *context;
     bool json; /* Rejections are objects on standard output, not lines on standard error. */
 
-    size_t file;  /* The operand being read, */
+    size_t file;  /* The file being read, */
     int64_t line; /* and the line in it, or 0 for an event that --finalize adds. */
     uint64_t taken, rejected;
     bool incomplete; /* Events may be missing that were not rejected one by one. */
@@ -32,15 +43,15 @@ struct event_source {
 };
 
 /* Reads the rules, and checks that each file is there. Call source_close whatever happens. */
-MUST_CHECK bool source_open(struct event_source *f, struct error *err);
-MUST_CHECK bool source_files(struct event_source *f, struct error *err);
-/* Does what --finalize asks, unless the feed is incomplete: a seal cannot be taken back. */
-MUST_CHECK bool source_finalize(struct event_source *f, struct error *err);
-void source_close(struct event_source *f);
+MUST_CHECK bool source_open(struct event_source *source, struct error *err);
+MUST_CHECK bool source_files(struct event_source *source, struct error *err);
+/* Does what --finalize asks, unless events are missing: a seal cannot be taken back. */
+MUST_CHECK bool source_finalize(struct event_source *source, struct error *err);
+void source_close(struct event_source *source);
 
 /* Appends "3 events" or "1 event", after a comma unless `out` is empty. */
 void source_add_count(struct buf *out, uint64_t count, const char *one, const char *many);
 /* Logs the counts in `summary`, those rejected, and the time taken. */
-void source_summarize(const struct event_source *f, struct buf *summary);
+void source_summarize(const struct event_source *source, struct buf *summary);
 
 #endif

@@ -4,9 +4,8 @@
 static void add_each_option(struct buf *out, const struct command *command,
                             void (*add)(struct buf *, const struct option *))
 {
-    for (size_t i = 0; i < COUNT_OF(command->options) && command->options[i]; i++)
-        for (const struct option *o = command->options[i]; o->name; o++)
-            add(out, o);
+    for (size_t i = 0; command_option(command, i); i++)
+        add(out, command_option(command, i));
 }
 
 /* A value that the help shows as "json|avro" completes to those words. */

@@ -2,23 +2,15 @@
 #include "worker/cli/manual/manual.h"
 #include "worker/cli/manual/reference.h"
 
-static void add_text(struct buf *out, const char *text)
+static void add_escaped(struct buf *out, const char *text, const char *special)
 {
-    for (const char *c = text; *c; c++) {
-        if (strchr("\\`*<|", *c))
-            buf_char(out, '\\');
-        buf_char(out, *c);
-    }
+    for (const char *c = text; *c; c++)
+        buf_printf(out, "%s%c", strchr(special, *c) ? "\\" : "", *c);
 }
 
-/* For a table's cell, which a bar would end even between backticks. */
-static void add_cell_code(struct buf *out, const char *text)
+static void add_text(struct buf *out, const char *text)
 {
-    for (const char *c = text; *c; c++) {
-        if (*c == '|')
-            buf_char(out, '\\');
-        buf_char(out, *c);
-    }
+    add_escaped(out, text, "\\`*<|");
 }
 
 static void section(struct buf *out, const char *title)
@@ -54,7 +46,7 @@ static void options(struct buf *out, const struct option *const *list, size_t co
         if (o->letter)
             buf_printf(out, "`-%c`, ", o->letter);
         buf_printf(out, "`--%s%s", o->name, o->value ? " " : "");
-        add_cell_code(out, o->value ? o->value : "");
+        add_escaped(out, o->value ? o->value : "", "|"); /* A bar ends a cell even between backticks. */
         buf_printf(out, "` | `%s` | ", variable);
         add_text(out, o->fallback ? o->fallback : "");
         buf_text(out, " | ");

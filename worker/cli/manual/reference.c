@@ -24,7 +24,7 @@ static bool takes(const struct command *command, const struct option *set)
 }
 
 /* Among the commands before `end`; NULL for all of them. */
-static size_t count_takers(const struct option *set, const struct command *end)
+static size_t count_users(const struct option *set, const struct command *end)
 {
     size_t count = 0;
     for (const struct command *const *c = all_commands; *c != end; c++)
@@ -46,7 +46,7 @@ static void write_command(struct buf *out, const struct markup *markup, const st
     text.len = 0;
     for (size_t i = 0; i < count_sets(command); i++) {
         for (const struct option *o = command->options[i]; o->name; o++) {
-            if (count_takers(command->options[i], NULL) < SHARED_FROM)
+            if (count_users(command->options[i], NULL) < SHARED_FROM)
                 VEC_PUSH(own, o);
             else
                 buf_printf(&text, "%s--%s", text.len ? ", " : "Shared options: ", o->name);
@@ -67,12 +67,12 @@ static void write_command(struct buf *out, const struct markup *markup, const st
 
 static void write_shared_set(struct buf *out, const struct markup *markup, const struct option *set)
 {
-    SCOPED_BUF(takers);
+    SCOPED_BUF(users);
     for (const struct command *const *c = all_commands; *c; c++)
         if (takes(*c, set))
-            buf_printf(&takers, "%s%s", takers.len ? ", " : "For ", (*c)->name);
-    buf_char(&takers, ':');
-    markup->paragraphs(out, buf_string(&takers));
+            buf_printf(&users, "%s%s", users.len ? ", " : "For ", (*c)->name);
+    buf_char(&users, ':');
+    markup->paragraphs(out, buf_string(&users));
 
     VEC(const struct option *) options = {0};
     for (const struct option *o = set; o->name; o++)
@@ -104,7 +104,7 @@ void reference_write(struct buf *out, const struct markup *markup)
     for (const struct command *const *c = all_commands; *c; c++) {
         for (size_t i = 0; i < count_sets(*c); i++) {
             const struct option *set = (*c)->options[i];
-            if (count_takers(set, *c) == 0 && count_takers(set, NULL) >= SHARED_FROM)
+            if (count_users(set, *c) == 0 && count_users(set, NULL) >= SHARED_FROM)
                 write_shared_set(out, markup, set);
         }
     }

@@ -9,7 +9,7 @@
 struct markup {
     void (*section)(struct buf *out, const char *title);
     void (*subsection)(struct buf *out, const char *title);
-    void (*paragraphs)(struct buf *out, const char *text); /* "\n\n" parts them. */
+    void (*paragraphs)(struct buf *out, const char *text); /* "\n\n" separates them. */
     void (*code)(struct buf *out, const char *lines);
     void (*options)(struct buf *out, const struct option *const *options, size_t count);
 };
