@@ -9,7 +9,7 @@ struct db {
     PGconn *conn;
     char *conninfo, *audit;
     struct buf application, schema;
-    int64_t patience_ms, read_limit_ms;
+    int64_t timeout_ms, read_limit_ms;
     unsigned connections;
     const char *copying; /* The `what` of the COPY under way. */
     bool starved;        /* The transaction gave up waiting for a lock. */
@@ -52,7 +52,7 @@ struct db *db_new(const char *conninfo, const char *audit, const char *task, str
     struct db *db = mem_new(1, sizeof *db);
     db->conninfo = mem_string(slice_of(conninfo));
     db->audit = mem_string(slice_of(audit));
-    db->patience_ms = DB_DEFAULT_PATIENCE_MS;
+    db->timeout_ms = DB_DEFAULT_PATIENCE_MS;
     buf_printf(&db->application, "loopseal %s", task);
     buf_char(&db->schema, '"');
     for (const char *c = audit; *c; c++)
@@ -96,7 +96,7 @@ struct db *db_from_settings(const struct db_settings *settings, const char *task
 {
     struct db *db = db_new(settings->conninfo, settings->audit, task, err);
     if (db)
-        db->patience_ms = settings->patience_ms;
+        db->timeout_ms = settings->timeout_ms;
     return db;
 }
 
@@ -228,7 +228,7 @@ static bool send_begin(struct db *db, enum db_mode mode, struct error *err)
                    "; SET LOCAL idle_in_transaction_session_timeout = %" PRId64 ";"
                    "SELECT pg_advisory_xact_lock_shared(" WORKER_MARK ", oid::integer) "
                    "FROM pg_namespace WHERE nspname = current_schema()",
-                   db->patience_ms / 3, db->patience_ms);
+                   db->timeout_ms / 3, db->timeout_ms);
     return db_script(db, "begin a transaction", buf_string(&sql), err);
 }
 
@@ -276,7 +276,7 @@ static void evict_frozen_workers(struct db *db)
     struct error ignored;
     if (send_begin(db, DB_READ, &ignored)) {
         struct params p = {0};
-        params_int(&p, db->patience_ms);
+        params_int(&p, db->timeout_ms);
         PQclear(db_query(db, "end a frozen worker's transaction", sql, &p, &ignored));
     }
     end_transaction(db);

@@ -24,7 +24,7 @@ const char *db_audit(const struct db *db);
 
 struct db_settings {
     const char *conninfo, *audit;
-    int64_t patience_ms;
+    int64_t timeout_ms;
 };
 /* db_new with that time-out. */
 struct db *db_from_settings(const struct db_settings *settings, const char *task, struct error *err);

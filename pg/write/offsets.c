@@ -5,19 +5,18 @@
 #include "pg/client/row.h"
 #include "pg/client/wire.h"
 
-struct partition_offset offsets_find(const struct partition_offsets *marks, int32_t partition)
+struct partition_offset offsets_find(const struct partition_offsets *offsets, int32_t partition)
 {
-    for (size_t i = 0; i < marks->count; i++)
-        if (marks->items[i].partition == partition)
-            return marks->items[i];
-    return (struct partition_offset){
-        .partition = partition, .next = OFFSET_NONE, .anchor.offset = OFFSET_NONE};
+    for (size_t i = 0; i < offsets->count; i++)
+        if (offsets->items[i].partition == partition)
+            return offsets->items[i];
+    return (struct partition_offset){.partition = partition, .next = OFFSET_NONE, .last.offset = OFFSET_NONE};
 }
 
 static bool same(const struct partition_offset *a, const struct partition_offset *b)
 {
-    return a->next == b->next && a->anchor.offset == b->anchor.offset &&
-           hash_equal(&a->anchor.fingerprint, &b->anchor.fingerprint) &&
+    return a->next == b->next && a->last.offset == b->last.offset &&
+           hash_equal(&a->last.fingerprint, &b->last.fingerprint) &&
            strcmp(a->cluster_id, b->cluster_id) == 0;
 }
 
@@ -31,7 +30,7 @@ bool offsets_agree(const struct partition_offsets *expected, const struct partit
     return true;
 }
 
-#define SELECT_MARKS                                                                                         \
+#define SELECT_OFFSETS                                                                                       \
     "SELECT partition, first_offset, next_offset, anchor_offset, anchor, cluster_id FROM source_offset "     \
     "WHERE topic = $1 "
 
@@ -45,8 +44,8 @@ bool offsets_read(struct db *db, const char *topic, const struct partition_offse
         for (size_t i = 0; i < lock->count; i++)
             wire_integer(partitions, lock->items[i].partition);
     }
-    const char *sql = lock ? SELECT_MARKS "AND partition = ANY ($2) ORDER BY partition FOR UPDATE"
-                           : SELECT_MARKS "ORDER BY partition";
+    const char *sql = lock ? SELECT_OFFSETS "AND partition = ANY ($2) ORDER BY partition FOR UPDATE"
+                           : SELECT_OFFSETS "ORDER BY partition";
     SCOPED_RESULT *result = db_query(db, "read the offsets", sql, &p, err);
     stored->count = 0;
     for (int i = 0; result && i < PQntuples(result); i++) {
@@ -54,8 +53,8 @@ bool offsets_read(struct db *db, const char *topic, const struct partition_offse
         struct partition_offset m = {.partition = (int32_t)row_int(&r)};
         m.first = row_int(&r);
         m.next = row_int(&r);
-        m.anchor.offset = row_int(&r);
-        row_hash(&r, &m.anchor.fingerprint);
+        m.last.offset = row_int(&r);
+        row_hash(&r, &m.last.fingerprint);
         struct slice cluster_id = row_bytes(&r);
         (void)snprintf(m.cluster_id, sizeof m.cluster_id, "%.*s", SLICE_ARG(cluster_id));
         VEC_PUSH(*stored, m);
@@ -94,8 +93,8 @@ bool offsets_write(struct db *db, const char *topic, const struct partition_offs
         wire_bigint(columns[2], m->first);
         wire_bigint(columns[3], m->next);
         wire_bytes(columns[4], slice_of(m->cluster_id));
-        wire_bigint(columns[5], m->anchor.offset);
-        wire_hash(columns[6], &m->anchor.fingerprint);
+        wire_bigint(columns[5], m->last.offset);
+        wire_hash(columns[6], &m->last.fingerprint);
     }
     return db_exec(db, "advance the offsets", sql, &p, err);
 }

@@ -91,11 +91,11 @@ static bool read_limits(const struct args *args, struct run_settings *s, struct 
     if (!args_int(args, "cache-mb", 1, (int64_t)(SIZE_MAX >> 21 < 1 << 22 ? SIZE_MAX >> 21 : 1 << 22),
                   &cache_mb, err) ||
         !args_int(args, "db-connections", 1, 64, &connections, err) ||
-        !args_duration(args, "transaction-timeout", &s->db.patience_ms, err))
+        !args_duration(args, "transaction-timeout", &s->db.timeout_ms, err))
         return false;
     s->connections = (size_t)connections;
     s->cache_bytes = (size_t)cache_mb << 20;
-    return (s->db.patience_ms >= 1000 && s->db.patience_ms <= 3600000) ||
+    return (s->db.timeout_ms >= 1000 && s->db.timeout_ms <= 3600000) ||
            error_set(err, ERROR_FATAL, "--transaction-timeout must be from 1s to 1h");
 }
 

@@ -40,7 +40,6 @@ static bool find_lagging(struct finalizer *c, int64_t slack, struct idleness *ou
 
 bool finalizer_choose(struct finalizer *c, const char *session_id, struct error *err)
 {
-
     struct slice name = slice_of(session_id);
     struct event e = event_for(c, &(struct finalize_target){.tenant = c->scope.tenant, .session_id = name});
     if (!event_producer_check(c->event_producer, &e, err) ||
@@ -63,7 +62,6 @@ bool finalizer_choose(struct finalizer *c, const char *session_id, struct error 
 
 bool finalizer_choose_idle(struct finalizer *c, int64_t for_ms, struct error *err)
 {
-
     struct idleness idle = {.now = system_now(), .for_ms = for_ms};
     /* A transactional producer's last offset is its commit marker, which no consumer is given. */
     if (!find_lagging(c, 1, &idle, err))
@@ -90,17 +88,17 @@ bool finalizer_send(struct finalizer *c, struct error *err)
 }
 
 /* One snapshot: whether the event has been applied, and if so the seal. */
-static bool look(struct finalizer *c, const struct finalize_target *session, bool *applied,
-                 struct seal_view *seal, struct error *err)
+static bool read_outcome(struct finalizer *c, const struct finalize_target *session, bool *applied,
+                         struct seal_view *seal, struct error *err)
 {
     struct db *db = c->db;
     SCOPED_ARENA(arena);
     struct scope scope = {.tenant = session->tenant};
     struct session_view view;
-    struct partition_offsets marks = {0};
-    bool ok = db_begin(db, DB_READ, err) && offsets_read(db, c->topic, NULL, &marks, err);
-    *applied = ok && offsets_find(&marks, session->sent.partition).next > session->sent.offset;
-    free(marks.items);
+    struct partition_offsets offsets = {0};
+    bool ok = db_begin(db, DB_READ, err) && offsets_read(db, c->topic, NULL, &offsets, err);
+    *applied = ok && offsets_find(&offsets, session->sent.partition).next > session->sent.offset;
+    free(offsets.items);
     *seal = (struct seal_view){0};
     if (*applied)
         ok = finalize_query_accepted(db, c->topic, session, err) &&
@@ -116,12 +114,12 @@ bool finalizer_await(struct finalizer *c, const struct finalize_target *session,
 {
     bool applied = false;
     for (int64_t pause = 5;; pause = pause * 2 < LONGEST_PAUSE_MS ? pause * 2 : LONGEST_PAUSE_MS) {
-        struct error trouble;
-        bool ok = look(c, session, &applied, seal, &trouble), late = system_ms() >= deadline;
+        struct error failure;
+        bool ok = read_outcome(c, session, &applied, seal, &failure), late = system_ms() >= deadline;
         if (ok && seal->seal.v)
             return true;
-        if (!ok && (trouble.code != ERROR_RETRY || late)) {
-            *err = trouble;
+        if (!ok && (failure.code != ERROR_RETRY || late)) {
+            *err = failure;
             return false;
         }
         if (late)

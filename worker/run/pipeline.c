@@ -13,11 +13,11 @@
 enum {
     CONTACT_MS = 6000,
     FINISH_MS = 60000,
-    FAREWELL_MS = 2000,
+    LEAVE_MS = 1000,
 };
 
 struct pipeline {
-    struct run_context shared;
+    struct run_context context;
 
     struct monitor *monitor;
     struct publisher *publisher;
@@ -29,7 +29,7 @@ static bool create_topics(const struct pipeline *p, struct error *err)
 {
     static const struct kafka_property roomy[] = {{"max.message.bytes", "17825792", false}, {0}};
     static const struct kafka_property compacted[] = {{"cleanup.policy", "compact", false}, {0}};
-    const struct run_settings *s = p->shared.settings;
+    const struct run_settings *s = p->context.settings;
     struct kafka *k = p->loop.fetcher.consumer.kafka;
     return admin_create_topic(k, s->kafka.topic, s->create_partitions, roomy, err) &&
            (!s->publish || (admin_create_topic(k, s->output_topics[OUTPUT_ADVISORY], 1, NULL, err) &&
@@ -42,12 +42,12 @@ static bool create_topics(const struct pipeline *p, struct error *err)
  * line. Later on it is an outage. */
 static bool start(struct pipeline *p, struct error *err)
 {
-    const struct run_settings *s = p->shared.settings;
+    const struct run_settings *s = p->context.settings;
     struct loop *l = &p->loop;
-    l->shared = &p->shared;
+    l->context = &p->context;
     l->lag_monitor.fetcher = &l->fetcher;
-    l->jobs[0].batch.seed = l->jobs[1].batch.seed = p->shared.seed;
-    if (!fetcher_open(&l->fetcher, &p->shared, &l->jobs[0], err))
+    l->jobs[0].batch.seed = l->jobs[1].batch.seed = p->context.seed;
+    if (!fetcher_open(&l->fetcher, &p->context, &l->jobs[0], err))
         return false;
 
     struct db *db = db_from_settings(&s->db, "worker", err);
@@ -58,12 +58,12 @@ static bool start(struct pipeline *p, struct error *err)
         !audit_setup(db, s->policy, &migrations, err) || !audit_check_policy(db, s->policy, err) ||
         (s->create_partitions && !create_topics(p, err)) || !lag_monitor_begin(&l->lag_monitor, err) ||
         !(l->ledger_writer = ledger_writer_start(&s->ledger, &s->db, &s->kafka, err)) ||
-        (s->listen && !(p->monitor = monitor_start(s->listen, p->shared.health, p->shared.metrics, err))) ||
-        (s->publish && !(p->publisher = publisher_start(&p->shared, err)))) {
+        (s->listen && !(p->monitor = monitor_start(s->listen, p->context.health, p->context.metrics, err))) ||
+        (s->publish && !(p->publisher = publisher_start(&p->context, err)))) {
         db_free(db);
         return false;
     }
-    l->commit_pool = commit_pool_start(&p->shared, db, p->publisher);
+    l->commit_pool = commit_pool_start(&p->context, db, p->publisher);
     log_info("loopseal %s is reading %s into the audit %s%s", LOOPSEAL_VERSION,
              text_quote(slice_of(s->kafka.topic)).text, text_quote(slice_of(s->db.audit)).text,
              migrations == 0                 ? ""
@@ -76,7 +76,7 @@ static bool start(struct pipeline *p, struct error *err)
  * the outbox and the ledger's queue keep it for the next worker. */
 static bool flush(struct pipeline *p, bool finished, struct error *err)
 {
-    int timeout_ms = finished ? FINISH_MS : FAREWELL_MS / 2;
+    int timeout_ms = finished ? FINISH_MS : LEAVE_MS;
     struct error why;
     if ((!p->publisher || publisher_flush(p->publisher, timeout_ms, &why)) &&
         ledger_writer_flush(p->loop.ledger_writer, timeout_ms, &why))
@@ -90,7 +90,7 @@ static bool flush(struct pipeline *p, bool finished, struct error *err)
 
 static void summarize(const struct run_context *s)
 {
-    struct tally t = metrics_total(s->metrics);
+    struct commit_stats t = metrics_total(s->metrics);
     uint64_t advisories = 0;
     for (size_t i = 0; i < CHECK_COUNT; i++)
         advisories += t.advisories[i];
@@ -112,21 +112,21 @@ static void release(struct pipeline *p)
     job_free(&l->jobs[0]);
     job_free(&l->jobs[1]);
 
-    metrics_free(p->shared.metrics);
-    health_free(p->shared.health);
+    metrics_free(p->context.metrics);
+    health_free(p->context.health);
 }
 
 bool pipeline_run(const struct run_settings *settings, bool *finished, struct error *err)
 {
     bool has_end = settings->exit_at_end || settings->ranges;
     struct pipeline p = {
-        .shared = {
+        .context = {
             .settings = settings, .seed = system_seed(), .health = health_new(), .metrics = metrics_new()}};
     struct shutdown *shutdown = p.loop.shutdown = shutdown_begin(has_end ? STATUS_FAILED : STATUS_CLEAN);
     bool ok = start(&p, err) && loop_run(&p.loop, err) && flush(&p, p.loop.finished, err);
     *finished = ok && p.loop.finished;
     if (ok)
-        summarize(&p.shared);
+        summarize(&p.context);
     /* The caller of a plan with spans has more to do, so being cut short there is a failure. */
     bool clean = ok && !settings->ranges && (*finished || !has_end);
     shutdown_leave(shutdown, clean ? STATUS_CLEAN : STATUS_FAILED, ok ? NULL : err);

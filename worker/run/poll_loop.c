@@ -12,10 +12,10 @@ enum {
     BACKLOG = 5000,
 
     POLLS = 256, /* Between two looks at the committer. */
-    TEND_MS = 10,
-    WAIT_MS = 1000,     /* For the committer, before fetching is suspended so that polling can go on. */
-    SURVEY_MS = 2000,   /* How soon a restored database rewinds quiet partitions. */
-    END_SURVEY_MS = 50, /* How soon the end is noticed. */
+    TICK_MS = 10,
+    WAIT_MS = 1000,      /* For the committer, before fetching is suspended so that polling can go on. */
+    REFRESH_MS = 2000,   /* How soon a restored database rewinds quiet partitions. */
+    END_REFRESH_MS = 50, /* How soon the end is noticed. */
     LEAVE_MS = 2000,
 };
 
@@ -33,7 +33,7 @@ static bool collect(struct loop *l, int64_t deadline_ms, struct error *err)
         return true;
     struct job *job = l->away;
     l->away = NULL;
-    bool believed = job->survey && job->epoch == l->fetcher.epoch;
+    bool believed = job->refresh && job->epoch == l->fetcher.epoch;
     if (!fetcher_settle(&l->fetcher, job, err))
         return false;
     l->finished = believed && lag_monitor_own_part_done(&l->lag_monitor) &&
@@ -46,14 +46,14 @@ static void submit_if_due(struct loop *l, int64_t now)
 {
     struct fetcher *in = &l->fetcher;
     struct job *job = in->job;
-    int64_t since_survey = now - l->surveyed_ms;
-    job->survey = (!in->placed && in->consumer.settled) || since_survey >= SURVEY_MS ||
-                  (since_survey >= END_SURVEY_MS && lag_monitor_own_part_done(&l->lag_monitor));
+    int64_t since_refresh = now - l->refreshed_ms;
+    job->refresh = (!in->placed && in->consumer.settled) || since_refresh >= REFRESH_MS ||
+                   (since_refresh >= END_REFRESH_MS && lag_monitor_own_part_done(&l->lag_monitor));
     bool ripe = job->batch.items.count > 0 &&
                 now - job->opened_ms >= (l->lag_monitor.backlog > BACKLOG ? BACKLOG_LINGER_MS : LINGER_MS);
-    if (!job->survey && !ripe && !is_full(job))
+    if (!job->refresh && !ripe && !is_full(job))
         return;
-    l->surveyed_ms = job->survey ? now : l->surveyed_ms;
+    l->refreshed_ms = job->refresh ? now : l->refreshed_ms;
     l->away = fetcher_hand_over(in, job == &l->jobs[0] ? &l->jobs[1] : &l->jobs[0]);
     commit_pool_submit(l->commit_pool, l->away);
 }
@@ -64,7 +64,7 @@ static bool poll_some(struct loop *l, struct error *err)
     bool waiting = !in->suspended && (l->away || in->job->batch.items.count > 0);
     bool idle = false;
     for (int i = 0; i < POLLS && !idle && !in->refetch && (in->suspended || !is_full(in->job)); i++)
-        if (!fetcher_poll(in, i > 0 ? 0 : waiting ? 2 : END_SURVEY_MS, &idle, err))
+        if (!fetcher_poll(in, i > 0 ? 0 : waiting ? 2 : END_REFRESH_MS, &idle, err))
             return false;
     return true;
 }
@@ -87,21 +87,21 @@ static bool make_room(struct loop *l, struct error *err)
     return true;
 }
 
-static void tend(struct loop *l, int64_t now)
+static void tick(struct loop *l, int64_t now)
 {
-    const struct run_context *shared = l->shared;
-    lag_monitor_tend(&l->lag_monitor, now);
+    const struct run_context *context = l->context;
+    lag_monitor_tick(&l->lag_monitor, now);
     bool joined = l->fetcher.consumer.assignments > 0;
-    health_beat(shared->health, joined);
+    health_heartbeat(context->health, joined);
     if (joined && !l->announced) {
         l->announced = true;
         shutdown_notify("READY=1");
     }
     struct ledger_writer_state ledger = ledger_writer_state(l->ledger_writer);
-    metrics_set(shared->metrics, METRIC_LEDGER_SIZE, (double)ledger.size);
-    metrics_set(shared->metrics, METRIC_LEDGER_DIVERGED, ledger.diverged);
-    metrics_set(shared->metrics, METRIC_LEDGER_FAILING, ledger.failing);
-    health_note(shared->health, PART_LEDGER, ledger.failing ? &ledger.failure : NULL);
+    metrics_set(context->metrics, METRIC_LEDGER_SIZE, (double)ledger.size);
+    metrics_set(context->metrics, METRIC_LEDGER_DIVERGED, ledger.diverged);
+    metrics_set(context->metrics, METRIC_LEDGER_FAILING, ledger.failing);
+    health_note(context->health, PART_LEDGER, ledger.failing ? &ledger.failure : NULL);
 }
 
 /* Each fetch and each transaction frees megabytes that the next one wants again. By default glibc hands them
@@ -117,12 +117,12 @@ static void keep_freed_memory(void)
 bool loop_run(struct loop *l, struct error *err)
 {
     keep_freed_memory();
-    l->surveyed_ms = system_ms();
-    for (int64_t tend_ms = 0; !l->finished && !shutdown_stopping(l->shutdown);) {
+    l->refreshed_ms = system_ms();
+    for (int64_t tick_ms = 0; !l->finished && !shutdown_stopping(l->shutdown);) {
         int64_t now = system_ms();
-        if (now >= tend_ms) {
-            tend(l, now);
-            tend_ms = now + TEND_MS;
+        if (now >= tick_ms) {
+            tick(l, now);
+            tick_ms = now + TICK_MS;
         }
         if (!poll_some(l, err) || !make_room(l, err))
             return false;
@@ -130,6 +130,6 @@ bool loop_run(struct loop *l, struct error *err)
     /* What was read ahead is left to whoever reads the partitions next. */
     if (!collect(l, system_ms() + LEAVE_MS, err))
         return false;
-    lag_monitor_mirror(&l->lag_monitor);
+    lag_monitor_commit_to_group(&l->lag_monitor);
     return true;
 }

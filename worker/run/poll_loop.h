@@ -8,7 +8,7 @@
 #include "worker/run/ledger/ledger_writer.h"
 
 struct loop {
-    const struct run_context *shared;
+    const struct run_context *context;
     struct shutdown *shutdown;
     struct commit_pool *commit_pool;
     struct ledger_writer *ledger_writer;
@@ -16,7 +16,7 @@ struct loop {
     struct lag_monitor lag_monitor;
     struct job jobs[2];
     struct job *away; /* The job that the committer has, or NULL. */
-    int64_t surveyed_ms;
+    int64_t refreshed_ms;
     bool announced, finished;
 };
 

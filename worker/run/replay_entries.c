@@ -76,8 +76,8 @@ static bool copy_batch(struct copier *c, struct error *err)
     bool full = batch_is_full(&c->batch);
     c->limit = full ? (int64_t)count : c->limit * 2 < BATCH_ENTRIES ? c->limit * 2 : BATCH_ENTRIES;
 
-    struct tally tally;
-    bool ok = store_apply(c->store, &c->batch, c->batch.items.items, &count, &tally, err) &&
+    struct commit_stats stats;
+    bool ok = store_apply(c->store, &c->batch, c->batch.items.items, &count, &stats, err) &&
               replay_advance(c->db, c->places.items[count - 1], err);
     ok = db_end(c->db, ok, err);
     store_settle(c->store, ok);

@@ -9,24 +9,24 @@ struct hand {
 };
 
 struct commit_pool {
-    const struct run_context *shared;
+    const struct run_context *context;
     struct job *job;
-    bool surveying;
+    bool refreshing;
     size_t size;
     struct hand hands[];
 };
 
-struct commit_pool *commit_pool_start(const struct run_context *shared, struct db *db,
+struct commit_pool *commit_pool_start(const struct run_context *context, struct db *db,
                                       struct publisher *publisher)
 {
-    struct commit_pool *c = mem_new(1, sizeof *c + shared->settings->connections * sizeof *c->hands);
-    c->shared = shared;
-    c->size = shared->settings->connections;
+    struct commit_pool *c = mem_new(1, sizeof *c + context->settings->connections * sizeof *c->hands);
+    c->context = context;
+    c->size = context->settings->connections;
     for (size_t i = 0; i < c->size; i++) {
         struct error err;
-        db = i == 0 ? db : db_from_settings(&shared->settings->db, "worker", &err);
+        db = i == 0 ? db : db_from_settings(&context->settings->db, "worker", &err);
         assert(db); /* The same settings made the first. */
-        c->hands[i].committer = committer_start(shared, db, publisher);
+        c->hands[i].committer = committer_start(context, db, publisher);
     }
     return c;
 }
@@ -36,8 +36,8 @@ void commit_pool_stop(struct commit_pool *c)
     for (size_t i = 0; c && i < c->size; i++) {
         struct portion *portion = &c->hands[i].portion;
         committer_stop(c->hands[i].committer);
-        free(portion->tags.items);
-        free(portion->marks.items);
+        free(portion->refs.items);
+        free(portion->offsets.items);
         free(portion->stored.items);
     }
     free(c);
@@ -49,12 +49,12 @@ static void set_to_work(struct hand *h)
     committer_submit(h->committer, &h->portion);
 }
 
-/* Only once every portion has committed, or it would read marks that are about to move. */
-static void start_survey(struct commit_pool *c)
+/* Only once every portion has committed, or it would read offsets that are about to move. */
+static void start_refresh(struct commit_pool *c)
 {
     struct hand *h = &c->hands[0];
-    h->portion.tags.count = 0;
-    h->portion.survey = c->surveying = true;
+    h->portion.refs.count = 0;
+    h->portion.refresh = c->refreshing = true;
     set_to_work(h);
 }
 
@@ -69,34 +69,34 @@ static struct portion *portion_of(struct commit_pool *c, int32_t partition)
 void commit_pool_submit(struct commit_pool *c, struct job *job)
 {
     c->job = job;
-    c->surveying = job->stale = false;
+    c->refreshing = job->stale = false;
     for (size_t i = 0; i < c->size; i++) {
         struct portion *portion = &c->hands[i].portion;
         portion->job = job;
-        portion->tags.count = portion->marks.count = 0;
-        portion->survey = portion->stale = false;
+        portion->refs.count = portion->offsets.count = 0;
+        portion->refresh = portion->stale = false;
     }
-    for (size_t i = 0; i < job->marks.count; i++) {
-        struct portion *portion = portion_of(c, job->marks.items[i].partition);
-        VEC_PUSH(portion->marks, job->marks.items[i]);
+    for (size_t i = 0; i < job->offsets.count; i++) {
+        struct portion *portion = portion_of(c, job->offsets.items[i].partition);
+        VEC_PUSH(portion->offsets, job->offsets.items[i]);
     }
     for (size_t i = 0; i < job->batch.items.count; i++) {
         struct portion *portion = portion_of(c, job->batch.items.items[i].partition);
-        VEC_PUSH(portion->tags, job->batch.items.items[i]);
+        VEC_PUSH(portion->refs, job->batch.items.items[i]);
     }
     bool idle = true;
-    for (size_t i = 0; i < c->size && job->marks.count > 0; i++) {
+    for (size_t i = 0; i < c->size && job->offsets.count > 0; i++) {
         /* One whose share of the cache has shrunk has work too. */
         struct portion *portion = &c->hands[i].portion;
-        size_t share = c->shared->settings->cache_bytes / job->marks.count * portion->marks.count;
-        bool has_work = portion->tags.count > 0 || share < portion->cache_bytes;
+        size_t share = c->context->settings->cache_bytes / job->offsets.count * portion->offsets.count;
+        bool has_work = portion->refs.count > 0 || share < portion->cache_bytes;
         portion->cache_bytes = share;
         if (has_work)
             set_to_work(&c->hands[i]);
         idle &= !has_work;
     }
-    if (job->survey && idle)
-        start_survey(c);
+    if (job->refresh && idle)
+        start_refresh(c);
 }
 
 static bool wait_for_all(struct commit_pool *c, int64_t deadline_ms, bool *done, struct error *err)
@@ -118,18 +118,18 @@ static bool wait_for_all(struct commit_pool *c, int64_t deadline_ms, bool *done,
 static void gather(struct commit_pool *c)
 {
     struct job *job = c->job;
-    for (size_t i = 0; i < job->marks.count; i++) {
-        int32_t partition = job->marks.items[i].partition;
-        job->marks.items[i] = offsets_find(&portion_of(c, partition)->marks, partition);
+    for (size_t i = 0; i < job->offsets.count; i++) {
+        int32_t partition = job->offsets.items[i].partition;
+        job->offsets.items[i] = offsets_find(&portion_of(c, partition)->offsets, partition);
     }
-    job_copy_marks(&job->stored, &c->hands[0].portion.stored);
+    offsets_copy(&job->stored, &c->hands[0].portion.stored);
     size_t bytes = 0, sessions = 0;
     for (size_t i = 0; i < c->size; i++) {
         bytes += c->hands[i].portion.cached_bytes;
         sessions += c->hands[i].portion.cached_sessions;
     }
-    metrics_set(c->shared->metrics, METRIC_CACHE_BYTES, (double)bytes);
-    metrics_set(c->shared->metrics, METRIC_CACHE_SESSIONS, (double)sessions);
+    metrics_set(c->context->metrics, METRIC_CACHE_BYTES, (double)bytes);
+    metrics_set(c->context->metrics, METRIC_CACHE_SESSIONS, (double)sessions);
 }
 
 bool commit_pool_collect(struct commit_pool *c, int64_t deadline_ms, bool *done, struct error *err)
@@ -139,9 +139,9 @@ bool commit_pool_collect(struct commit_pool *c, int64_t deadline_ms, bool *done,
             return false;
         if (!*done)
             return true;
-        if (!c->job->survey || c->job->stale || c->surveying)
+        if (!c->job->refresh || c->job->stale || c->refreshing)
             break;
-        start_survey(c);
+        start_refresh(c);
     }
     gather(c);
     return true;

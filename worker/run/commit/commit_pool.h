@@ -11,7 +11,7 @@
 struct commit_pool;
 
 /* Takes the connection, and opens the others when they are first needed. `publisher` may be NULL. */
-struct commit_pool *commit_pool_start(const struct run_context *shared, struct db *db,
+struct commit_pool *commit_pool_start(const struct run_context *context, struct db *db,
                                       struct publisher *publisher);
 void commit_pool_stop(struct commit_pool *c); /* Accepts NULL. */
 

@@ -11,7 +11,7 @@ enum {
 };
 
 struct committer {
-    const struct run_context *shared;
+    const struct run_context *context;
     struct publisher *publisher;
     pthread_t thread;
 
@@ -28,17 +28,17 @@ struct committer {
     struct error failure;
 };
 
-static bool record_gaps(struct committer *c, const struct portion *p, const struct tag *tags, size_t count,
-                        struct error *err)
+static bool record_gaps(struct committer *c, const struct portion *p, const struct item_ref *refs,
+                        size_t count, struct error *err)
 {
     for (size_t i = 0; i < count; i++) {
-        if (tags[i].kind != ITEM_GAP)
+        if (refs[i].kind != ITEM_GAP)
             continue;
-        const struct item *item = tags[i].item;
-        job_copy_marks(&c->after, &p->marks);
-        job_advance(p->job, tags, i, &c->after);
+        const struct item *item = refs[i].item;
+        offsets_copy(&c->after, &p->offsets);
+        job_advance(p->job, refs, i, &c->after);
         struct partition_offset stored = offsets_find(&c->after, item->origin.partition);
-        if (!offsets_record_gap(c->db, c->shared->settings->kafka.topic, &stored, item->origin.offset,
+        if (!offsets_record_gap(c->db, c->context->settings->kafka.topic, &stored, item->origin.offset,
                                 item->why, err))
             return false;
     }
@@ -47,21 +47,21 @@ static bool record_gaps(struct committer *c, const struct portion *p, const stru
 
 /* The offsets are locked and compared first, and moved in the transaction that stores their effects. So
  * whoever commits a range first has applied it, and anyone else finds the portion stale. */
-static bool write_window(struct committer *c, struct portion *p, const struct tag *tags, size_t *count,
-                         struct tally *tally, struct error *err)
+static bool write_window(struct committer *c, struct portion *p, const struct item_ref *refs, size_t *count,
+                         struct commit_stats *stats, struct error *err)
 {
-    const char *topic = c->shared->settings->kafka.topic;
-    if (!offsets_read(c->db, topic, &p->marks, &p->stored, err))
+    const char *topic = c->context->settings->kafka.topic;
+    if (!offsets_read(c->db, topic, &p->offsets, &p->stored, err))
         return false;
-    p->stale = !offsets_agree(&p->marks, &p->stored);
+    p->stale = !offsets_agree(&p->offsets, &p->stored);
     if (p->stale)
         return true;
-    if (!store_apply(c->store, &p->job->batch, tags, count, tally, err) ||
-        !record_gaps(c, p, tags, *count, err))
+    if (!store_apply(c->store, &p->job->batch, refs, count, stats, err) ||
+        !record_gaps(c, p, refs, *count, err))
         return false;
-    job_copy_marks(&c->after, &p->marks);
-    job_advance(p->job, tags, *count, &c->after);
-    return offsets_write(c->db, topic, &p->marks, &c->after, err);
+    offsets_copy(&c->after, &p->offsets);
+    job_advance(p->job, refs, *count, &c->after);
+    return offsets_write(c->db, topic, &p->offsets, &c->after, err);
 }
 
 /* A new connection may lead to a database that was restored, migrated or replaced. */
@@ -71,18 +71,18 @@ static bool begin(struct committer *c, struct error *err)
         if (c->checked == db_connections(c->db))
             return true;
         db_rollback(c->db);
-        if (!audit_check_policy(c->db, c->shared->settings->policy, err))
+        if (!audit_check_policy(c->db, c->context->settings->policy, err))
             return false;
         c->checked = db_connections(c->db);
     }
     return false;
 }
 
-static void wake_publisher(struct committer *c, const struct tally *tally)
+static void wake_publisher(struct committer *c, const struct commit_stats *stats)
 {
-    bool kinds[OUTPUT_KINDS] = {[OUTPUT_SEAL] = tally->seals > 0, [OUTPUT_REJECTION] = tally->rejected > 0};
+    bool kinds[OUTPUT_KINDS] = {[OUTPUT_SEAL] = stats->seals > 0, [OUTPUT_REJECTION] = stats->rejected > 0};
     for (size_t i = 0; i < CHECK_COUNT; i++)
-        kinds[OUTPUT_ADVISORY] |= tally->advisories[i] > 0;
+        kinds[OUTPUT_ADVISORY] |= stats->advisories[i] > 0;
     if (c->publisher)
         publisher_wake(c->publisher, kinds);
 }
@@ -90,12 +90,12 @@ static void wake_publisher(struct committer *c, const struct tally *tally)
 /* Commits some of the items from *from on, and moves *from past them. */
 static bool commit_window(struct committer *c, struct portion *p, size_t *from, struct error *err)
 {
-    size_t left = p->tags.count - *from;
+    size_t left = p->refs.count - *from;
     size_t size = left < c->window ? left : c->window, count = size;
-    struct tally tally = {0};
+    struct commit_stats stats = {0};
     int64_t start = system_us();
     bool ok =
-        db_end(c->db, begin(c, err) && write_window(c, p, p->tags.items + *from, &count, &tally, err), err);
+        db_end(c->db, begin(c, err) && write_window(c, p, p->refs.items + *from, &count, &stats, err), err);
     int64_t took = system_us() - start;
     store_settle(c->store, ok);
 
@@ -105,18 +105,18 @@ static bool commit_window(struct committer *c, struct portion *p, size_t *from, 
         c->window *= 2;
 
     if (ok && !p->stale) {
-        metrics_commit(c->shared->metrics, &tally, took);
-        wake_publisher(c, &tally);
-        job_copy_marks(&p->marks, &c->after);
+        metrics_commit(c->context->metrics, &stats, took);
+        wake_publisher(c, &stats);
+        offsets_copy(&p->offsets, &c->after);
         *from += count;
     }
     return ok;
 }
 
-static bool survey(struct committer *c, struct portion *p, struct error *err)
+static bool refresh(struct committer *c, struct portion *p, struct error *err)
 {
     return db_end(
-        c->db, begin(c, err) && offsets_read(c->db, c->shared->settings->kafka.topic, NULL, &p->stored, err),
+        c->db, begin(c, err) && offsets_read(c->db, c->context->settings->kafka.topic, NULL, &p->stored, err),
         err);
 }
 
@@ -138,14 +138,14 @@ static bool do_portion(struct committer *c, struct portion *p, struct error *err
     unsigned failures = 0;
     p->stale = false;
     store_resize(c->store, p->cache_bytes);
-    for (bool surveyed = !p->survey; !p->stale && (from < p->tags.count || !surveyed);) {
-        bool ok = from < p->tags.count ? commit_window(c, p, &from, err) : (surveyed = survey(c, p, err));
+    for (bool refreshed = !p->refresh; !p->stale && (from < p->refs.count || !refreshed);) {
+        bool ok = from < p->refs.count ? commit_window(c, p, &from, err) : (refreshed = refresh(c, p, err));
         if (!ok && err->code != ERROR_RETRY)
             return false;
         failures = ok ? 0 : failures + 1;
         /* One failure is an ordinary race with another worker. */
         if (failures != 1)
-            health_report(c->shared->health, PART_DATABASE, ok ? NULL : err);
+            health_report(c->context->health, PART_DATABASE, ok ? NULL : err);
         if (!ok && !wait_to_retry(c, failures))
             p->stale = true;
     }
@@ -154,9 +154,9 @@ static bool do_portion(struct committer *c, struct portion *p, struct error *err
     return true;
 }
 
-static void *work(void *context)
+static void *work(void *argument)
 {
-    struct committer *c = context;
+    struct committer *c = argument;
     guard_lock(&c->guard);
     while (!c->stopping && !c->failed) {
         struct portion *p = c->portion;
@@ -178,21 +178,21 @@ static void *work(void *context)
     return NULL;
 }
 
-struct committer *committer_start(const struct run_context *shared, struct db *db,
+struct committer *committer_start(const struct run_context *context, struct db *db,
                                   struct publisher *publisher)
 {
     struct committer *c = mem_new(1, sizeof *c);
-    c->shared = shared;
+    c->context = context;
     c->publisher = publisher;
     c->db = db;
     c->checked = db_connections(db);
     c->window = WINDOW_MAX;
     c->store = store_new(db, &(struct store_options){
-                                 .policy = shared->settings->policy,
-                                 .topic = shared->settings->kafka.topic,
-                                 .seed = shared->seed,
-                                 .keep_prose = shared->settings->keep_prose,
-                                 .publish = shared->settings->publish,
+                                 .policy = context->settings->policy,
+                                 .topic = context->settings->kafka.topic,
+                                 .seed = context->seed,
+                                 .keep_prose = context->settings->keep_prose,
+                                 .publish = context->settings->publish,
                              });
     guard_init(&c->guard);
     c->thread = thread_start("commit", work, c);

@@ -9,13 +9,13 @@
 struct portion {
     /* For the committer. */
     const struct job *job;
-    struct tags tags;
-    struct partition_offsets marks; /* Moved as it commits. */
-    bool survey;                    /* Read all the stored marks afterwards. */
+    struct item_refs refs;
+    struct partition_offsets offsets; /* Moved as it commits. */
+    bool refresh;                     /* Read all the stored offsets afterwards. */
     size_t cache_bytes;
 
     /* From the committer. */
-    bool stale; /* The stored marks were others, and the rest was not applied. */
+    bool stale; /* The stored offsets were others, and the rest was not applied. */
     struct partition_offsets stored;
     size_t cached_bytes, cached_sessions;
 };
@@ -23,7 +23,7 @@ struct portion {
 struct committer;
 
 /* Takes the connection. `publisher` may be NULL. */
-struct committer *committer_start(const struct run_context *shared, struct db *db,
+struct committer *committer_start(const struct run_context *context, struct db *db,
                                   struct publisher *publisher);
 /* Lets the transaction under way end, and retries nothing. Accepts NULL. */
 void committer_stop(struct committer *c);

@@ -26,7 +26,7 @@ struct work {
 };
 
 /* An item to reject, and why. */
-struct refusal {
+struct rejected_item {
     const struct item *item;
     enum reject reject;
     struct slice why;
@@ -45,10 +45,10 @@ struct store {
     size_t work_count;
     const struct item **order; /* The events, by session and then by arrival. */
     size_t order_count;
-    VEC(struct refusal) refusals;
+    VEC(struct rejected_item) rejected;
     struct writes writes;
     struct buf rows;
-    struct tally tally;
+    struct commit_stats stats;
 };
 
 struct store *store_new(struct db *db, const struct store_options *options)
@@ -67,7 +67,7 @@ void store_free(struct store *s)
     cache_free(&s->cache);
     engine_free(s->engine);
     arena_free(&s->arena);
-    free(s->refusals.items);
+    free(s->rejected.items);
     writes_free(&s->writes);
     buf_free(&s->rows);
     free(s);
@@ -106,7 +106,8 @@ static int by_row_id(const void *a, const void *b)
 
 static int by_item(const void *a, const void *b)
 {
-    size_t x = ((const struct refusal *)a)->item->index, y = ((const struct refusal *)b)->item->index;
+    size_t x = ((const struct rejected_item *)a)->item->index,
+           y = ((const struct rejected_item *)b)->item->index;
     return (x > y) - (x < y);
 }
 
@@ -118,7 +119,7 @@ static void name_row(struct work *w)
 }
 
 /* Leaves s->works in order of first item. */
-static bool lock_sessions(struct store *s, const struct batch *b, const struct tag *tags, size_t count,
+static bool lock_sessions(struct store *s, const struct batch *b, const struct item_ref *refs, size_t count,
                           struct error *err)
 {
     size_t groups = b->groups.count;
@@ -126,14 +127,14 @@ static bool lock_sessions(struct store *s, const struct batch *b, const struct t
     s->works = arena_alloc(&s->arena, groups, sizeof(void *));
     s->by_group = memset(arena_alloc(&s->arena, groups, sizeof(void *)), 0, groups * sizeof(void *));
     for (size_t i = 0; i < count; i++) {
-        const struct tag *tag = &tags[i];
-        if (tag->kind != ITEM_EVENT || s->by_group[tag->group])
+        const struct item_ref *ref = &refs[i];
+        if (ref->kind != ITEM_EVENT || s->by_group[ref->group])
             continue;
         struct work *w = arena_alloc(&s->arena, 1, sizeof *w);
-        *w = (struct work){.name = &b->groups.items[tag->group], .first_item = (uint32_t)i};
+        *w = (struct work){.name = &b->groups.items[ref->group], .first_item = (uint32_t)i};
         name_row(w);
         locks[s->work_count] = &w->lock;
-        s->works[s->work_count++] = s->by_group[tag->group] = w;
+        s->works[s->work_count++] = s->by_group[ref->group] = w;
     }
     qsort(locks, s->work_count, sizeof(void *), by_name);
     return s->work_count == 0 || writes_lock(s->db, locks, s->work_count, err);
@@ -198,7 +199,7 @@ static bool restore_entry(void *context, const struct entry *entry, struct error
     const struct work *w = l->works[l->at];
     if (cached(l->store, w)->entry_count < w->lock.row.summary.entry_count)
         session_restore(cache_session(&l->store->cache, w->slot), &entry->event);
-    l->store->tally.loaded++;
+    l->store->stats.loaded++;
     return true;
 }
 
@@ -247,14 +248,14 @@ static bool catch_up(struct store *s, struct error *err)
 }
 
 /* A counting sort, which also sets aside what was rejected while decoding. */
-static void order_items(struct store *s, const struct tag *tags, size_t count)
+static void order_items(struct store *s, const struct item_ref *refs, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
-        const struct tag *tag = &tags[i];
-        if (tag->kind == ITEM_EVENT)
-            s->by_group[tag->group]->count++;
-        else if (tag->kind == ITEM_REJECTED)
-            VEC_PUSH(s->refusals, (struct refusal){tag->item, tag->item->reject, tag->item->why});
+        const struct item_ref *ref = &refs[i];
+        if (ref->kind == ITEM_EVENT)
+            s->by_group[ref->group]->count++;
+        else if (ref->kind == ITEM_REJECTED)
+            VEC_PUSH(s->rejected, (struct rejected_item){ref->item, ref->item->reject, ref->item->why});
     }
     uint32_t total = 0;
     for (size_t i = 0; i < s->work_count; i++) {
@@ -265,10 +266,10 @@ static void order_items(struct store *s, const struct tag *tags, size_t count)
     s->order_count = total;
     s->order = arena_alloc(&s->arena, total, sizeof(void *));
     for (size_t i = 0; i < count; i++) {
-        const struct tag *tag = &tags[i];
-        if (tag->kind == ITEM_EVENT) {
-            struct work *w = s->by_group[tag->group];
-            s->order[w->start + w->count++] = tag->item;
+        const struct item_ref *ref = &refs[i];
+        if (ref->kind == ITEM_EVENT) {
+            struct work *w = s->by_group[ref->group];
+            s->order[w->start + w->count++] = ref->item;
         }
     }
 }
@@ -289,14 +290,14 @@ static void record_entry(struct store *s, struct work *w, const struct item *ite
     place.conflict = outcome->conflict;
     place.origin = item->origin;
     entry_write(&s->rows, &place, &item->event, s->options.keep_prose);
-    s->tally.stored++;
+    s->stats.stored++;
     for (size_t i = 0; i < outcome->advisory_count; i++) {
         writes_advisory(&s->writes, row->id, &outcome->advisories[i]);
-        s->tally.advisories[outcome->advisories[i].check]++;
+        s->stats.advisories[outcome->advisories[i].check]++;
     }
     if (outcome->seal) {
         writes_seal(&s->writes, row->id, outcome->seal);
-        s->tally.seals++;
+        s->stats.seals++;
         w->just_sealed = true;
     }
 }
@@ -311,12 +312,12 @@ static void apply_item(struct store *s, struct work *w, const struct item *item)
                                            "session_id: the session was sealed and its entries "
                                            "were pruned, so it takes no more events; use a new session");
     if (!accepted)
-        VEC_PUSH(s->refusals,
-                 (struct refusal){item, why.reject, arena_copy(&s->arena, slice_of(why.message))});
+        VEC_PUSH(s->rejected,
+                 (struct rejected_item){item, why.reject, arena_copy(&s->arena, slice_of(why.message))});
     else if (w->slot && outcome.position)
         record_entry(s, w, item, &outcome);
     else
-        s->tally.redelivered++;
+        s->stats.redelivered++;
 }
 
 /* The items were written a batch ago, in another order, so each is asked for before it is needed: first the
@@ -367,10 +368,10 @@ static bool apply_events(struct store *s, struct error *err)
 
 static void write_rejections(struct store *s)
 {
-    if (s->refusals.count > 1)
-        qsort(s->refusals.items, s->refusals.count, sizeof *s->refusals.items, by_item);
-    for (size_t i = 0; i < s->refusals.count; i++) {
-        const struct refusal *r = &s->refusals.items[i];
+    if (s->rejected.count > 1)
+        qsort(s->rejected.items, s->rejected.count, sizeof *s->rejected.items, by_item);
+    for (size_t i = 0; i < s->rejected.count; i++) {
+        const struct rejected_item *r = &s->rejected.items[i];
         const struct item *item = r->item;
         writes_rejection(&s->writes, &(struct rejection){
                                          .topic = slice_of(s->options.topic),
@@ -385,23 +386,23 @@ static void write_rejections(struct store *s)
                                          .withheld = !s->options.keep_prose,
                                      });
     }
-    s->tally.rejected = s->refusals.count;
+    s->stats.rejected = s->rejected.count;
 }
 
-bool store_apply(struct store *s, const struct batch *b, const struct tag *tags, size_t *count,
-                 struct tally *tally, struct error *err)
+bool store_apply(struct store *s, const struct batch *b, const struct item_ref *refs, size_t *count,
+                 struct commit_stats *stats, struct error *err)
 {
-    s->tally = (struct tally){0};
-    if (!lock_sessions(s, b, tags, *count, err))
+    s->stats = (struct commit_stats){0};
+    if (!lock_sessions(s, b, refs, *count, err))
         return false;
     find_sessions(s, count);
     /* In the order of the entries' index, which then grows page by page. */
     qsort(s->works, s->work_count, sizeof(void *), by_row_id);
-    order_items(s, tags, *count);
+    order_items(s, refs, *count);
     if (!catch_up(s, err) || !apply_events(s, err))
         return false;
     write_rejections(s);
-    *tally = s->tally;
+    *stats = s->stats;
     return writes_store(&s->writes, s->db, s->options.publish, err);
 }
 
@@ -432,5 +433,5 @@ void store_settle(struct store *s, bool committed)
     writes_free(&s->writes);
     if (s->rows.capacity > 4 * (size_t)SEND_BYTES)
         buf_free(&s->rows);
-    s->rows.len = s->work_count = s->refusals.count = 0;
+    s->rows.len = s->work_count = s->rejected.count = 0;
 }

@@ -26,8 +26,8 @@ void store_free(struct store *s); /* Accepts NULL. */
 
 /* Within the caller's transaction, applies and stores *count of the batch's items. It lowers *count, though
  * never to 0, if their sessions are more than one transaction should load. */
-MUST_CHECK bool store_apply(struct store *s, const struct batch *b, const struct tag *tags, size_t *count,
-                            struct tally *tally, struct error *err);
+MUST_CHECK bool store_apply(struct store *s, const struct batch *b, const struct item_ref *refs,
+                            size_t *count, struct commit_stats *stats, struct error *err);
 /* Must follow each store_apply, once the transaction has ended. */
 void store_settle(struct store *s, bool committed);
 

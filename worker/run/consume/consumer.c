@@ -68,10 +68,10 @@ static void on_rebalance(void *context, rd_kafka_resp_err_t what, rd_kafka_topic
     (void)(gained ? fetch_only(c, none) : fetch_nothing(c));
 }
 
-bool consumer_open(struct consumer *c, const struct run_context *shared, struct error *err)
+bool consumer_open(struct consumer *c, const struct run_context *context, struct error *err)
 {
     const struct kafka_property settings[] = {
-        {"group.id", shared->settings->db.audit, true},
+        {"group.id", context->settings->db.audit, true},
         {"enable.partition.eof", "true", true},
         {"partition.assignment.strategy", "roundrobin", false},
         {"heartbeat.interval.ms", "1000", false},
@@ -85,9 +85,9 @@ bool consumer_open(struct consumer *c, const struct run_context *shared, struct 
         {HAS_QUEUE_BACKOFF ? "fetch.queue.backoff.ms" : NULL, "5", false},
         {0},
     };
-    *c = (struct consumer){.topic = shared->settings->kafka.topic,
+    *c = (struct consumer){.topic = context->settings->kafka.topic,
                            .owned = rd_kafka_topic_partition_list_new(8)};
-    c->kafka = kafka_open(&shared->settings->kafka,
+    c->kafka = kafka_open(&context->settings->kafka,
                           &(struct kafka_plan){RD_KAFKA_CONSUMER, settings, NULL, on_rebalance, c}, err);
     if (!c->kafka)
         return false;
@@ -144,7 +144,7 @@ bool consumer_ends(struct consumer *c, rd_kafka_topic_partition_list_t *partitio
 }
 
 /* Any request wakes the threads of the leaders, which then look at the queue. The answer does not matter. */
-void consumer_prod(struct consumer *c)
+void consumer_wake_fetchers(struct consumer *c)
 {
     if (HAS_QUEUE_BACKOFF)
         return;

@@ -22,7 +22,7 @@ struct consumer {
 };
 
 /* *c must not move. Close it even after a failure. */
-MUST_CHECK bool consumer_open(struct consumer *c, const struct run_context *shared, struct error *err);
+MUST_CHECK bool consumer_open(struct consumer *c, const struct run_context *context, struct error *err);
 void consumer_close(struct consumer *c);
 
 /* Joins the group, or joins it again. */
@@ -37,7 +37,7 @@ MUST_CHECK bool consumer_seek(struct consumer *c, int32_t partition, int64_t off
 MUST_CHECK bool consumer_ends(struct consumer *c, rd_kafka_topic_partition_list_t *partitions, int timeout_ms,
                               struct error *err);
 /* Restarts fetching that a full queue has stopped, where librdkafka would wait up to a second to. */
-void consumer_prod(struct consumer *c);
+void consumer_wake_fetchers(struct consumer *c);
 
 /* Adds a partition of the topic to a list. */
 void consumer_list(const struct consumer *c, rd_kafka_topic_partition_list_t *list, int32_t partition,

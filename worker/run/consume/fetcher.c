@@ -13,19 +13,19 @@ enum {
     ASK_MS = 2000,
 };
 
-bool fetcher_open(struct fetcher *in, const struct run_context *shared, struct job *job, struct error *err)
+bool fetcher_open(struct fetcher *in, const struct run_context *context, struct job *job, struct error *err)
 {
-    *in = (struct fetcher){.shared = shared, .job = job};
-    return (in->codec = codec_open(&shared->settings->codec, err)) &&
-           consumer_open(&in->consumer, shared, err);
+    *in = (struct fetcher){.context = context, .job = job};
+    return (in->codec = codec_open(&context->settings->codec, err)) &&
+           consumer_open(&in->consumer, context, err);
 }
 
 void fetcher_close(struct fetcher *in)
 {
     consumer_close(&in->consumer);
     codec_close(in->codec);
-    free(in->lanes.items);
-    free(in->marks.items);
+    free(in->partitions.items);
+    free(in->offsets.items);
     buf_free(&in->headers);
 }
 
@@ -35,10 +35,10 @@ static void start_over(struct fetcher *in)
     batch_reset(&in->job->batch);
     in->epoch++;
     in->placed = false;
-    in->refetch = in->lanes.count > 0;
-    in->lanes.count = in->marks.count = in->current = 0;
-    health_report(in->shared->health, PART_FETCH, NULL);
-    health_report(in->shared->health, PART_REGISTRY, NULL);
+    in->refetch = in->partitions.count > 0;
+    in->partitions.count = in->offsets.count = in->current = 0;
+    health_report(in->context->health, PART_FETCH, NULL);
+    health_report(in->context->health, PART_REGISTRY, NULL);
 }
 
 static void on_reassignment(struct fetcher *in)
@@ -47,11 +47,11 @@ static void on_reassignment(struct fetcher *in)
     c->reassigned = false;
     start_over(in);
     in->refetch = false;
-    metrics_set(in->shared->metrics, METRIC_PARTITIONS, c->owned->cnt);
-    metrics_set(in->shared->metrics, METRIC_REBALANCES, c->assignments);
+    metrics_set(in->context->metrics, METRIC_PARTITIONS, c->owned->cnt);
+    metrics_set(in->context->metrics, METRIC_REBALANCES, c->assignments);
     if (!c->settled)
         return;
-    health_report(in->shared->health, PART_GROUP, NULL);
+    health_report(in->context->health, PART_GROUP, NULL);
     SCOPED_BUF(list);
     for (int i = 0; i < c->owned->cnt; i++)
         buf_printf(&list, "%s%" PRId32, i ? ", " : "", c->owned->elems[i].partition);
@@ -65,7 +65,7 @@ static void add_item(struct fetcher *in, struct item *item)
     batch_add(&in->job->batch, item);
 }
 
-static void add_marker(struct fetcher *in, const struct lane *l, enum item_kind kind, const char *why)
+static void add_marker(struct fetcher *in, const struct partition *l, enum item_kind kind, const char *why)
 {
     struct item *item = batch_item(&in->job->batch);
     item->kind = kind;
@@ -74,32 +74,32 @@ static void add_marker(struct fetcher *in, const struct lane *l, enum item_kind 
     add_item(in, item);
 }
 
-/* Stops fetching the lane until fetcher_steer starts it again. */
-static void stop(struct fetcher *in, struct lane *l)
+/* Stops fetching the partition until fetcher_update_fetching starts it again. */
+static void stop(struct fetcher *in, struct partition *l)
 {
     l->fetching = false;
     in->refetch = true;
 }
 
-static void hold(struct fetcher *in, struct lane *l, enum part part, const struct error *why)
+static void hold(struct fetcher *in, struct partition *l, enum part part, const struct error *why)
 {
     stop(in, l);
     l->held_until_ms = system_ms() + thread_backoff_ms(++l->holds + 2);
-    health_report(in->shared->health, part, why);
+    health_report(in->context->health, part, why);
 }
 
-static void release(struct fetcher *in, struct lane *l)
+static void release(struct fetcher *in, struct partition *l)
 {
     l->holds = 0;
-    for (size_t i = 0; i < in->lanes.count; i++)
-        if (in->lanes.items[i].holds)
+    for (size_t i = 0; i < in->partitions.count; i++)
+        if (in->partitions.items[i].holds)
             return;
-    health_report(in->shared->health, PART_FETCH, NULL);
-    health_report(in->shared->health, PART_REGISTRY, NULL);
+    health_report(in->context->health, PART_FETCH, NULL);
+    health_report(in->context->health, PART_REGISTRY, NULL);
 }
 
-/* If the broker does not say, the lane is held and will meet the same question again. */
-static bool ask_range(struct fetcher *in, struct lane *l, int64_t *low, int64_t *high)
+/* If the broker does not say, the partition is held and will meet the same question again. */
+static bool ask_range(struct fetcher *in, struct partition *l, int64_t *low, int64_t *high)
 {
     struct consumer *c = &in->consumer;
     rd_kafka_resp_err_t code =
@@ -112,10 +112,10 @@ static bool ask_range(struct fetcher *in, struct lane *l, int64_t *low, int64_t 
     return !code;
 }
 
-static bool cross_gap(struct fetcher *in, struct lane *l, const char *cause, struct error *err)
+static bool cross_gap(struct fetcher *in, struct partition *l, const char *cause, struct error *err)
 {
     struct quoted topic = text_quote(slice_of(in->consumer.topic));
-    if (!in->shared->settings->accept_gap)
+    if (!in->context->settings->accept_gap)
         return error_set(
             err, ERROR_FATAL,
             "cannot go on from offset %" PRId64 " of partition %" PRId32 " of %s: %s. "
@@ -127,36 +127,36 @@ static bool cross_gap(struct fetcher *in, struct lane *l, const char *cause, str
         return true;
     log_warning("accepting a gap in partition %" PRId32 " of %s, from offset %" PRId64 " to %" PRId64 ": %s",
                 l->partition, topic.text, l->next, low, cause);
-    metrics_count(in->shared->metrics, METRIC_GAPS);
-    lane_jump(l, low);
+    metrics_count(in->context->metrics, METRIC_GAPS);
+    partition_skip_gap(l, low);
     add_marker(in, l, ITEM_GAP, cause);
     stop(in, l);
     return true;
 }
 
-/* Acts on any verdict but those about one message. */
-static bool obey(struct fetcher *in, struct lane *l, enum verdict verdict, struct error *err)
+/* Acts on any action but those about one message. */
+static bool act_on(struct fetcher *in, struct partition *l, enum fetch_action action, struct error *err)
 {
-    if (verdict == VERDICT_REPLACED)
+    if (action == FETCH_REPLACED)
         return cross_gap(
             in, l, "the topic was recreated or truncated, and no longer holds what was read from it", err);
-    if (verdict == VERDICT_EXPIRED)
+    if (action == FETCH_EXPIRED)
         return cross_gap(in, l, "retention removed messages before they were read", err);
     stop(in, l);
     return true;
 }
 
-static bool check_range(struct fetcher *in, struct lane *l, struct error *err)
+static bool check_range(struct fetcher *in, struct partition *l, struct error *err)
 {
     int64_t low, high;
-    return !ask_range(in, l, &low, &high) || obey(in, l, lane_judge_range(l, low, high), err);
+    return !ask_range(in, l, &low, &high) || act_on(in, l, partition_check_range(l, low, high), err);
 }
 
-static bool recheck(struct fetcher *in, struct lane *l, struct error *err)
+static bool recheck(struct fetcher *in, struct partition *l, struct error *err)
 {
-    if (l->anchor_expired)
+    if (l->last_expired)
         return check_range(in, l, err);
-    if (!consumer_seek(&in->consumer, l->partition, lane_start(l, system_ms())))
+    if (!consumer_seek(&in->consumer, l->partition, partition_start_fetch(l, system_ms())))
         stop(in, l);
     return true;
 }
@@ -197,7 +197,7 @@ static struct slice copy_headers(struct fetcher *in, const rd_kafka_message_t *m
     return schema;
 }
 
-static bool take(struct fetcher *in, struct lane *l, const rd_kafka_message_t *m, struct error *err)
+static bool take(struct fetcher *in, struct partition *l, const rd_kafka_message_t *m, struct error *err)
 {
     struct batch *b = &in->job->batch;
     struct item *item = batch_item(b);
@@ -232,19 +232,20 @@ static bool take(struct fetcher *in, struct lane *l, const rd_kafka_message_t *m
 
 /* A message, or the end of its partition. The offsets that no message has, such as the markers of
  * transactions, are passed at the end, so that the lag reaches 0. */
-static bool on_offset(struct fetcher *in, struct lane *l, const rd_kafka_message_t *m, int64_t now,
+static bool on_offset(struct fetcher *in, struct partition *l, const rd_kafka_message_t *m, int64_t now,
                       struct error *err)
 {
     bool end = m->err == RD_KAFKA_RESP_ERR__PARTITION_EOF;
     struct hash fingerprint;
-    bool printed = !end && lane_wants_fingerprint(l, m->offset);
+    bool printed = !end && partition_wants_fingerprint(l, m->offset);
     if (printed)
         fingerprint = job_fingerprint(instant_of(m), key_of(m), value_of(m));
-    enum verdict verdict = lane_judge(l, m->offset, printed ? &fingerprint : NULL, in->compacted, now);
-    if (verdict == VERDICT_DROP)
+    enum fetch_action action =
+        partition_check_offset(l, m->offset, printed ? &fingerprint : NULL, in->compacted, now);
+    if (action == FETCH_DROP)
         return true;
-    if (verdict != VERDICT_TAKE)
-        return verdict == VERDICT_RECHECK ? recheck(in, l, err) : obey(in, l, verdict, err);
+    if (action != FETCH_TAKE)
+        return action == FETCH_RECHECK ? recheck(in, l, err) : act_on(in, l, action, err);
     if (!end && m->offset < l->until)
         return take(in, l, m, err);
 
@@ -261,7 +262,7 @@ static bool on_offset(struct fetcher *in, struct lane *l, const rd_kafka_message
     return true;
 }
 
-static bool on_error(struct fetcher *in, struct lane *l, const rd_kafka_message_t *m, struct error *err)
+static bool on_error(struct fetcher *in, struct partition *l, const rd_kafka_message_t *m, struct error *err)
 {
     struct consumer *c = &in->consumer;
     char cause[512];
@@ -279,26 +280,26 @@ static bool on_error(struct fetcher *in, struct lane *l, const rd_kafka_message_
     } else if (m->err == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART ||
                m->err == RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED) {
         in->topic_in_doubt = true;
-        health_report(in->shared->health, PART_KAFKA, &why);
+        health_report(in->context->health, PART_KAFKA, &why);
     } else if (m->err == RD_KAFKA_RESP_ERR_GROUP_AUTHORIZATION_FAILED) {
-        health_report(in->shared->health, PART_GROUP, &why);
+        health_report(in->context->health, PART_GROUP, &why);
     } else if (m->partition < 0 || !m->rkt) {
         error_set(&why, ERROR_RETRY, "%s", rd_kafka_message_errstr(m));
         if (c->settled)
             log_warning("group: %s", why.message);
         else
-            health_report(in->shared->health, PART_GROUP, &why);
+            health_report(in->context->health, PART_GROUP, &why);
     }
     return true;
 }
 
-static struct lane *fetching_lane(struct fetcher *in, const rd_kafka_message_t *m)
+static struct partition *fetching_partition(struct fetcher *in, const rd_kafka_message_t *m)
 {
-    for (size_t tried = 0; m->rkt && tried < in->lanes.count; tried++) {
-        struct lane *l = &in->lanes.items[in->current];
+    for (size_t tried = 0; m->rkt && tried < in->partitions.count; tried++) {
+        struct partition *l = &in->partitions.items[in->current];
         if (l->partition == m->partition)
             return l->fetching ? l : NULL;
-        in->current = (in->current + 1) % in->lanes.count;
+        in->current = (in->current + 1) % in->partitions.count;
     }
     return NULL;
 }
@@ -309,50 +310,51 @@ bool fetcher_poll(struct fetcher *in, int timeout_ms, bool *idle, struct error *
     if (in->consumer.reassigned)
         on_reassignment(in);
     int64_t now = system_ms();
-    for (size_t i = 0; now - in->returned_ms > timeout_ms + LANE_STALL_MS && i < in->lanes.count; i++)
-        in->lanes.items[i].suspect |= lane_is_drained(&in->lanes.items[i]);
+    for (size_t i = 0; now - in->returned_ms > timeout_ms + PARTITION_STALL_MS && i < in->partitions.count;
+         i++)
+        in->partitions.items[i].suspect |= partition_is_drained(&in->partitions.items[i]);
     in->returned_ms = now;
     *idle = !m;
     if (!m)
         return true;
 
     /* Nothing from any partition: the broker was away, or this process was. */
-    for (size_t i = 0; now - in->heard_ms > LANE_SILENCE_MS && i < in->lanes.count; i++)
-        in->lanes.items[i].suspect = true;
+    for (size_t i = 0; now - in->heard_ms > PARTITION_SILENCE_MS && i < in->partitions.count; i++)
+        in->partitions.items[i].suspect = true;
     in->heard_ms = now;
     in->polled++;
 
-    struct lane *l = fetching_lane(in, m);
+    struct partition *l = fetching_partition(in, m);
     bool ok = m->err && m->err != RD_KAFKA_RESP_ERR__PARTITION_EOF ? on_error(in, l, m, err)
                                                                    : !l || on_offset(in, l, m, now, err);
     rd_kafka_message_destroy(m);
     return ok;
 }
 
-static bool is_wanted(const struct fetcher *in, const struct lane *l, int64_t now)
+static bool is_wanted(const struct fetcher *in, const struct partition *l, int64_t now)
 {
     return !in->suspended && l->next < l->until && now >= l->held_until_ms;
 }
 
-void fetcher_steer(struct fetcher *in, int64_t now_ms)
+void fetcher_update_fetching(struct fetcher *in, int64_t now_ms)
 {
-    for (size_t i = 0; i < in->lanes.count; i++)
-        in->refetch |= in->lanes.items[i].fetching != is_wanted(in, &in->lanes.items[i], now_ms);
+    for (size_t i = 0; i < in->partitions.count; i++)
+        in->refetch |= in->partitions.items[i].fetching != is_wanted(in, &in->partitions.items[i], now_ms);
     if (!in->refetch)
         return;
     SCOPED_PARTITIONS(wanted);
-    for (size_t i = 0; i < in->lanes.count; i++) {
-        struct lane *l = &in->lanes.items[i];
+    for (size_t i = 0; i < in->partitions.count; i++) {
+        struct partition *l = &in->partitions.items[i];
         l->fetching = is_wanted(in, l, now_ms);
-        int64_t start = lane_start(l, now_ms);
+        int64_t start = partition_start_fetch(l, now_ms);
         if (l->fetching)
             consumer_list(&in->consumer, wanted, l->partition,
                           start == OFFSET_NONE ? RD_KAFKA_OFFSET_BEGINNING : start);
     }
     struct error why;
     bool ok = consumer_fetch(&in->consumer, wanted, &why);
-    for (size_t i = 0; !ok && i < in->lanes.count; i++)
-        hold(in, &in->lanes.items[i], PART_FETCH, &why);
+    for (size_t i = 0; !ok && i < in->partitions.count; i++)
+        hold(in, &in->partitions.items[i], PART_FETCH, &why);
     in->refetch = false;
     in->heard_ms = now_ms;
 }
@@ -360,7 +362,7 @@ void fetcher_steer(struct fetcher *in, int64_t now_ms)
 void fetcher_suspend(struct fetcher *in, bool suspended)
 {
     in->suspended = suspended;
-    fetcher_steer(in, system_ms());
+    fetcher_update_fetching(in, system_ms());
 }
 
 struct job *fetcher_hand_over(struct fetcher *in, struct job *next)
@@ -368,14 +370,14 @@ struct job *fetcher_hand_over(struct fetcher *in, struct job *next)
     struct job *job = in->job;
     job->epoch = in->epoch;
     job->cluster_id = in->cluster_id;
-    job_copy_marks(&job->marks, &in->marks);
-    job_advance(job, job->batch.items.items, job->batch.items.count, &in->marks);
-    for (size_t i = 0; i < in->lanes.count; i++) {
-        struct lane *l = &in->lanes.items[i];
-        l->jumped = false;
-        /* One that waits for its anchor must keep it, and catches up at a later hand-over. */
+    offsets_copy(&job->offsets, &in->offsets);
+    job_advance(job, job->batch.items.items, job->batch.items.count, &in->offsets);
+    for (size_t i = 0; i < in->partitions.count; i++) {
+        struct partition *l = &in->partitions.items[i];
+        l->gap_pending = false;
+        /* One that waits for its last message must keep it, and catches up at a later hand-over. */
         if (!(l->fetching && l->verifying))
-            lane_anchor(l, &in->marks.items[i]);
+            partition_set_last(l, &in->offsets.items[i]);
     }
     in->handed_ms = system_ms();
     in->job = next;
@@ -383,7 +385,7 @@ struct job *fetcher_hand_over(struct fetcher *in, struct job *next)
 }
 
 /* False for a partition that the plan leaves out. */
-static bool span_of(const struct run_settings *plan, struct lane *l)
+static bool span_of(const struct run_settings *plan, struct partition *l)
 {
     for (size_t i = 0; i < plan->range_count; i++) {
         if (plan->ranges[i].partition == l->partition) {
@@ -400,23 +402,24 @@ static bool span_of(const struct run_settings *plan, struct lane *l)
 static bool place_vanished(struct fetcher *in, const struct partition_offsets *stored, struct error *err)
 {
     const struct consumer *c = &in->consumer;
-    if (in->shared->settings->ranges || stored->count == 0 || c->owned->cnt == 0 ||
+    if (in->context->settings->ranges || stored->count == 0 || c->owned->cnt == 0 ||
         c->owned->elems[0].partition != 0)
         return true;
     int32_t partitions = c->owned->elems[c->owned->cnt - 1].partition + 1;
     struct error why;
     if (stored->items[stored->count - 1].partition >= partitions &&
         !kafka_partitions(c->kafka, c->topic, ASK_MS, &partitions, &why)) {
-        hold(in, &in->lanes.items[0], PART_KAFKA, &why);
+        hold(in, &in->partitions.items[0], PART_KAFKA, &why);
         return true;
     }
     for (size_t i = 0; i < stored->count; i++) {
-        const struct partition_offset *mark = &stored->items[i];
-        if (mark->partition < partitions || mark->next == 0)
+        const struct partition_offset *offset = &stored->items[i];
+        if (offset->partition < partitions || offset->next == 0)
             continue;
-        VEC_PUSH(in->lanes, (struct lane){.partition = mark->partition, .next = mark->next, .gone = true});
-        VEC_PUSH(in->marks, *mark);
-        if (!cross_gap(in, &in->lanes.items[in->lanes.count - 1],
+        VEC_PUSH(in->partitions,
+                 (struct partition){.partition = offset->partition, .next = offset->next, .gone = true});
+        VEC_PUSH(in->offsets, *offset);
+        if (!cross_gap(in, &in->partitions.items[in->partitions.count - 1],
                        "the topic was recreated with fewer partitions", err))
             return false;
     }
@@ -427,27 +430,28 @@ static bool place(struct fetcher *in, const struct partition_offsets *stored, st
 {
     const rd_kafka_topic_partition_list_t *owned = in->consumer.owned;
     for (int i = 0; i < owned->cnt; i++) {
-        struct lane lane = {.partition = owned->elems[i].partition, .from = OFFSET_NONE, .until = INT64_MAX};
-        if (!span_of(in->shared->settings, &lane))
+        struct partition partition = {
+            .partition = owned->elems[i].partition, .from = OFFSET_NONE, .until = INT64_MAX};
+        if (!span_of(in->context->settings, &partition))
             continue;
-        struct partition_offset mark = offsets_find(stored, lane.partition);
-        lane_place(&lane, &mark);
-        VEC_PUSH(in->lanes, lane);
-        VEC_PUSH(in->marks, mark);
-        if (mark.next != OFFSET_NONE && strcmp(mark.cluster_id, in->cluster_id) != 0 &&
-            !cross_gap(in, &in->lanes.items[in->lanes.count - 1],
+        struct partition_offset offset = offsets_find(stored, partition.partition);
+        partition_init(&partition, &offset);
+        VEC_PUSH(in->partitions, partition);
+        VEC_PUSH(in->offsets, offset);
+        if (offset.next != OFFSET_NONE && strcmp(offset.cluster_id, in->cluster_id) != 0 &&
+            !cross_gap(in, &in->partitions.items[in->partitions.count - 1],
                        "this is another Kafka cluster than the one that was read", err))
             return false;
     }
     if (!place_vanished(in, stored, err))
         return false;
     in->placed = true;
-    for (size_t i = 0; i < in->lanes.count; i++)
-        in->placed &= in->lanes.items[i].holds == 0;
+    for (size_t i = 0; i < in->partitions.count; i++)
+        in->placed &= in->partitions.items[i].holds == 0;
     /* A gap that could not be measured must not be read past. */
     if (!in->placed)
         start_over(in);
-    fetcher_steer(in, system_ms());
+    fetcher_update_fetching(in, system_ms());
     return true;
 }
 
@@ -457,20 +461,21 @@ bool fetcher_settle(struct fetcher *in, const struct job *job, struct error *err
     if (job->epoch != in->epoch)
         return true;
     if (!in->placed)
-        return !job->survey || place(in, &job->stored, err);
-    if (job->stale || (job->survey && !offsets_agree(&job->marks, &job->stored))) {
+        return !job->refresh || place(in, &job->stored, err);
+    if (job->stale || (job->refresh && !offsets_agree(&job->offsets, &job->stored))) {
         log_info("the stored offsets are not where this worker left them; going on from those");
-        metrics_count(in->shared->metrics, METRIC_REWINDS);
+        metrics_count(in->context->metrics, METRIC_REWINDS);
         start_over(in);
         return true;
     }
-    for (size_t i = 0; i < in->lanes.count; i++)
-        if (!in->lanes.items[i].jumped)
-            in->lanes.items[i].committed = job->marks.items[i].next;
-    /* The lanes of vanished partitions come last, and are done once their gaps are stored. */
-    for (const struct lane *l;
-         in->lanes.count && (l = &in->lanes.items[in->lanes.count - 1])->gone && !l->jumped;) {
-        in->marks.count = --in->lanes.count;
+    for (size_t i = 0; i < in->partitions.count; i++)
+        if (!in->partitions.items[i].gap_pending)
+            in->partitions.items[i].committed = job->offsets.items[i].next;
+    /* The partitions of vanished partitions come last, and are done once their gaps are stored. */
+    for (const struct partition *l; in->partitions.count &&
+                                    (l = &in->partitions.items[in->partitions.count - 1])->gone &&
+                                    !l->gap_pending;) {
+        in->offsets.count = --in->partitions.count;
         in->current = 0;
     }
     return true;

@@ -9,7 +9,7 @@
 #include "worker/run/shared/job.h"
 
 struct fetcher {
-    const struct run_context *shared;
+    const struct run_context *context;
     struct consumer consumer;
     struct codec *codec;
     char cluster_id[64];
@@ -17,11 +17,11 @@ struct fetcher {
 
     struct job *job; /* Being filled. Emptied when the partitions or their stored offsets change. */
     unsigned epoch;  /* Counts those changes, so that the result of an earlier job is not believed. */
-    bool placed;     /* The lanes are at their stored marks. Until then a survey is needed. */
-    VEC(struct lane) lanes;
+    bool placed;     /* The partitions are at their stored offsets. Until then a refresh is needed. */
+    VEC(struct partition) partitions;
     struct partition_offsets
-        marks;      /* For each lane, as it will be stored once the jobs handed over have committed. */
-    size_t current; /* The lane of the last message. */
+        offsets;    /* For each partition, as it will be stored once the jobs handed over have committed. */
+    size_t current; /* The partition of the last message. */
 
     bool suspended;                /* Fetch nothing for now. */
     bool refetch;                  /* What is fetched has to change. */
@@ -33,15 +33,15 @@ struct fetcher {
 };
 
 /* *in must not move. Close it even after a failure. */
-MUST_CHECK bool fetcher_open(struct fetcher *in, const struct run_context *shared, struct job *job,
+MUST_CHECK bool fetcher_open(struct fetcher *in, const struct run_context *context, struct job *job,
                              struct error *err);
 void fetcher_close(struct fetcher *in);
 
 /* Serves one message or event, waiting up to timeout_ms; *idle says that there was none. Failures here and
  * below are those that the worker cannot go on after. */
 MUST_CHECK bool fetcher_poll(struct fetcher *in, int timeout_ms, bool *idle, struct error *err);
-/* Starts and stops fetching as the lanes need. Call it often. */
-void fetcher_steer(struct fetcher *in, int64_t now_ms);
+/* Starts and stops fetching as the partitions need. Call it often. */
+void fetcher_update_fetching(struct fetcher *in, int64_t now_ms);
 void fetcher_suspend(struct fetcher *in, bool suspended);
 
 /* Returns the job that was being filled, ready for the committer, and fills the empty `next` instead. */

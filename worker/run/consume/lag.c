@@ -14,7 +14,7 @@ enum {
     QUIET_MS = 5000, /* Without a message, before the brokers are asked whether they are there. */
     RETRY_MS = 500,
     REPORT_MS = 250,
-    MIRROR_MS = 2000,
+    GROUP_COMMIT_MS = 2000,
 };
 
 static void learn_cleanup_policy(struct fetcher *in)
@@ -48,7 +48,7 @@ static bool probe(struct lag_monitor *o, int32_t *partitions, struct error *err)
 static bool set_goals(struct lag_monitor *o, int32_t partitions, struct error *err)
 {
     struct consumer *c = &o->fetcher->consumer;
-    const struct run_settings *plan = o->fetcher->shared->settings;
+    const struct run_settings *plan = o->fetcher->context->settings;
     SCOPED_PARTITIONS(ends);
     for (int32_t p = 0; p < partitions; p++)
         consumer_list(c, ends, p, 0);
@@ -82,7 +82,7 @@ bool lag_monitor_begin(struct lag_monitor *o, struct error *err)
     rd_kafka_mem_free(in->consumer.handle, id);
 
     int32_t partitions;
-    if (in->shared->settings->exit_at_end || in->shared->settings->ranges)
+    if (in->context->settings->exit_at_end || in->context->settings->ranges)
         return probe(o, &partitions, err) && set_goals(o, partitions, err);
     return true;
 }
@@ -96,8 +96,8 @@ static void measure_backlog(struct lag_monitor *o)
 {
     struct fetcher *in = o->fetcher;
     o->backlog = 0;
-    for (size_t i = 0; i < in->lanes.count; i++) {
-        struct lane *l = &in->lanes.items[i];
+    for (size_t i = 0; i < in->partitions.count; i++) {
+        struct partition *l = &in->partitions.items[i];
         int64_t low, high;
         if (!l->fetching ||
             rd_kafka_get_watermark_offsets(in->consumer.handle, in->consumer.topic, l->partition, &low,
@@ -110,66 +110,68 @@ static void measure_backlog(struct lag_monitor *o)
     }
     size_t queued = rd_kafka_queue_length(in->consumer.queue);
     uint64_t fetched = in->polled + queued;
-    if (fetched == o->fetched && o->backlog > (int64_t)queued && o->prodded_at != in->polled) {
-        consumer_prod(&in->consumer);
-        o->prodded_at = in->polled;
+    if (fetched == o->fetched && o->backlog > (int64_t)queued && o->woken_at != in->polled) {
+        consumer_wake_fetchers(&in->consumer);
+        o->woken_at = in->polled;
     }
     o->fetched = fetched;
 }
 
-/* A lane that is not fetched learns nothing of its end, just when its lag matters. */
+/* A partition that is not fetched learns nothing of its end, just when its lag matters. */
 static void ask_ends_of_stopped(struct fetcher *in)
 {
     SCOPED_PARTITIONS(ends);
-    for (size_t i = 0; i < in->lanes.count; i++)
-        if (!in->lanes.items[i].fetching)
-            consumer_list(&in->consumer, ends, in->lanes.items[i].partition, 0);
+    for (size_t i = 0; i < in->partitions.count; i++)
+        if (!in->partitions.items[i].fetching)
+            consumer_list(&in->consumer, ends, in->partitions.items[i].partition, 0);
     struct error unknown;
-    if (health_failing(in->shared->health, PART_KAFKA) || !consumer_ends(&in->consumer, ends, 200, &unknown))
+    if (health_failing(in->context->health, PART_KAFKA) || !consumer_ends(&in->consumer, ends, 200, &unknown))
         return;
-    for (size_t i = 0, at = 0; i < in->lanes.count; i++)
-        if (!in->lanes.items[i].fetching)
-            in->lanes.items[i].end = ends->elems[at++].offset;
+    for (size_t i = 0, at = 0; i < in->partitions.count; i++)
+        if (!in->partitions.items[i].fetching)
+            in->partitions.items[i].end = ends->elems[at++].offset;
 }
 
 static void report_lag(const struct fetcher *in)
 {
-    struct lag *lags = mem_new(in->lanes.count, sizeof *lags);
-    for (size_t i = 0; i < in->lanes.count; i++) {
-        const struct lane *l = &in->lanes.items[i];
+    struct lag *lags = mem_new(in->partitions.count, sizeof *lags);
+    for (size_t i = 0; i < in->partitions.count; i++) {
+        const struct partition *l = &in->partitions.items[i];
         int64_t behind = (l->end < l->until ? l->end : l->until) - (l->committed > 0 ? l->committed : 0);
         lags[i] = (struct lag){l->partition, behind > 0 ? behind : 0};
     }
-    metrics_lag(in->shared->metrics, lags, in->lanes.count);
+    metrics_lag(in->context->metrics, lags, in->partitions.count);
     free(lags);
 }
 
-void lag_monitor_mirror(struct lag_monitor *o)
+void lag_monitor_commit_to_group(struct lag_monitor *o)
 {
     struct fetcher *in = o->fetcher;
     SCOPED_PARTITIONS(offsets);
-    for (size_t i = 0; i < in->lanes.count; i++)
-        if (in->lanes.items[i].committed != OFFSET_NONE)
-            consumer_list(&in->consumer, offsets, in->lanes.items[i].partition, in->lanes.items[i].committed);
-    if (offsets->cnt && !health_failing(in->shared->health, PART_KAFKA))
+    for (size_t i = 0; i < in->partitions.count; i++)
+        if (in->partitions.items[i].committed != OFFSET_NONE)
+            consumer_list(&in->consumer, offsets, in->partitions.items[i].partition,
+                          in->partitions.items[i].committed);
+    if (offsets->cnt && !health_failing(in->context->health, PART_KAFKA))
         rd_kafka_commit(in->consumer.handle, offsets, 1);
 }
 
 /* The committer cannot report a server that neither answers nor hangs up. It does say when that is over. */
 static void watch_committer(const struct fetcher *in, int64_t now_ms)
 {
-    const struct run_context *shared = in->shared;
-    int64_t worked_ms = health_worked_ms(shared->health, PART_DATABASE); /* A job can be many transactions. */
+    const struct run_context *context = in->context;
+    int64_t worked_ms =
+        health_worked_ms(context->health, PART_DATABASE); /* A job can be many transactions. */
     int64_t waited = now_ms - (worked_ms > in->handed_ms ? worked_ms : in->handed_ms);
-    if (!in->handed_ms || waited < 2 * shared->settings->db.patience_ms ||
-        health_failing(shared->health, PART_DATABASE))
+    if (!in->handed_ms || waited < 2 * context->settings->db.timeout_ms ||
+        health_failing(context->health, PART_DATABASE))
         return;
-    struct error trouble;
-    error_set(&trouble, ERROR_RETRY,
+    struct error failure;
+    error_set(&failure, ERROR_RETRY,
               "PostgreSQL has not finished a batch in %" PRId64 " s; check its load, its disk and any "
               "synchronous standby",
               waited / 1000);
-    health_report(shared->health, PART_DATABASE, &trouble);
+    health_report(context->health, PART_DATABASE, &failure);
 }
 
 /* librdkafka retries a join without a word. A rebalance waits one session for a dead member, and no longer.
@@ -177,7 +179,7 @@ static void watch_committer(const struct fetcher *in, int64_t now_ms)
 static void watch_group(struct lag_monitor *o, int64_t now_ms)
 {
     const struct consumer *c = &o->fetcher->consumer;
-    struct health *health = o->fetcher->shared->health;
+    struct health *health = o->fetcher->context->health;
     if (c->settled || !c->subscribed || health_failing(health, PART_KAFKA) ||
         health_failing(health, PART_GROUP)) {
         o->unsettled_ms = now_ms;
@@ -189,19 +191,19 @@ static void watch_group(struct lag_monitor *o, int64_t now_ms)
     o->unsettled_ms = o->unsettled_ms ? o->unsettled_ms : now_ms;
     if (now_ms - o->unsettled_ms < 3 * strtoll(session_ms, NULL, 10))
         return;
-    struct error trouble;
+    struct error failure;
     error_set(
-        &trouble, ERROR_RETRY,
+        &failure, ERROR_RETRY,
         "the consumer group is not finishing its rebalance; look for a member that hangs, and at the log "
         "of the broker that coordinates the group");
-    health_report(health, PART_GROUP, &trouble);
+    health_report(health, PART_GROUP, &failure);
 }
 
-void lag_monitor_tend(struct lag_monitor *o, int64_t now_ms)
+void lag_monitor_tick(struct lag_monitor *o, int64_t now_ms)
 {
     struct fetcher *in = o->fetcher;
-    struct health *health = in->shared->health;
-    fetcher_steer(in, now_ms);
+    struct health *health = in->context->health;
+    fetcher_update_fetching(in, now_ms);
     measure_backlog(o);
     if (now_ms >= o->report_ms) {
         o->report_ms = now_ms + REPORT_MS;
@@ -209,15 +211,15 @@ void lag_monitor_tend(struct lag_monitor *o, int64_t now_ms)
         watch_committer(in, now_ms);
         watch_group(o, now_ms);
     }
-    if (now_ms >= o->mirror_ms) {
-        o->mirror_ms = now_ms + MIRROR_MS;
-        lag_monitor_mirror(o);
+    if (now_ms >= o->group_commit_ms) {
+        o->group_commit_ms = now_ms + GROUP_COMMIT_MS;
+        lag_monitor_commit_to_group(o);
         ask_ends_of_stopped(in);
     }
     if (now_ms >= o->probe_ms && (now_ms - in->heard_ms > QUIET_MS || health_failing(health, PART_KAFKA))) {
-        struct error trouble;
+        struct error failure;
         int32_t partitions;
-        health_report(health, PART_KAFKA, probe(o, &partitions, &trouble) ? NULL : &trouble);
+        health_report(health, PART_KAFKA, probe(o, &partitions, &failure) ? NULL : &failure);
     }
 }
 
@@ -232,11 +234,11 @@ bool lag_monitor_all_done(const struct lag_monitor *o, const struct partition_of
 bool lag_monitor_own_part_done(const struct lag_monitor *o)
 {
     const struct fetcher *in = o->fetcher;
-    if (!(in->shared->settings->exit_at_end || in->shared->settings->ranges) || !in->placed ||
+    if (!(in->context->settings->exit_at_end || in->context->settings->ranges) || !in->placed ||
         !in->consumer.settled)
         return false;
-    for (size_t i = 0; i < in->lanes.count; i++) {
-        const struct lane *l = &in->lanes.items[i];
+    for (size_t i = 0; i < in->partitions.count; i++) {
+        const struct partition *l = &in->partitions.items[i];
         if (!l->confirmed)
             return false;
         for (size_t g = 0; g < o->goals.count; g++)

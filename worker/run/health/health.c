@@ -17,7 +17,7 @@ struct health {
     bool joined;
     struct {
         bool failing;
-        struct error trouble, logged;
+        struct error failure, logged;
         int64_t since_ms, logged_ms, worked_ms;
     } parts[PART_COUNT];
 };
@@ -43,35 +43,35 @@ const char *health_part_name(enum part part)
     return names[part];
 }
 
-void health_report(struct health *h, enum part part, const struct error *trouble)
+void health_report(struct health *h, enum part part, const struct error *failure)
 {
     int64_t now = system_ms();
     guard_lock(&h->guard);
     __typeof__(h->parts[0]) *p = &h->parts[part];
-    if (trouble) {
-        int64_t pause = strcmp(p->logged.message, trouble->message) == 0 ? REPEAT_MS : REPEAT_CHANGED_MS;
+    if (failure) {
+        int64_t pause = strcmp(p->logged.message, failure->message) == 0 ? REPEAT_MS : REPEAT_CHANGED_MS;
         if (!p->failing || now - p->logged_ms >= pause) {
-            log_warning("%s: %s; retrying", health_part_name(part), trouble->message);
-            p->logged = *trouble;
+            log_warning("%s: %s; retrying", health_part_name(part), failure->message);
+            p->logged = *failure;
             p->logged_ms = now;
         }
         p->since_ms = p->failing ? p->since_ms : now;
-        p->trouble = *trouble;
+        p->failure = *failure;
     } else if (p->failing) {
         log_info("%s: working again after %.1f s", health_part_name(part),
                  (double)(now - p->since_ms) / 1000);
     }
-    p->failing = trouble != NULL;
-    p->worked_ms = trouble ? p->worked_ms : now;
+    p->failing = failure != NULL;
+    p->worked_ms = failure ? p->worked_ms : now;
     guard_unlock(&h->guard);
 }
 
-void health_note(struct health *h, enum part part, const struct error *trouble)
+void health_note(struct health *h, enum part part, const struct error *failure)
 {
     guard_lock(&h->guard);
-    h->parts[part].failing = trouble != NULL;
-    if (trouble)
-        h->parts[part].trouble = *trouble;
+    h->parts[part].failing = failure != NULL;
+    if (failure)
+        h->parts[part].failure = *failure;
     guard_unlock(&h->guard);
 }
 
@@ -91,7 +91,7 @@ int64_t health_worked_ms(struct health *h, enum part part)
     return worked_ms;
 }
 
-void health_beat(struct health *h, bool joined)
+void health_heartbeat(struct health *h, bool joined)
 {
     guard_lock(&h->guard);
     h->beat_ms = system_ms();
@@ -114,7 +114,7 @@ bool health_ready(struct health *h, struct buf *reasons)
     for (enum part part = 0; part < PART_COUNT; part++) {
         if (h->parts[part].failing) {
             buf_printf(reasons, "%s: ", health_part_name(part));
-            text_add_visible(reasons, slice_of(h->parts[part].trouble.message));
+            text_add_visible(reasons, slice_of(h->parts[part].failure.message));
             buf_char(reasons, '\n');
         }
     }

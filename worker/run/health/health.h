@@ -27,15 +27,15 @@ struct health *health_new(void);
 void health_free(struct health *h);
 const char *health_part_name(enum part part);
 
-/* A NULL `trouble` says that the part works. */
-void health_report(struct health *h, enum part part, const struct error *trouble);
+/* A NULL `failure` says that the part works. */
+void health_report(struct health *h, enum part part, const struct error *failure);
 /* The same for a part that writes its own log lines. */
-void health_note(struct health *h, enum part part, const struct error *trouble);
+void health_note(struct health *h, enum part part, const struct error *failure);
 bool health_failing(struct health *h, enum part part);
 /* When it was last reported to work, in system_ms. */
 int64_t health_worked_ms(struct health *h, enum part part);
 /* The poll loop has turned, and the worker has or has not joined its group since it started. */
-void health_beat(struct health *h, bool joined);
+void health_heartbeat(struct health *h, bool joined);
 
 /* False if the poll loop has not turned for minutes. */
 bool health_alive(struct health *h);

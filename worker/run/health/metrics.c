@@ -10,7 +10,7 @@ static const double commit_bounds[] = {0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 
 struct metrics {
     struct guard guard;
     double values[METRIC_COUNT];
-    struct tally total;
+    struct commit_stats total;
     uint64_t commits, commits_within[COUNT_OF(commit_bounds)];
     double commit_seconds;
     VEC(struct lag) lags;
@@ -44,17 +44,17 @@ void metrics_count(struct metrics *m, enum metric metric)
     guard_unlock(&m->guard);
 }
 
-void metrics_commit(struct metrics *m, const struct tally *tally, int64_t took_us)
+void metrics_commit(struct metrics *m, const struct commit_stats *stats, int64_t took_us)
 {
     double seconds = (double)took_us / 1e6;
     guard_lock(&m->guard);
-    m->total.stored += tally->stored;
-    m->total.redelivered += tally->redelivered;
-    m->total.rejected += tally->rejected;
-    m->total.seals += tally->seals;
-    m->total.loaded += tally->loaded;
+    m->total.stored += stats->stored;
+    m->total.redelivered += stats->redelivered;
+    m->total.rejected += stats->rejected;
+    m->total.seals += stats->seals;
+    m->total.loaded += stats->loaded;
     for (size_t i = 0; i < CHECK_COUNT; i++)
-        m->total.advisories[i] += tally->advisories[i];
+        m->total.advisories[i] += stats->advisories[i];
     m->commits++;
     m->commit_seconds += seconds;
     for (size_t i = 0; i < COUNT_OF(commit_bounds); i++)
@@ -71,10 +71,10 @@ void metrics_lag(struct metrics *m, const struct lag *lags, size_t count)
     guard_unlock(&m->guard);
 }
 
-struct tally metrics_total(struct metrics *m)
+struct commit_stats metrics_total(struct metrics *m)
 {
     guard_lock(&m->guard);
-    struct tally total = m->total;
+    struct commit_stats total = m->total;
     guard_unlock(&m->guard);
     return total;
 }

@@ -7,7 +7,7 @@
 #include "worker/run/health/health.h"
 
 /* What one transaction did. */
-struct tally {
+struct commit_stats {
     uint64_t stored, redelivered, rejected, seals;
     uint64_t advisories[CHECK_COUNT];
     uint64_t loaded; /* Entries read back into the cache. */
@@ -41,11 +41,11 @@ void metrics_free(struct metrics *m);
 void metrics_set(struct metrics *m, enum metric metric, double value);
 void metrics_count(struct metrics *m, enum metric metric);
 /* Adds a committed transaction. */
-void metrics_commit(struct metrics *m, const struct tally *tally, int64_t took_us);
+void metrics_commit(struct metrics *m, const struct commit_stats *stats, int64_t took_us);
 /* Replaces the lag of all partitions. */
 void metrics_lag(struct metrics *m, const struct lag *lags, size_t count);
 
-struct tally metrics_total(struct metrics *m);
+struct commit_stats metrics_total(struct metrics *m);
 void metrics_render(struct metrics *m, struct health *health, struct buf *out);
 
 #endif

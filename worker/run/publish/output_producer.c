@@ -23,7 +23,7 @@ enum extent {
 };
 
 struct output_producer {
-    const struct run_context *shared;
+    const struct run_context *context;
     struct db *db;
     struct codec *codec;
     struct producer *producer; /* NULL after a failure, until the next check. */
@@ -52,18 +52,18 @@ static bool connect_producer(struct output_producer *c, struct error *err)
         {"linger.ms", "1", false},
         {0},
     };
-    c->producer =
-        producer_open(&c->shared->settings->kafka, &(struct producer_options){settings, on_delivery, c}, err);
+    c->producer = producer_open(&c->context->settings->kafka,
+                                &(struct producer_options){settings, on_delivery, c}, err);
     return c->producer != NULL;
 }
 
-struct output_producer *output_producer_new(const struct run_context *shared, struct db *db,
+struct output_producer *output_producer_new(const struct run_context *context, struct db *db,
                                             struct error *err)
 {
     struct output_producer *c = mem_new(1, sizeof *c);
-    c->shared = shared;
+    c->context = context;
     c->db = db;
-    if ((c->codec = codec_open(&shared->settings->codec, err)) && connect_producer(c, err))
+    if ((c->codec = codec_open(&context->settings->codec, err)) && connect_producer(c, err))
         return c;
     output_producer_free(c);
     return NULL;
@@ -97,7 +97,7 @@ bool output_producer_check(struct output_producer *c, enum output_kind kind, str
     int32_t partitions;
     c->checked[kind] =
         c->checked[kind] || (may_go_on(c, err) && kafka_partitions(producer_client(c->producer),
-                                                                   c->shared->settings->output_topics[kind],
+                                                                   c->context->settings->output_topics[kind],
                                                                    CHECK_MS, &partitions, err));
     return c->checked[kind];
 }
@@ -110,14 +110,14 @@ static bool is_too_large(rd_kafka_resp_err_t code)
 /* Waits for all that was sent. On failure, producer_failure says why if Kafka did. */
 static bool settle(struct output_producer *c, enum output_kind kind, struct error *err)
 {
-    const char *topic = c->shared->settings->output_topics[kind];
+    const char *topic = c->context->settings->output_topics[kind];
     c->heard_ms = system_ms();
     for (bool done = false; !done && !producer_failure(c->producer);) {
         done = producer_wait(c->producer, 100);
         int64_t now = system_ms();
         if (!done && now - c->heard_ms > SILENCE_MS)
             return kafka_explain(producer_client(c->producer), topic, RD_KAFKA_RESP_ERR__MSG_TIMED_OUT, err);
-        if (now - c->alive_ms > c->shared->settings->db.patience_ms / 4) {
+        if (now - c->alive_ms > c->context->settings->db.timeout_ms / 4) {
             c->alive_ms = now;
             if (!outbox_keep_alive(c->db, err))
                 return false;
@@ -144,13 +144,13 @@ static void add_number_header(rd_kafka_headers_t *headers, struct slice name, in
 static void send_message(struct output_producer *c, enum output_kind kind, struct slice key,
                          struct slice value, rd_kafka_headers_t *headers)
 {
-    producer_send(c->producer, &(struct producer_record){c->shared->settings->output_topics[kind], NULL, key,
+    producer_send(c->producer, &(struct producer_record){c->context->settings->output_topics[kind], NULL, key,
                                                          value, headers, NULL});
 }
 
 static bool send_finding(struct output_producer *c, enum output_kind kind, struct row *row, struct error *err)
 {
-    const char *topic = c->shared->settings->output_topics[kind];
+    const char *topic = c->context->settings->output_topics[kind];
     SCOPED_ARENA(arena);
     struct advisory advisory;
     struct seal seal;
@@ -165,7 +165,7 @@ static bool send_finding(struct output_producer *c, enum output_kind kind, struc
         return false;
     }
     rd_kafka_headers_t *headers = rd_kafka_headers_new(3);
-    add_header(headers, SLICE("audit"), slice_of(c->shared->settings->db.audit));
+    add_header(headers, SLICE("audit"), slice_of(c->context->settings->db.audit));
     if (kind == OUTPUT_ADVISORY) {
         add_header(headers, SLICE("check"), slice_of(check_name(advisory.check)));
         add_header(headers, SLICE("decision_hash"), slice_of(hash_hex(&advisory.decision_hash).text));

@@ -8,7 +8,7 @@
 struct output_producer;
 
 /* It keeps the transaction on `db` alive while it waits for Kafka. NULL on a bad setting. */
-struct output_producer *output_producer_new(const struct run_context *shared, struct db *db,
+struct output_producer *output_producer_new(const struct run_context *context, struct db *db,
                                             struct error *err);
 void output_producer_free(struct output_producer *c); /* Accepts NULL. */
 /* From any thread: makes this and every later delivery fail at once. */

@@ -9,7 +9,7 @@ enum {
 };
 
 struct publisher {
-    const struct run_context *shared;
+    const struct run_context *context;
     pthread_t thread;
 
     /* The thread's own. */
@@ -24,7 +24,7 @@ struct publisher {
     bool due[OUTPUT_KINDS];  /* Woken, or left with more. */
     unsigned asked, flushed; /* Flushes are numbered. */
     bool stopping;
-    struct error trouble; /* The latest. */
+    struct error failure; /* The latest. */
 };
 
 static bool publish_some(struct publisher *p, enum output_kind kind, bool *more, struct error *err)
@@ -35,10 +35,10 @@ static bool publish_some(struct publisher *p, enum output_kind kind, bool *more,
     return db_end(p->db, outputs && output_producer_deliver(p->output_producer, kind, outputs, err), err);
 }
 
-static void note_trouble(struct publisher *p, const struct error *err)
+static void note_failure(struct publisher *p, const struct error *err)
 {
     guard_lock(&p->guard);
-    p->trouble = *err;
+    p->failure = *err;
     guard_unlock(&p->guard);
 }
 
@@ -56,9 +56,9 @@ static bool serve(struct publisher *p, enum output_kind kind, bool due)
     q->failures = ok ? 0 : q->failures + 1;
     q->retry_ms = ok ? 0 : system_ms() + thread_backoff_ms(q->failures);
     if (q->failures != 1)
-        health_report(p->shared->health, (enum part)(PART_ADVISORIES + kind), ok ? NULL : &err);
+        health_report(p->context->health, (enum part)(PART_ADVISORIES + kind), ok ? NULL : &err);
     if (!ok)
-        note_trouble(p, &err);
+        note_failure(p, &err);
     return ok ? more : due;
 }
 
@@ -69,14 +69,14 @@ static bool sweep(struct publisher *p, bool due[static OUTPUT_KINDS])
     int64_t ages[OUTPUT_KINDS], oldest = 0;
     bool ok = db_begin(p->db, DB_WORKER, &err) && outbox_ages(p->db, ages, &err);
     if (!db_end(p->db, ok, &err) || !ok) {
-        note_trouble(p, &err);
+        note_failure(p, &err);
         return false;
     }
     for (size_t kind = 0; kind < OUTPUT_KINDS; kind++) {
         due[kind] = ages[kind] >= 0;
         oldest = ages[kind] > oldest ? ages[kind] : oldest;
     }
-    metrics_set(p->shared->metrics, METRIC_OUTBOX_AGE, (double)oldest / 1000);
+    metrics_set(p->context->metrics, METRIC_OUTBOX_AGE, (double)oldest / 1000);
     return true;
 }
 
@@ -101,9 +101,9 @@ static bool await(struct publisher *p, int64_t sweep_ms, bool due[static OUTPUT_
     return go_on;
 }
 
-static void *work(void *context)
+static void *work(void *argument)
 {
-    struct publisher *p = context;
+    struct publisher *p = argument;
     bool due[OUTPUT_KINDS] = {false};
     unsigned asked = 0, swept = 0;
     for (int64_t sweep_ms = 0; await(p, sweep_ms, due, &asked);) {
@@ -130,12 +130,12 @@ static void release(struct publisher *p)
     free(p);
 }
 
-struct publisher *publisher_start(const struct run_context *shared, struct error *err)
+struct publisher *publisher_start(const struct run_context *context, struct error *err)
 {
     struct publisher *p = mem_new(1, sizeof *p);
-    p->shared = shared;
-    if (!(p->db = db_from_settings(&shared->settings->db, "publisher", err)) ||
-        !(p->output_producer = output_producer_new(shared, p->db, err))) {
+    p->context = context;
+    if (!(p->db = db_from_settings(&context->settings->db, "publisher", err)) ||
+        !(p->output_producer = output_producer_new(context, p->db, err))) {
         release(p);
         return NULL;
     }
@@ -180,7 +180,7 @@ bool publisher_flush(struct publisher *p, int timeout_ms, struct error *err)
               error_set(err, ERROR_RETRY,
                         "some outputs are stored but not published, and the next worker will "
                         "publish them: %s",
-                        p->trouble.message[0] ? p->trouble.message : "the time ran out");
+                        p->failure.message[0] ? p->failure.message : "the time ran out");
     guard_unlock(&p->guard);
     return ok;
 }

@@ -7,7 +7,7 @@
 struct publisher;
 
 /* NULL on a bad setting. */
-struct publisher *publisher_start(const struct run_context *shared, struct error *err);
+struct publisher *publisher_start(const struct run_context *context, struct error *err);
 void publisher_stop(struct publisher *p); /* Accepts NULL. */
 
 /* Says which kinds a commit has just added, so that they do not wait for the next sweep. */

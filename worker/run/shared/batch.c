@@ -54,7 +54,7 @@ void batch_add(struct batch *b, struct item *item)
         g->refs += item->event.refs.count;
         g->id_bytes += item->event.id.len;
     }
-    VEC_PUSH(b->items, (struct tag){item, item->origin.partition, item->kind, group});
+    VEC_PUSH(b->items, (struct item_ref){item, item->origin.partition, item->kind, group});
 }
 
 void batch_reset(struct batch *b)

@@ -30,7 +30,7 @@ struct item {
 };
 
 /* What planning a transaction needs of an item. Items are far apart and cold by then, and these are not. */
-struct tag {
+struct item_ref {
     const struct item *item;
     int32_t partition;
     uint32_t kind : 2;   /* enum item_kind */
@@ -38,8 +38,8 @@ struct tag {
 };
 
 /* Some of a batch's items, in order of arrival. */
-struct tags {
-    struct tag *items;
+struct item_refs {
+    struct item_ref *items;
     size_t count, capacity;
 };
 
@@ -55,7 +55,7 @@ struct batch {
     uint64_t seed;
     struct arena arena;
     void *home; /* Lent to the arena. */
-    struct tags items;
+    struct item_refs items;
     VEC(struct group) groups;
     struct arena names; /* Of the groups, side by side, since each event is compared with one. */
     struct table by_name;

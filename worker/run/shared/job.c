@@ -23,40 +23,41 @@ static void move(struct partition_offset *m, const struct item *first, const str
         m->first = first->origin.offset;
     m->next = last->origin.offset + (last->kind == ITEM_EVENT || last->kind == ITEM_REJECTED);
     if (anchor && anchor->kind == ITEM_GAP)
-        m->anchor = (struct anchor){.offset = OFFSET_NONE};
+        m->last = (struct last_message){.offset = OFFSET_NONE};
     else if (anchor)
-        m->anchor = (struct anchor){anchor->origin.offset,
-                                    job_fingerprint(anchor->origin.instant, anchor->key, anchor->value)};
+        m->last = (struct last_message){anchor->origin.offset,
+                                        job_fingerprint(anchor->origin.instant, anchor->key, anchor->value)};
 }
 
-void job_advance(const struct job *job, const struct tag *tags, size_t count, struct partition_offsets *marks)
+void job_advance(const struct job *job, const struct item_ref *refs, size_t count,
+                 struct partition_offsets *offsets)
 {
     struct {
         const struct item *first, *last, *anchor;
-    } *ends = mem_new(marks->count, sizeof *ends);
+    } *ends = mem_new(offsets->count, sizeof *ends);
     size_t at = 0;
     for (size_t i = 0; i < count; i++) {
-        const struct tag *tag = &tags[i];
+        const struct item_ref *ref = &refs[i];
         /* Messages come in long runs from one partition, so this seldom searches. */
-        for (size_t tried = 0; marks->items[at].partition != tag->partition; tried++) {
-            assert(tried < marks->count);
-            at = (at + 1) % marks->count;
+        for (size_t tried = 0; offsets->items[at].partition != ref->partition; tried++) {
+            assert(tried < offsets->count);
+            at = (at + 1) % offsets->count;
         }
-        ends[at].first = ends[at].first ? ends[at].first : tag->item;
-        ends[at].last = tag->item;
-        ends[at].anchor = tag->kind == ITEM_SKIP ? ends[at].anchor : tag->item;
+        ends[at].first = ends[at].first ? ends[at].first : ref->item;
+        ends[at].last = ref->item;
+        ends[at].anchor = ref->kind == ITEM_SKIP ? ends[at].anchor : ref->item;
     }
-    for (size_t i = 0; i < marks->count; i++) {
+    for (size_t i = 0; i < offsets->count; i++) {
         if (ends[i].first) {
-            move(&marks->items[i], ends[i].first, ends[i].last, ends[i].anchor);
-            (void)snprintf(marks->items[i].cluster_id, sizeof marks->items[i].cluster_id, "%s",
+            move(&offsets->items[i], ends[i].first, ends[i].last, ends[i].anchor);
+            (void)snprintf(offsets->items[i].cluster_id, sizeof offsets->items[i].cluster_id, "%s",
                            job->cluster_id);
         }
     }
     free(ends);
 }
 
-void job_copy_marks(struct partition_offsets *to, const struct partition_offsets *from)
+void offsets_copy(struct partition_offsets *to, const struct partition_offsets *from)
 {
     to->count = 0;
     for (size_t i = 0; i < from->count; i++)
@@ -66,6 +67,6 @@ void job_copy_marks(struct partition_offsets *to, const struct partition_offsets
 void job_free(struct job *job)
 {
     batch_free(&job->batch);
-    free(job->marks.items);
+    free(job->offsets.items);
     free(job->stored.items);
 }

@@ -14,18 +14,18 @@ struct job {
     unsigned epoch;
     const char *cluster_id;
     struct partition_offsets
-        marks;   /* Of all its partitions, before the batch; the commit pool moves them as it commits. */
-    bool survey; /* Read all the stored marks afterwards. */
+        offsets;  /* Of all its partitions, before the batch; the commit pool moves them as it commits. */
+    bool refresh; /* Read all the stored offsets afterwards. */
 
     /* From the commit pool. */
-    bool stale; /* The stored marks were others, and some of the batch was not applied. */
+    bool stale; /* The stored offsets were others, and some of the batch was not applied. */
     struct partition_offsets stored;
 };
 
-/* Moves the marks over `count` of the job's items. They must include the partition of each. */
-void job_advance(const struct job *job, const struct tag *tags, size_t count,
-                 struct partition_offsets *marks);
-void job_copy_marks(struct partition_offsets *to, const struct partition_offsets *from);
+/* Moves the offsets over `count` of the job's items. They must include the partition of each. */
+void job_advance(const struct job *job, const struct item_ref *refs, size_t count,
+                 struct partition_offsets *offsets);
+void offsets_copy(struct partition_offsets *to, const struct partition_offsets *from);
 void job_free(struct job *job);
 
 /* Tells one message from another that has the same offset in a later topic of the same name. */
