@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <sys/random.h>
 #include <time.h>
+#include <uuid/uuid.h>
 
 #include "worker/os/log.h"
 
@@ -56,6 +57,15 @@ uint64_t system_seed(void)
     uint64_t seed;
     system_random(&seed, sizeof seed);
     return seed;
+}
+
+struct uuid_text system_uuid(void)
+{
+    uuid_t uuid;
+    struct uuid_text out;
+    uuid_generate_random(uuid);
+    uuid_unparse_lower(uuid, out.text);
+    return out;
 }
 
 locale_t system_utf8_locale(void)

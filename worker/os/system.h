@@ -17,6 +17,12 @@ void system_sleep_ms(int64_t ms);
 void system_random(void *out, size_t len);
 uint64_t system_seed(void);
 
+/* A random UUID: system_uuid().text lives until the end of the full expression. */
+struct uuid_text {
+    char text[37];
+};
+struct uuid_text system_uuid(void);
+
 /* A locale that knows UTF-8, whatever the environment says. */
 locale_t system_utf8_locale(void);
 

@@ -15,17 +15,6 @@ static const struct option options[] = {
     {0},
 };
 
-/* Version 4 (RFC 9562, section 5.4). */
-static void add_uuid(struct buf *out)
-{
-    uint8_t bytes[16];
-    system_random(bytes, sizeof bytes);
-    bytes[6] = (uint8_t)(0x40 | (bytes[6] & 0x0f));
-    bytes[8] = (uint8_t)(0x80 | (bytes[8] & 0x3f));
-    for (size_t i = 0; i < sizeof bytes; i++)
-        buf_printf(out, "%s%02x", i == 4 || i == 6 || i == 8 || i == 10 ? "-" : "", bytes[i]);
-}
-
 /* The worker has the last word; this spares the topic an event that is already known to fail. */
 static bool check_unstarted(const struct args *args, const struct event *e, struct error *err)
 {
@@ -63,12 +52,11 @@ static void report(const struct args *args, const struct event *e)
 static enum status run(const struct args *args, struct error *err)
 {
     SCOPED_ARENA(arena);
-    SCOPED_BUF(uuid);
-    add_uuid(&uuid);
+    struct uuid_text uuid = system_uuid();
     const char *name = args_operand(args, 0);
     struct event e = {.kind = EVENT_START,
                       .tenant = slice_of(args_text(args, "tenant")),
-                      .session_id = name ? slice_of(name) : buf_slice(&uuid),
+                      .session_id = slice_of(name ? name : uuid.text),
                       .content = slice_of(args_text(args, "intent")),
                       .task_id = slice_of(args_text(args, "task")),
                       .refs = args_list(args, "profile", &arena)};
