@@ -94,7 +94,7 @@ bool merkle_extends(const struct hash *root, uint64_t size, const struct hash *o
     if (plan.count != path->count)
         return false;
 
-    /* Both roots grow from the subtree that ends the old log. What lies to its right is in the new alone. */
+    /* Both roots grow from the subtree that ends the old log. Hashes to its right enter only the new root. */
     bool listed = plan.count > 0 && plan.items[0].end == old_size;
     struct hash before = listed ? path->hashes[0] : *old_root, after = before;
     for (size_t i = listed; i < plan.count; i++) {
@@ -110,6 +110,7 @@ bool merkle_extends(const struct hash *root, uint64_t size, const struct hash *o
 
 void frontier_add(struct frontier *f, const struct hash *leaf, struct path *completed)
 {
+    assert(f->peaks.count == (size_t)__builtin_popcountll(f->size));
     struct hash h = *leaf;
     size_t level = 0;
     for (;; level++) {
@@ -147,12 +148,9 @@ bool merkle_sorted_path(struct hash *hashes, size_t count, const struct hash *le
 
     *index = at;
     out->count = 0;
-    for (; count > 1; count = (count + 1) / 2, at /= 2) {
+    for (; count > 1; count = tree_sorted_level(hashes, count), at /= 2)
         if ((at ^ 1) < count)
             out->hashes[out->count++] = hashes[at ^ 1];
-        for (size_t i = 0; i < count; i += 2)
-            hashes[i / 2] = i + 1 < count ? tree_sorted_node(&hashes[i], &hashes[i + 1]) : hashes[i];
-    }
     return true;
 }
 

@@ -37,7 +37,7 @@ void merkle_split(struct range range, struct ranges *out);
 /* Carries out a plan on leaves in memory. O(leaves). */
 void merkle_path(const struct hash *leaves, const struct ranges *plan, struct path *out);
 
-/* These take any numbers. Nothing is consistent with an empty log, since that would prove nothing. */
+/* These accept untrusted sizes and indexes. An old_size of 0 fails, since it would prove nothing. */
 MUST_CHECK bool merkle_includes(const struct hash *root, uint64_t size, const struct hash *leaf,
                                 uint64_t index, const struct path *path);
 MUST_CHECK bool merkle_extends(const struct hash *root, uint64_t size, const struct hash *old_root,

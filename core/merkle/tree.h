@@ -1,4 +1,4 @@
-/* core/merkle/tree.h: the roots of the two Merkle trees (docs/seals.md). */
+/* core/merkle/tree.h: the roots of the two Merkle trees (docs/auditing.md). */
 #ifndef CORE_MERKLE_TREE_H
 #define CORE_MERKLE_TREE_H
 
@@ -13,6 +13,8 @@ struct hash tree_log_root(const struct hash *leaves, size_t count);
 struct hash tree_sorted_node(const struct hash *a, const struct hash *b);
 /* Sorts hashes into byte order. */
 void tree_sort(struct hash *hashes, size_t count);
+/* Replaces a level of Colibri's tree with the one above it, and returns that level's size. */
+size_t tree_sorted_level(struct hash *level, size_t count);
 /* Colibri's root. Requires count > 0, and overwrites `hashes`. */
 struct hash tree_sorted_root(struct hash *hashes, size_t count);
 

@@ -139,12 +139,13 @@ const char *verify_query_irregular_column(const PGresult *row, const struct entr
 }
 
 struct leaf_walk {
-    bool (*each)(void *context, const struct stored_leaf *, struct error *);
+    void (*each)(void *context, const struct stored_leaf *);
     void *context;
 };
 
 static bool visit_leaf(void *context, const PGresult *row, struct error *err)
 {
+    (void)err;
     const struct leaf_walk *w = context;
     struct row r = {.result = row};
     struct stored_leaf leaf;
@@ -153,11 +154,11 @@ static bool visit_leaf(void *context, const PGresult *row, struct error *err)
     leaf.note = row_bytes(&r);
     leaf.has_seal = !row_is_null(&r);
     seal_read(&r, &leaf.seal);
-    return w->each(w->context, &leaf, err);
+    w->each(w->context, &leaf);
+    return true;
 }
 
-bool verify_query_leaves(struct db *db,
-                         bool (*each)(void *context, const struct stored_leaf *, struct error *),
+bool verify_query_leaves(struct db *db, void (*each)(void *context, const struct stored_leaf *),
                          void *context, struct error *err)
 {
     static const char sql[] = "SELECT l.ledger_index, l.hashes, c.note, " SEAL_COLUMNS " FROM ledger l "
@@ -167,26 +168,8 @@ bool verify_query_leaves(struct db *db,
     return db_stream(db, "read the ledger", sql, NULL, visit_leaf, &(struct leaf_walk){each, context}, err);
 }
 
-struct stray_walk {
-    bool (*each)(void *context, const struct stray *, struct error *);
-    void *context;
-};
-
-static bool visit_stray(void *context, const PGresult *row, struct error *err)
-{
-    const struct stray_walk *w = context;
-    struct row r = {.result = row};
-    struct stray s;
-    s.table = row_bytes(&r);
-    s.tenant = row_bytes(&r);
-    s.session_id = row_bytes(&r);
-    s.count = row_int(&r);
-    s.size = row_int(&r);
-    return w->each(w->context, &s, err);
-}
-
-bool verify_query_strays(struct db *db, bool (*each)(void *context, const struct stray *, struct error *),
-                         void *context, struct error *err)
+bool verify_query_strays(struct db *db, void (*each)(void *context, const struct stray *), void *context,
+                         struct error *err)
 {
     static const char sql[] =
         "SELECT 'seal'::text, tenant, session_id, count(*), 0::bigint FROM seal z "
@@ -195,8 +178,17 @@ bool verify_query_strays(struct db *db, bool (*each)(void *context, const struct
         "WHERE NOT EXISTS (SELECT FROM session s WHERE s.id = a.session) GROUP BY 2, 3 "
         "UNION ALL SELECT 'checkpoint', NULL, NULL, count(*), max(size) FROM checkpoint c "
         "WHERE NOT EXISTS (SELECT FROM ledger l WHERE l.ledger_index = c.size - 1) HAVING count(*) > 0";
-    return db_stream(db, "look for stray rows", sql, NULL, visit_stray, &(struct stray_walk){each, context},
-                     err);
+    SCOPED_RESULT *result = db_query(db, "look for stray rows", sql, NULL, err);
+    for (int i = 0; i < PQntuples(result); i++) {
+        struct row r = {result, i, 0};
+        struct stray s = {.table = row_bytes(&r)};
+        s.tenant = row_bytes(&r);
+        s.session_id = row_bytes(&r);
+        s.count = row_int(&r);
+        s.size = row_int(&r);
+        each(context, &s);
+    }
+    return result != NULL;
 }
 
 bool verify_query_entry_total(struct db *db, int64_t *total, struct error *err)

@@ -1,8 +1,7 @@
-/* pg/query/verify_query.h: the stored data as one who doubts it reads it: across tenants, damaged rows and
- * all.
+/* pg/query/verify_query.h: the queries of `verify`, which read all tenants and tolerate damaged rows.
  *
- * All within the caller's DB_READ transaction. A callback gets what lasts for its call, and may not use the
- * connection. */
+ * All within the caller's DB_READ transaction. A callback's argument is valid during the call, and the
+ * callback may not use the connection. */
 #ifndef PG_QUERY_VERIFY_QUERY_H
 #define PG_QUERY_VERIFY_QUERY_H
 
@@ -19,7 +18,7 @@ struct stored_advisory {
     int64_t session;
     struct advisory advisory;
     struct slice severity;
-    bool known; /* Its check and graph are. */
+    bool known; /* Its check and graph are valid names. */
 };
 
 struct stored_session {
@@ -37,7 +36,7 @@ struct stored_session {
 struct verify_query_page {
     struct stored_session *sessions; /* By id. */
     size_t count;
-    struct id_range covered; /* The ids that it speaks for, whether or not there is a session with each. */
+    struct id_range covered; /* The ids that were searched, including those without a session. */
     struct arena arena;
     PGresult *session_rows, *advisory_rows;
 };
@@ -66,8 +65,7 @@ struct stored_leaf {
     struct slice note; /* A checkpoint that claims to end here, if any. The leaf comes once for each. */
 };
 
-MUST_CHECK bool verify_query_leaves(struct db *db,
-                                    bool (*each)(void *context, const struct stored_leaf *, struct error *),
+MUST_CHECK bool verify_query_leaves(struct db *db, void (*each)(void *context, const struct stored_leaf *),
                                     void *context, struct error *err);
 
 /* Rows whose session is gone, once for each table and name, and checkpoints whose last leaf is. */
@@ -77,11 +75,10 @@ struct stray {
     int64_t size;  /* Of the largest such checkpoint. */
 };
 
-MUST_CHECK bool verify_query_strays(struct db *db,
-                                    bool (*each)(void *context, const struct stray *, struct error *),
+MUST_CHECK bool verify_query_strays(struct db *db, void (*each)(void *context, const struct stray *),
                                     void *context, struct error *err);
 
-/* What the sessions' rows claim. */
+/* The sum of the entry counts in the sessions' rows. */
 MUST_CHECK bool verify_query_entry_total(struct db *db, int64_t *total, struct error *err);
 
 #endif

@@ -180,7 +180,7 @@ static bool in_log(const struct members *m)
            merkle_includes(&root, count_at(m->seal, "log_size"), &leaf, (uint64_t)m->position - 1, &path);
 }
 
-/* The sides do not enter the hashes, so they are held to root_index, lest any part go unchecked. */
+/* The sides do not enter the hashes, so they are compared with those that root_index implies. */
 static bool in_root(const struct members *m)
 {
     if (!slice_equal(text_at(m->entry, "event"), SLICE("record")))

@@ -1,4 +1,5 @@
-/* worker/audit/proof/proof_check.h: checks a proof against nothing but itself and some keys (docs/proofs.md).
+/* worker/audit/proof/proof_check.h: checks a proof against nothing but itself and some keys
+ * (docs/auditing.md).
  */
 #ifndef WORKER_AUDIT_PROOF_PROOF_CHECK_H
 #define WORKER_AUDIT_PROOF_PROOF_CHECK_H

@@ -12,7 +12,7 @@
 #include "pg/write/ledger.h"
 #include "worker/audit/proof/proof_check.h"
 
-struct making {
+struct prover {
     struct db *db;
     const struct proof_request *request;
     enum proof_obstacle obstacle;
@@ -26,7 +26,7 @@ struct making {
     uint32_t position;               /* Of the entry with the id, or 0. */
 };
 
-static bool find_seal(struct making *m, struct error *err)
+static bool find_seal(struct prover *m, struct error *err)
 {
     const struct proof_request *q = m->request;
     if (text_is_storable(q->session_id) && text_is_storable(q->tenant) &&
@@ -54,7 +54,7 @@ static bool find_seal(struct making *m, struct error *err)
 static bool collect(void *context, const struct entry *entry, struct error *err)
 {
     (void)err;
-    struct making *m = context;
+    struct prover *m = context;
     if (!m->position && slice_equal(entry->event.id, m->request->id) && entry->event.id.ptr)
         m->position = entry->position;
     if (entry->position > m->seal.log_size)
@@ -65,7 +65,7 @@ static bool collect(void *context, const struct entry *entry, struct error *err)
     return true;
 }
 
-static bool find_entry(struct making *m, struct error *err)
+static bool find_entry(struct prover *m, struct error *err)
 {
     const struct proof_request *q = m->request;
     if (!entry_each(m->db, m->session.id, q->tenant, q->session_id, false, collect, m, err))
@@ -87,7 +87,7 @@ static bool find_entry(struct making *m, struct error *err)
                      text_quote(q->id).text);
 }
 
-static bool find_checkpoint(struct making *m, struct error *err)
+static bool find_checkpoint(struct prover *m, struct error *err)
 {
     struct ledger_state state;
     if (!ledger_state(m->db, &m->arena, &state, err) ||
@@ -118,7 +118,7 @@ static void add_path(struct buf *out, const char *key, const struct path *path)
     buf_char(out, ']');
 }
 
-static void add_root_proof(struct buf *out, struct making *m, const struct event *e)
+static void add_root_proof(struct buf *out, struct prover *m, const struct event *e)
 {
     size_t index;
     struct path path;
@@ -141,7 +141,7 @@ static void add_root_proof(struct buf *out, struct making *m, const struct event
     buf_char(out, ']');
 }
 
-static void add_proof(struct buf *out, struct making *m, const struct event *e)
+static void add_proof(struct buf *out, struct prover *m, const struct event *e)
 {
     struct ranges plan;
     struct path log_path;
@@ -168,7 +168,7 @@ static void add_proof(struct buf *out, struct making *m, const struct event *e)
     buf_char(out, '}');
 }
 
-static bool make(struct making *m, struct buf *proof, struct error *err)
+static bool make(struct prover *m, struct buf *proof, struct error *err)
 {
     if (!find_seal(m, err) || !find_checkpoint(m, err) || !find_entry(m, err))
         return false;
@@ -182,7 +182,7 @@ static bool make(struct making *m, struct buf *proof, struct error *err)
     entry.event.session_id = m->request->session_id;
     add_proof(proof, m, &entry.event);
 
-    /* A proof that fails in an auditor's hands would tell them less than this does. */
+    /* Damaged data gives an error here, instead of a proof that fails later. */
     struct proven proven;
     return proof_check(buf_slice(proof), (struct verifiers){0}, &m->arena, &proven, err) == PROOF_HOLDS;
 }
@@ -191,7 +191,7 @@ bool prove_entry(struct db *db, const struct proof_request *request, struct buf 
                  enum proof_obstacle *obstacle, struct error *err)
 {
     SCOPED_BUF(proof);
-    struct making m = {.db = db, .request = request};
+    struct prover m = {.db = db, .request = request};
     bool ok = make(&m, &proof, err);
     if (ok)
         canonical_raw(out, NULL, buf_slice(&proof));

@@ -9,7 +9,7 @@
 #include "worker/os/system.h"
 
 /* The session whose entries are arriving. */
-struct trial {
+struct session_check {
     const struct stored_session *stored; /* NULL between sessions. */
     struct session *session;
     struct session_row row; /* What its row should say, besides the summary. */
@@ -22,11 +22,11 @@ struct trial {
 };
 
 struct walk {
-    struct verification *q;
+    struct verification *v;
     struct engine *engine;
     struct verify_query_page page;
     size_t next; /* The page's first session that has not been begun. */
-    struct trial trial;
+    struct session_check current;
     int64_t stray; /* The last id whose entries were found to have no session. */
     struct arena arena;
     struct buf scratch, other;
@@ -70,65 +70,65 @@ static struct slice session_json(struct buf *out, const struct session_row *row)
 }
 
 /* Reports the stored advisories that are numbered below `number` and were not raised. */
-static void pass_advisories(struct walk *w, int64_t number)
+static void report_unraised(struct walk *w, int64_t number)
 {
-    struct trial *t = &w->trial;
+    struct session_check *t = &w->current;
     for (; t->advisory < t->stored->advisory_count; t->advisory++) {
         const struct advisory *a = &t->stored->advisories[t->advisory].advisory;
         if ((int32_t)a->number >= number)
             return;
-        verification_differ(w->q, "advisory", a->position, NULL,
+        verification_differ(w->v, "advisory", a->position, NULL,
                             "number %" PRIu32 " is stored, but the entries do not raise it", a->number);
     }
 }
 
 static void match_advisory(struct walk *w, const struct advisory *raised)
 {
-    struct trial *t = &w->trial;
-    pass_advisories(w, raised->number);
+    struct session_check *t = &w->current;
+    report_unraised(w, raised->number);
     if (t->advisory == t->stored->advisory_count ||
         t->stored->advisories[t->advisory].advisory.number != raised->number) {
-        verification_differ(w->q, "advisory", raised->position, NULL, "number %" PRIu32 " (%s) is missing",
+        verification_differ(w->v, "advisory", raised->position, NULL, "number %" PRIu32 " (%s) is missing",
                             raised->number, check_name(raised->check));
         return;
     }
     const struct stored_advisory *a = &t->stored->advisories[t->advisory++];
     if (!a->known)
-        verification_differ(w->q, "advisory", raised->position, "check", "its check or graph is unknown");
+        verification_differ(w->v, "advisory", raised->position, "check", "its check or graph is unknown");
     if (!slice_equal(a->severity, slice_of(check_severity(raised->check))))
-        verification_differ(w->q, "advisory", raised->position, "severity",
+        verification_differ(w->v, "advisory", raised->position, "severity",
                             "stored %s, but it should be \"%s\"", text_quote(a->severity).text,
                             check_severity(raised->check));
-    verification_compare(w->q, "advisory", raised->position, advisory_json(&w->scratch, &a->advisory),
+    verification_compare(w->v, "advisory", raised->position, advisory_json(&w->scratch, &a->advisory),
                          advisory_json(&w->other, raised));
 }
 
 static void match_seal(struct walk *w, const struct seal *made)
 {
-    struct trial *t = &w->trial;
+    struct session_check *t = &w->current;
     t->sealed = true;
     if (t->stored->has_seal)
-        verification_compare(w->q, "seal", made->log_size, seal_json(&w->scratch, &t->stored->seal),
+        verification_compare(w->v, "seal", made->log_size, seal_json(&w->scratch, &t->stored->seal),
                              seal_json(&w->other, made));
     else
-        verification_differ(w->q, "seal", made->log_size, NULL, "it is missing");
+        verification_differ(w->v, "seal", made->log_size, NULL, "it is missing");
 }
 
 static void match_flag(struct walk *w, const char *field, bool stored, bool derived)
 {
     if (stored != derived)
-        verification_differ(w->q, "entry", w->trial.position, field, "stored %s, but the entries give %s",
+        verification_differ(w->v, "entry", w->current.position, field, "stored %s, but the entries give %s",
                             stored ? "true" : "false", derived ? "true" : "false");
 }
 
 static void apply(struct walk *w, const struct entry *entry)
 {
-    struct trial *t = &w->trial;
+    struct session_check *t = &w->current;
     struct outcome outcome;
     struct error why;
     bool accepted = session_apply(t->session, &entry->event, entry->origin.instant, &outcome, &why);
     if (!accepted || outcome.position == 0) {
-        verification_differ(w->q, "entry", entry->position, NULL, "the session would not have taken it: %s",
+        verification_differ(w->v, "entry", entry->position, NULL, "the session would not have taken it: %s",
                             accepted ? "it repeats an earlier entry" : why.message);
         t->broken = true;
         return;
@@ -148,16 +148,16 @@ static void apply(struct walk *w, const struct entry *entry)
 
 static void report_missing(struct walk *w, uint32_t through)
 {
-    struct trial *t = &w->trial;
+    struct session_check *t = &w->current;
     t->broken = true;
     if (through == t->position + 1)
-        verification_differ(w->q, "entry", through, NULL, "it is missing");
+        verification_differ(w->v, "entry", through, NULL, "it is missing");
     else
-        verification_differ(w->q, "entry", t->position + 1, NULL,
+        verification_differ(w->v, "entry", t->position + 1, NULL,
                             "it is missing, and so are all up to %" PRIu32, through);
 }
 
-static void count_prose(struct trial *t, const struct entry *entry)
+static void count_prose(struct session_check *t, const struct entry *entry)
 {
     const struct stored_session *s = t->stored;
     while (t->redaction < s->redacted_count && s->redacted[t->redaction] < entry->position)
@@ -169,12 +169,12 @@ static void count_prose(struct trial *t, const struct entry *entry)
     }
 }
 
-static void take(struct walk *w, const PGresult *row, struct entry *entry, bool well_formed)
+static void check_entry(struct walk *w, const PGresult *row, struct entry *entry, bool well_formed)
 {
-    struct trial *t = &w->trial;
-    w->q->totals.entries++;
+    struct session_check *t = &w->current;
+    w->v->totals.entries++;
     if (entry->position == 0 || entry->position > INT32_MAX) {
-        verification_differ(w->q, "entry", 0, "position", "an entry has position %" PRId32,
+        verification_differ(w->v, "entry", 0, "position", "an entry has position %" PRId32,
                             (int32_t)entry->position);
         return;
     }
@@ -182,14 +182,14 @@ static void take(struct walk *w, const PGresult *row, struct entry *entry, bool 
         report_missing(w, entry->position - 1);
     t->position = entry->position;
     if (!well_formed) {
-        verification_differ(w->q, "entry", entry->position, NULL,
+        verification_differ(w->v, "entry", entry->position, NULL,
                             "its row is none that loopseal could have written");
         t->broken = true;
         return;
     }
-    entry->event.tenant = w->q->tenant;
-    entry->event.session_id = w->q->session_id;
-    verify_entry(w->q, row, entry, &w->scratch);
+    entry->event.tenant = w->v->tenant;
+    entry->event.session_id = w->v->session_id;
+    verify_entry(w->v, row, entry, &w->scratch);
     count_prose(t, entry);
     if (!t->broken)
         apply(w, entry);
@@ -200,92 +200,92 @@ static bool is_pruned(const struct stored_session *s)
     return s->row.pruned_at != INSTANT_NONE;
 }
 
-/* Without the entries, the seal is all that there is to hold the rest to. */
-static void conclude_pruned(struct verification *q, const struct stored_session *s)
+/* Without the entries, only the seal is left to compare with. */
+static void finish_pruned(struct verification *v, const struct stored_session *s)
 {
-    q->totals.pruned++;
-    verification_note(q, REMARK_PRUNED, "its entries were pruned at %s, so only its seal was checked",
+    v->totals.pruned++;
+    verification_note(v, REMARK_PRUNED, "its entries were pruned at %s, so only its seal was checked",
                       instant_text(s->row.pruned_at).text);
     if (!s->prune_recorded || !s->has_seal)
-        verification_differ(q, "session", 0, "pruned_at", "it is marked as pruned, but %s",
+        verification_differ(v, "session", 0, "pruned_at", "it is marked as pruned, but %s",
                             s->has_seal ? "no run of prune is on record for it" : "it has no seal");
     if (!s->has_seal)
         return;
-    if (!slice_equal(s->seal.tenant, q->tenant) || !slice_equal(s->seal.session_id, q->session_id))
-        verification_differ(q, "session", 0, "session_id", "its seal is that of session %s in tenant %s",
+    if (!slice_equal(s->seal.tenant, v->tenant) || !slice_equal(s->seal.session_id, v->session_id))
+        verification_differ(v, "session", 0, "session_id", "its seal is that of session %s in tenant %s",
                             text_quote(s->seal.session_id).text, text_quote(s->seal.tenant).text);
     uint32_t sealed = 0;
     for (size_t i = 0; i < s->advisory_count; i++)
         sealed += s->advisories[i].advisory.position <= s->seal.log_size;
     if (sealed != s->seal.advisory_count)
-        verification_differ(q, "seal", s->seal.log_size, "advisory_count",
+        verification_differ(v, "seal", s->seal.log_size, "advisory_count",
                             "it counts %" PRIu32 " advisories, and %" PRIu32 " are stored",
                             s->seal.advisory_count, sealed);
 }
 
-static void conclude_entries(struct walk *w)
+static void finish_entries(struct walk *w)
 {
-    struct trial *t = &w->trial;
+    struct session_check *t = &w->current;
     const struct stored_session *s = t->stored;
-    struct verification *q = w->q;
+    struct verification *v = w->v;
     if (s->row.summary.entry_count > t->position)
         report_missing(w, s->row.summary.entry_count);
     if (!t->broken) {
-        pass_advisories(w, INT64_MAX);
+        report_unraised(w, INT64_MAX);
         if (s->has_seal && !t->sealed)
-            verification_differ(q, "seal", s->seal.log_size, NULL,
+            verification_differ(v, "seal", s->seal.log_size, NULL,
                                 "it is stored, but the entries do not seal");
         t->row.summary = *session_summary(t->session);
-        verification_compare(q, "session", 0, session_json(&w->scratch, &s->row),
+        verification_compare(v, "session", 0, session_json(&w->scratch, &s->row),
                              session_json(&w->other, &t->row));
     }
 
-    q->totals.withheld += t->withheld;
-    q->totals.redacted += s->redacted_count > 0;
+    v->totals.withheld += t->withheld;
+    v->totals.redacted += s->redacted_count > 0;
     if (s->redacted_count)
-        verification_note(q, REMARK_REDACTED,
+        verification_note(v, REMARK_REDACTED,
                           "the prose of %zu of its entries was redacted; their digests stand",
                           s->redacted_count);
     if (t->withheld && t->with_content)
-        verification_note(q, REMARK_WITHHELD,
+        verification_note(v, REMARK_WITHHELD,
                           "no content and no redaction for %" PRIu32
                           " of its records: the producer withheld it, or it "
                           "was erased by other means",
                           t->withheld);
 }
 
-static void conclude(struct walk *w)
+static void finish_session(struct walk *w)
 {
-    const struct stored_session *s = w->trial.stored;
-    struct verification *q = w->q;
+    const struct stored_session *s = w->current.stored;
+    struct verification *v = w->v;
     if (!s)
         return;
     if (is_pruned(s))
-        conclude_pruned(q, s);
+        finish_pruned(v, s);
     else
-        conclude_entries(w);
+        finish_entries(w);
     if (s->has_seal && !s->in_ledger && !s->queued)
-        verification_differ(q, "ledger", 0, NULL, "the session's seal is not in it");
-    q->totals.sessions++;
-    q->totals.advisories += s->advisory_count;
-    q->totals.seals += s->has_seal;
-    q->totals.pending += s->queued;
-    session_free(w->trial.session);
-    w->trial = (struct trial){0};
-    q->tenant = q->session_id = (struct slice){0};
+        verification_differ(v, "ledger", 0, NULL, "the session's seal is not in it");
+    v->totals.sessions++;
+    v->totals.advisories += s->advisory_count;
+    v->totals.seals += s->has_seal;
+    v->totals.pending += s->queued;
+    session_free(w->current.session);
+    w->current = (struct session_check){0};
+    v->tenant = v->session_id = (struct slice){0};
 }
 
-/* Begins each session of the page up to this id, concluding the one before. */
+/* Begins each session of the page up to this id, finishing the one before. */
 static void advance(struct walk *w, int64_t id)
 {
     while (w->next < w->page.count && w->page.sessions[w->next].row.id <= id) {
-        conclude(w);
+        finish_session(w);
         const struct stored_session *s = &w->page.sessions[w->next++];
-        w->q->tenant = s->row.summary.tenant;
-        w->q->session_id = s->row.summary.session_id;
-        w->trial = (struct trial){
+        w->v->tenant = s->row.summary.tenant;
+        w->v->session_id = s->row.summary.session_id;
+        w->current = (struct session_check){
             .stored = s,
-            .session = session_new(w->engine, w->q->tenant, w->q->session_id),
+            .session = session_new(w->engine, w->v->tenant, w->v->session_id),
             .row.last_event_at = INSTANT_NONE,
         };
     }
@@ -300,36 +300,36 @@ static bool visit(void *context, const PGresult *row, struct error *err)
     bool well_formed = entry_read(&(struct row){.result = row}, &w->arena, &entry);
     advance(w, entry.session);
 
-    if (w->trial.stored && w->trial.stored->row.id == entry.session) {
-        if (!is_pruned(w->trial.stored))
-            take(w, row, &entry, well_formed);
+    if (w->current.stored && w->current.stored->row.id == entry.session) {
+        if (!is_pruned(w->current.stored))
+            check_entry(w, row, &entry, well_formed);
     } else if (entry.session != w->stray) {
-        conclude(w);
+        finish_session(w);
         w->stray = entry.session;
-        verification_differ(w->q, "session", 0, NULL,
+        verification_differ(w->v, "session", 0, NULL,
                             "the session with the internal number %" PRId64
                             " is missing, though it has entries",
                             entry.session);
     }
-    if (w->q->plan->progress)
-        w->q->plan->progress(w->q->plan->context, w->q->totals.entries);
+    if (w->v->plan->progress)
+        w->v->plan->progress(w->v->plan->context, w->v->totals.entries);
     return true;
 }
 
-bool verify_sessions(struct verification *q, struct id_range range, struct error *err)
+bool verify_sessions(struct verification *v, struct id_range range, struct error *err)
 {
-    struct walk w = {.q = q, .engine = engine_new(&q->audit->policy, system_seed()), .stray = INT64_MIN};
+    struct walk w = {.v = v, .engine = engine_new(&v->audit->policy, system_seed()), .stray = INT64_MIN};
     bool ok;
-    while ((ok = verify_query_page_read(q->db, range, &w.page, err) &&
-                 verify_query_entries(q->db, w.page.covered, visit, &w, err))) {
+    while ((ok = verify_query_page_read(v->db, range, &w.page, err) &&
+                 verify_query_entries(v->db, w.page.covered, visit, &w, err))) {
         advance(&w, INT64_MAX);
-        conclude(&w);
+        finish_session(&w);
         if (w.page.covered.last == range.last)
             break;
         range.first = w.page.covered.last + 1;
         w.next = 0;
     }
-    session_free(w.trial.session);
+    session_free(w.current.session);
     engine_free(w.engine);
     verify_query_page_free(&w.page);
     arena_free(&w.arena);

@@ -13,21 +13,21 @@ struct verification {
     struct slice tenant, session_id; /* What remarks are about just now. */
 };
 
-__attribute__((format(printf, 5, 6))) void verification_differ(struct verification *q, const char *subject,
+__attribute__((format(printf, 5, 6))) void verification_differ(struct verification *v, const char *subject,
                                                                uint32_t position, const char *field,
                                                                const char *format, ...);
 /* A remark about the whole session that is no difference. */
-__attribute__((format(printf, 3, 4))) void verification_note(struct verification *q, enum remark_kind kind,
+__attribute__((format(printf, 3, 4))) void verification_note(struct verification *v, enum remark_kind kind,
                                                              const char *format, ...);
 /* Reports each member in which two JSON objects with the same keys differ. */
-void verification_compare(struct verification *q, const char *subject, uint32_t position, struct slice stored,
+void verification_compare(struct verification *v, const char *subject, uint32_t position, struct slice stored,
                           struct slice expected);
 
 /* Checks the hashes of one entry, which was read from `row`, and makes its leaf the one of its fields. */
-void verify_entry(struct verification *q, const PGresult *row, struct entry *entry, struct buf *scratch);
-MUST_CHECK bool verify_sessions(struct verification *q, struct id_range range, struct error *err);
-MUST_CHECK bool verify_ledger(struct verification *q, struct error *err);
+void verify_entry(struct verification *v, const PGresult *row, struct entry *entry, struct buf *scratch);
+MUST_CHECK bool verify_sessions(struct verification *v, struct id_range range, struct error *err);
+MUST_CHECK bool verify_ledger(struct verification *v, struct error *err);
 /* As much of the ledger as bears on the plan's one session. */
-MUST_CHECK bool verify_inclusion(struct verification *q, struct error *err);
+MUST_CHECK bool verify_inclusion(struct verification *v, struct error *err);
 
 #endif

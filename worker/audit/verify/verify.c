@@ -9,34 +9,31 @@ enum {
     MAX_LISTED = 100,
 };
 
-static bool report_stray(void *context, const struct stray *s, struct error *err)
+static void report_stray(void *context, const struct stray *s)
 {
-    (void)err;
-    struct verification *q = context;
-    q->tenant = s->tenant;
-    q->session_id = s->session_id;
+    struct verification *v = context;
+    v->tenant = s->tenant;
+    v->session_id = s->session_id;
     if (slice_equal(s->table, SLICE("checkpoint")))
-        verification_differ(q, "checkpoint", 0, "size",
+        verification_differ(v, "checkpoint", 0, "size",
                             "the ledger lacks the last leaf of %" PRId64
-                            " of the stored checkpoints, the largest "
-                            "of size %" PRId64,
+                            " of the stored checkpoints, the largest of size %" PRId64,
                             s->count, s->size);
     else
-        verification_differ(q, "session", 0, NULL,
+        verification_differ(v, "session", 0, NULL,
                             "it is missing, though the table `%.*s` has %" PRId64 " of its rows",
                             SLICE_ARG(s->table), s->count);
-    return true;
 }
 
 bool verify_stored(struct db *db, const struct audit *audit, const struct verify_plan *plan,
                    struct verify_totals *totals, struct error *err)
 {
-    struct verification q = {.db = db, .audit = audit, .plan = plan};
-    bool ok = plan->session ? verify_sessions(&q, (struct id_range){plan->session, plan->session}, err) &&
-                                  verify_inclusion(&q, err)
-                            : verify_sessions(&q, (struct id_range){INT64_MIN, INT64_MAX}, err) &&
-                                  verify_query_strays(db, report_stray, &q, err) && verify_ledger(&q, err);
-    *totals = q.totals;
+    struct verification v = {.db = db, .audit = audit, .plan = plan};
+    bool ok = plan->session ? verify_sessions(&v, (struct id_range){plan->session, plan->session}, err) &&
+                                  verify_inclusion(&v, err)
+                            : verify_sessions(&v, (struct id_range){INT64_MIN, INT64_MAX}, err) &&
+                                  verify_query_strays(db, report_stray, &v, err) && verify_ledger(&v, err);
+    *totals = v.totals;
     return ok;
 }
 

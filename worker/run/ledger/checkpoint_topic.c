@@ -3,12 +3,12 @@
 #include "worker/kafka/producer.h"
 
 enum {
-    PATIENCE_MS = 5000,
+    TIMEOUT_MS = 5000,
     FIRST_WINDOW = 256, /* Messages of each partition. Other audits may share the topic. */
     WINDOW_GROWTH = 32,
 };
 
-struct extent {
+struct partition {
     int64_t low, high;
     bool started, behind;
 };
@@ -23,7 +23,7 @@ struct checkpoint_topic {
     struct kafka *reader;
     rd_kafka_topic_t *handle;
     rd_kafka_queue_t *queue;
-    VEC(struct extent) partitions; /* Empty unless the topic is being followed. */
+    VEC(struct partition) partitions; /* Empty unless the topic is being followed. */
 
     const struct kafka_settings *settings;
     struct producer *writer;
@@ -31,38 +31,38 @@ struct checkpoint_topic {
     rd_kafka_resp_err_t delivery;
 };
 
-static void notice(struct checkpoint_topic *b, struct slice note)
+static void observe(struct checkpoint_topic *t, struct slice note)
 {
     struct checkpoint c;
     struct error ignored;
-    if (!checkpoint_parse(note, &c, &ignored) || !slice_equal(c.origin, buf_slice(&b->origin)))
+    if (!checkpoint_parse(note, &c, &ignored) || !slice_equal(c.origin, buf_slice(&t->origin)))
         return;
-    if (c.head.size >= b->largest.size)
-        b->largest = c.head;
-    b->last.len = 0;
-    buf_add(&b->last, note);
+    if (c.head.size >= t->largest.size)
+        t->largest = c.head;
+    t->last.len = 0;
+    buf_add(&t->last, note);
 }
 
 static void delivered(void *context, const rd_kafka_message_t *message)
 {
-    struct checkpoint_topic *b = context;
-    b->delivery = message->err;
+    struct checkpoint_topic *t = context;
+    t->delivery = message->err;
     if (!message->err)
-        notice(b, buf_slice(&b->sent));
-    b->sent.len = 0;
+        observe(t, buf_slice(&t->sent));
+    t->sent.len = 0;
 }
 
 /* Opens the writer, or replaces one that has failed for good, as it does when Kafka denies it an id. */
-static bool renew_writer(struct checkpoint_topic *b, struct error *err)
+static bool renew_writer(struct checkpoint_topic *t, struct error *err)
 {
-    if (b->writer && !rd_kafka_fatal_error(kafka_handle(producer_client(b->writer)), NULL, 0))
+    if (t->writer && !rd_kafka_fatal_error(kafka_handle(producer_client(t->writer)), NULL, 0))
         return true;
-    struct producer *writer = producer_open(b->settings, &(struct producer_options){NULL, delivered, b}, err);
+    struct producer *writer = producer_open(t->settings, &(struct producer_options){NULL, delivered, t}, err);
     if (!writer)
         return false;
-    producer_close(b->writer);
-    b->writer = writer;
-    b->sent.len = 0;
+    producer_close(t->writer);
+    t->writer = writer;
+    t->sent.len = 0;
     return true;
 }
 
@@ -74,58 +74,58 @@ struct checkpoint_topic *checkpoint_topic_open(const struct kafka_settings *sett
         {"fetch.wait.max.ms", "100", false},
         {0},
     };
-    struct checkpoint_topic *b = mem_new(1, sizeof *b);
-    b->topic = mem_string(slice_of(topic));
-    b->audit = mem_string(slice_of(audit));
+    struct checkpoint_topic *t = mem_new(1, sizeof *t);
+    t->topic = mem_string(slice_of(topic));
+    t->audit = mem_string(slice_of(audit));
     const struct kafka_plan reader = {.type = RD_KAFKA_CONSUMER, .settings = reading};
-    b->settings = settings;
-    b->reader = kafka_open(settings, &reader, err);
-    if (b->reader && renew_writer(b, err)) {
-        b->queue = rd_kafka_queue_new(kafka_handle(b->reader));
-        b->handle = rd_kafka_topic_new(kafka_handle(b->reader), topic, NULL);
-        if (b->handle)
-            return b;
+    t->settings = settings;
+    t->reader = kafka_open(settings, &reader, err);
+    if (t->reader && renew_writer(t, err)) {
+        t->queue = rd_kafka_queue_new(kafka_handle(t->reader));
+        t->handle = rd_kafka_topic_new(kafka_handle(t->reader), topic, NULL);
+        if (t->handle)
+            return t;
         error_set(err, ERROR_FATAL, "cannot use the topic of checkpoints: %s",
                   rd_kafka_err2str(rd_kafka_last_error()));
     }
-    checkpoint_topic_close(b);
+    checkpoint_topic_close(t);
     return NULL;
 }
 
-static void unfollow(struct checkpoint_topic *b)
+static void unfollow(struct checkpoint_topic *t)
 {
-    for (size_t i = 0; i < b->partitions.count; i++)
-        if (b->partitions.items[i].started)
-            rd_kafka_consume_stop(b->handle, (int32_t)i);
-    b->partitions.count = 0;
+    for (size_t i = 0; i < t->partitions.count; i++)
+        if (t->partitions.items[i].started)
+            rd_kafka_consume_stop(t->handle, (int32_t)i);
+    t->partitions.count = 0;
 }
 
-void checkpoint_topic_close(struct checkpoint_topic *b)
+void checkpoint_topic_close(struct checkpoint_topic *t)
 {
-    if (!b)
+    if (!t)
         return;
-    unfollow(b);
-    if (b->queue)
-        rd_kafka_queue_destroy(b->queue);
-    if (b->handle)
-        rd_kafka_topic_destroy(b->handle);
-    kafka_close(b->reader);
-    producer_close(b->writer);
-    free(b->partitions.items);
-    buf_free(&b->origin);
-    buf_free(&b->last);
-    buf_free(&b->sent);
-    free(b->topic);
-    free(b->audit);
-    free(b);
+    unfollow(t);
+    if (t->queue)
+        rd_kafka_queue_destroy(t->queue);
+    if (t->handle)
+        rd_kafka_topic_destroy(t->handle);
+    kafka_close(t->reader);
+    producer_close(t->writer);
+    free(t->partitions.items);
+    buf_free(&t->origin);
+    buf_free(&t->last);
+    buf_free(&t->sent);
+    free(t->topic);
+    free(t->audit);
+    free(t);
 }
 
-/* Fills b->partitions, with none for a missing topic. */
-static rd_kafka_resp_err_t measure(struct checkpoint_topic *b)
+/* Fills t->partitions, with none for a missing topic. */
+static rd_kafka_resp_err_t read_watermarks(struct checkpoint_topic *t)
 {
-    rd_kafka_t *client = kafka_handle(b->reader);
+    rd_kafka_t *client = kafka_handle(t->reader);
     const struct rd_kafka_metadata *metadata;
-    rd_kafka_resp_err_t code = rd_kafka_metadata(client, 0, b->handle, &metadata, PATIENCE_MS);
+    rd_kafka_resp_err_t code = rd_kafka_metadata(client, 0, t->handle, &metadata, TIMEOUT_MS);
     if (code)
         return code;
     code = metadata->topic_cnt == 1 ? metadata->topics[0].err : RD_KAFKA_RESP_ERR__BAD_MSG;
@@ -135,37 +135,37 @@ static rd_kafka_resp_err_t measure(struct checkpoint_topic *b)
         return RD_KAFKA_RESP_ERR_NO_ERROR;
 
     for (int32_t i = 0; i < count && !code; i++) {
-        struct extent e = {0};
-        code = rd_kafka_query_watermark_offsets(client, b->topic, i, &e.low, &e.high, PATIENCE_MS);
-        VEC_PUSH(b->partitions, e);
+        struct partition e = {0};
+        code = rd_kafka_query_watermark_offsets(client, t->topic, i, &e.low, &e.high, TIMEOUT_MS);
+        VEC_PUSH(t->partitions, e);
     }
     return code;
 }
 
-static bool is_behind(const struct checkpoint_topic *b)
+static bool is_behind(const struct checkpoint_topic *t)
 {
-    for (size_t i = 0; i < b->partitions.count; i++)
-        if (b->partitions.items[i].behind)
+    for (size_t i = 0; i < t->partitions.count; i++)
+        if (t->partitions.items[i].behind)
             return true;
     return false;
 }
 
 /* Reads until it has reached each measured end and nothing more is at hand. */
-static rd_kafka_resp_err_t drain(struct checkpoint_topic *b)
+static rd_kafka_resp_err_t drain(struct checkpoint_topic *t)
 {
     for (;;) {
-        bool behind = is_behind(b);
-        rd_kafka_message_t *m = rd_kafka_consume_queue(b->queue, behind ? PATIENCE_MS : 0);
+        bool behind = is_behind(t);
+        rd_kafka_message_t *m = rd_kafka_consume_queue(t->queue, behind ? TIMEOUT_MS : 0);
         if (!m)
             return behind ? RD_KAFKA_RESP_ERR__TIMED_OUT : RD_KAFKA_RESP_ERR_NO_ERROR;
         rd_kafka_resp_err_t code = m->err;
         bool at_end = code == RD_KAFKA_RESP_ERR__PARTITION_EOF;
-        if ((!code || at_end) && (size_t)m->partition < b->partitions.count) {
-            struct extent *e = &b->partitions.items[m->partition];
+        if ((!code || at_end) && (size_t)m->partition < t->partitions.count) {
+            struct partition *e = &t->partitions.items[m->partition];
             e->behind = e->behind && !at_end && m->offset + 1 < e->high;
         }
-        if (!code && slice_equal((struct slice){m->key, m->key_len}, buf_slice(&b->origin)))
-            notice(b, (struct slice){m->payload, m->len});
+        if (!code && slice_equal((struct slice){m->key, m->key_len}, buf_slice(&t->origin)))
+            observe(t, (struct slice){m->payload, m->len});
         rd_kafka_message_destroy(m);
         if (code && !at_end)
             return code;
@@ -173,92 +173,92 @@ static rd_kafka_resp_err_t drain(struct checkpoint_topic *b)
 }
 
 /* Reads the last `window` messages of each partition. *whole says whether that was all of them. */
-static rd_kafka_resp_err_t follow(struct checkpoint_topic *b, int64_t window, bool *whole)
+static rd_kafka_resp_err_t follow(struct checkpoint_topic *t, int64_t window, bool *whole)
 {
-    unfollow(b);
-    rd_kafka_resp_err_t code = measure(b);
+    unfollow(t);
+    rd_kafka_resp_err_t code = read_watermarks(t);
     *whole = true;
-    for (size_t i = 0; i < b->partitions.count && !code; i++) {
-        struct extent *e = &b->partitions.items[i];
+    for (size_t i = 0; i < t->partitions.count && !code; i++) {
+        struct partition *e = &t->partitions.items[i];
         int64_t from = e->high - e->low > window ? e->high - window : e->low;
         *whole = *whole && from == e->low;
         e->behind = from < e->high;
-        e->started = rd_kafka_consume_start_queue(b->handle, (int32_t)i, from, b->queue) == 0;
+        e->started = rd_kafka_consume_start_queue(t->handle, (int32_t)i, from, t->queue) == 0;
         if (!e->started)
             code = rd_kafka_last_error();
     }
-    return code ? code : drain(b);
+    return code ? code : drain(t);
 }
 
-bool checkpoint_topic_read(struct checkpoint_topic *b, struct slice origin, struct error *err)
+bool checkpoint_topic_read(struct checkpoint_topic *t, struct slice origin, struct error *err)
 {
-    if (!slice_equal(origin, buf_slice(&b->origin))) {
-        unfollow(b);
-        b->origin.len = b->last.len = 0;
-        buf_add(&b->origin, origin);
-        b->largest = (struct head){0};
+    if (!slice_equal(origin, buf_slice(&t->origin))) {
+        unfollow(t);
+        t->origin.len = t->last.len = 0;
+        buf_add(&t->origin, origin);
+        t->largest = (struct head){0};
     }
-    rd_kafka_poll(kafka_handle(b->reader), 0);
-    producer_wait(b->writer, 0);
+    rd_kafka_poll(kafka_handle(t->reader), 0);
+    producer_wait(t->writer, 0);
 
-    if (b->partitions.count && drain(b) == RD_KAFKA_RESP_ERR_NO_ERROR)
+    if (t->partitions.count && drain(t) == RD_KAFKA_RESP_ERR_NO_ERROR)
         return true;
     bool whole = false;
-    b->last.len = 0;
-    for (int64_t window = FIRST_WINDOW; !whole && b->last.len == 0; window *= WINDOW_GROWTH) {
-        rd_kafka_resp_err_t code = follow(b, window, &whole);
+    t->last.len = 0;
+    for (int64_t window = FIRST_WINDOW; !whole && t->last.len == 0; window *= WINDOW_GROWTH) {
+        rd_kafka_resp_err_t code = follow(t, window, &whole);
         if (code) {
-            unfollow(b);
-            return kafka_explain(b->reader, b->topic, code, err) ||
+            unfollow(t);
+            return kafka_explain(t->reader, t->topic, code, err) ||
                    error_prefix(err, "cannot read the published checkpoints");
         }
     }
     return true;
 }
 
-bool checkpoint_topic_exists(struct checkpoint_topic *b, struct error *err)
+bool checkpoint_topic_exists(struct checkpoint_topic *t, struct error *err)
 {
     /* The writer asks, since a broker that creates topics on demand does so only for a producer. */
     int32_t count;
-    return b->partitions.count > 0 ||
-           kafka_partitions(producer_client(b->writer), b->topic, PATIENCE_MS, &count, err);
+    return t->partitions.count > 0 ||
+           kafka_partitions(producer_client(t->writer), t->topic, TIMEOUT_MS, &count, err);
 }
 
-const struct head *checkpoint_topic_largest(const struct checkpoint_topic *b)
+const struct head *checkpoint_topic_largest(const struct checkpoint_topic *t)
 {
-    return &b->largest;
+    return &t->largest;
 }
 
-bool checkpoint_topic_ends_with(const struct checkpoint_topic *b, struct slice note)
+bool checkpoint_topic_ends_with(const struct checkpoint_topic *t, struct slice note)
 {
-    return slice_equal(buf_slice(&b->last), note);
+    return slice_equal(buf_slice(&t->last), note);
 }
 
-static rd_kafka_resp_err_t await_delivery(struct checkpoint_topic *b)
+static rd_kafka_resp_err_t await_delivery(struct checkpoint_topic *t)
 {
-    producer_wait(b->writer, PATIENCE_MS);
-    return b->sent.len ? RD_KAFKA_RESP_ERR__TIMED_OUT : b->delivery;
+    producer_wait(t->writer, TIMEOUT_MS);
+    return t->sent.len ? RD_KAFKA_RESP_ERR__TIMED_OUT : t->delivery;
 }
 
-static rd_kafka_resp_err_t send_note(struct checkpoint_topic *b, struct slice note)
+static rd_kafka_resp_err_t send_note(struct checkpoint_topic *t, struct slice note)
 {
     rd_kafka_headers_t *headers = rd_kafka_headers_new(1);
-    rd_kafka_header_add(headers, "audit", -1, b->audit, -1);
-    buf_add(&b->sent, note);
+    rd_kafka_header_add(headers, "audit", -1, t->audit, -1);
+    buf_add(&t->sent, note);
     rd_kafka_resp_err_t code = producer_send(
-        b->writer, &(struct producer_record){b->topic, NULL, buf_slice(&b->origin), note, headers, NULL});
+        t->writer, &(struct producer_record){t->topic, NULL, buf_slice(&t->origin), note, headers, NULL});
     if (code)
-        b->sent.len = 0;
-    return code ? code : await_delivery(b);
+        t->sent.len = 0;
+    return code ? code : await_delivery(t);
 }
 
-bool checkpoint_topic_post(struct checkpoint_topic *b, struct slice note, struct error *err)
+bool checkpoint_topic_post(struct checkpoint_topic *t, struct slice note, struct error *err)
 {
-    if (!renew_writer(b, err))
+    if (!renew_writer(t, err))
         return false;
-    rd_kafka_resp_err_t code = b->sent.len ? await_delivery(b) : RD_KAFKA_RESP_ERR_NO_ERROR;
-    if (!code && !checkpoint_topic_ends_with(b, note))
-        code = send_note(b, note);
-    return !code || kafka_explain(producer_client(b->writer), b->topic, code, err) ||
+    rd_kafka_resp_err_t code = t->sent.len ? await_delivery(t) : RD_KAFKA_RESP_ERR_NO_ERROR;
+    if (!code && !checkpoint_topic_ends_with(t, note))
+        code = send_note(t, note);
+    return !code || kafka_explain(producer_client(t->writer), t->topic, code, err) ||
            error_prefix(err, "cannot publish a checkpoint");
 }

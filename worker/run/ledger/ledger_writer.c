@@ -12,7 +12,7 @@ enum {
     ROUND_MS = 1000,
     RETRY_MS = 250, /* Before trying a failed round again for a flush. */
     STOP_MS = 2000,
-    COMPLAINT_MS = 60000,
+    LOG_INTERVAL_MS = 60000,
 };
 
 struct ledger_writer {
@@ -24,7 +24,7 @@ struct ledger_writer {
     struct buf origin;
     struct head held;       /* The largest head of that origin that this worker saw committed. */
     struct buf unpublished; /* The checkpoint that the topic lacked in the last round. */
-    int64_t complained_at;
+    int64_t logged_at;
 
     pthread_t thread;
     struct guard guard; /* Guards all below. The thread alone writes `state` and `flushed`. */
@@ -33,34 +33,34 @@ struct ledger_writer {
     bool stopping, stopped;
 };
 
-/* Another worker's checkpoint is left to that worker for one round, after which it is taken for dead. */
-static bool publish(struct ledger_writer *k, const struct round *r, bool urgent, struct error *err)
+/* A checkpoint that another worker stored is published here only if it is still missing a round later. */
+static bool publish(struct ledger_writer *w, const struct round *r, bool flushing, struct error *err)
 {
-    if (!k->checkpoint_topic || r->diverged.size)
+    if (!w->checkpoint_topic || r->diverged.size)
         return true;
-    /* A missing topic is told of before anything waits for it, but keeps no worker from finishing. */
+    /* Reports a missing topic early, but does not fail a flush that has nothing to publish. */
     if (!r->note.ptr)
-        return urgent || checkpoint_topic_exists(k->checkpoint_topic, err);
-    if (checkpoint_topic_ends_with(k->checkpoint_topic, r->note))
+        return flushing || checkpoint_topic_exists(w->checkpoint_topic, err);
+    if (checkpoint_topic_ends_with(w->checkpoint_topic, r->note))
         return true;
-    bool due = r->stored || urgent || slice_equal(r->note, buf_slice(&k->unpublished));
-    k->unpublished.len = 0;
-    buf_add(&k->unpublished, r->note);
-    return !due || (checkpoint_topic_exists(k->checkpoint_topic, err) &&
-                    checkpoint_topic_post(k->checkpoint_topic, r->note, err));
+    bool due = r->stored || flushing || slice_equal(r->note, buf_slice(&w->unpublished));
+    w->unpublished.len = 0;
+    buf_add(&w->unpublished, r->note);
+    return !due || (checkpoint_topic_exists(w->checkpoint_topic, err) &&
+                    checkpoint_topic_post(w->checkpoint_topic, r->note, err));
 }
 
-static void record(struct ledger_writer *k, const struct round *r)
+static void record(struct ledger_writer *w, const struct round *r)
 {
     bool diverged = r->diverged.size > 0;
     if (!diverged)
-        k->held = r->head;
-    if (diverged && !k->state.diverged)
+        w->held = r->head;
+    if (diverged && !w->state.diverged)
         log_error("the ledger has diverged: at size %" PRIu64 " it does not extend its earlier checkpoint of "
                   "size %" PRIu64 ". Sealing goes on, but no checkpoint is signed or published. If the "
                   "database was restored, run `loopseal migrate --new-origin`",
                   r->head.size, r->diverged.size);
-    if (!diverged && k->state.diverged)
+    if (!diverged && w->state.diverged)
         log_info("the ledger extends every known checkpoint of its origin again");
     if (r->unvouched)
         log_warning("signed a ledger of which neither this key nor the topic vouches for the first %" PRIu64
@@ -69,171 +69,171 @@ static void record(struct ledger_writer *k, const struct round *r)
     if (r->stored)
         log_debug("stored the checkpoint of size %" PRIu64, r->head.size);
 
-    guard_lock(&k->guard);
-    k->state.size = (int64_t)r->head.size;
-    k->state.diverged = diverged;
-    guard_unlock(&k->guard);
+    guard_lock(&w->guard);
+    w->state.size = (int64_t)r->head.size;
+    w->state.diverged = diverged;
+    guard_unlock(&w->guard);
 }
 
-static bool keep(struct ledger_writer *k, bool urgent, enum round_result *result, struct error *err)
+static bool run_round(struct ledger_writer *w, bool flushing, enum round_result *result, struct error *err)
 {
     struct round_plan plan = {
-        .origin = buf_slice(&k->origin),
-        .held = k->held,
-        .signer = k->signs ? &k->signer : NULL,
-        /* Only at the start, or workers with the old key and the new would outbid each other for ever. */
-        .replace_signature = k->held.size == 0,
+        .origin = buf_slice(&w->origin),
+        .held = w->held,
+        .signer = w->signs ? &w->signer : NULL,
+        /* Only at the start, or workers with the old key and the new would keep replacing each other's. */
+        .replace_signature = w->held.size == 0,
     };
     /* The topic is read first: whatever is on it was committed earlier, so a sound database has it. */
-    if (k->checkpoint_topic && plan.origin.len) {
-        if (!checkpoint_topic_read(k->checkpoint_topic, plan.origin, err))
+    if (w->checkpoint_topic && plan.origin.len) {
+        if (!checkpoint_topic_read(w->checkpoint_topic, plan.origin, err))
             return false;
-        plan.published = *checkpoint_topic_largest(k->checkpoint_topic);
+        plan.published = *checkpoint_topic_largest(w->checkpoint_topic);
     }
 
     SCOPED_ARENA(arena);
     struct round r;
-    if (!round_run(k->db, &plan, &arena, &r, err))
+    if (!round_run(w->db, &plan, &arena, &r, err))
         return false;
     *result = r.result;
     if (r.result == ROUND_NEW_ORIGIN) {
-        k->origin.len = 0;
-        buf_add(&k->origin, r.origin);
-        k->held = (struct head){0};
+        w->origin.len = 0;
+        buf_add(&w->origin, r.origin);
+        w->held = (struct head){0};
         return true;
     }
-    record(k, &r);
-    return publish(k, &r, urgent, err);
+    record(w, &r);
+    return publish(w, &r, flushing, err);
 }
 
-static void complain(struct ledger_writer *k, bool ok, const struct error *err)
+static void log_failure(struct ledger_writer *w, bool ok, const struct error *err)
 {
-    if (ok && k->state.failing)
+    if (ok && w->state.failing)
         log_info("the ledger is being kept again");
-    if (!ok && (!k->state.failing || system_ms() - k->complained_at >= COMPLAINT_MS)) {
+    if (!ok && (!w->state.failing || system_ms() - w->logged_at >= LOG_INTERVAL_MS)) {
         log_at(err->code == ERROR_RETRY ? LOG_LEVEL_WARNING : LOG_LEVEL_ERROR, "ledger: %s", err->message);
-        k->complained_at = system_ms();
+        w->logged_at = system_ms();
     }
 }
 
-static int64_t pause_after(bool ok, enum round_result result, bool urgent)
+static int64_t pause_after(bool ok, enum round_result result, bool flushing)
 {
     if (!ok)
-        return urgent ? RETRY_MS : ROUND_MS;
+        return flushing ? RETRY_MS : ROUND_MS;
     return result == ROUND_DONE ? ROUND_MS : 0;
 }
 
 static void *work(void *context)
 {
-    struct ledger_writer *k = context;
-    guard_lock(&k->guard);
-    while (!k->stopping) {
-        uint64_t asked = k->asked;
-        bool urgent = asked > k->flushed;
-        guard_unlock(&k->guard);
+    struct ledger_writer *w = context;
+    guard_lock(&w->guard);
+    while (!w->stopping) {
+        uint64_t asked = w->asked;
+        bool flushing = asked > w->flushed;
+        guard_unlock(&w->guard);
 
         struct error err = {0};
         enum round_result result = ROUND_PARTIAL;
-        bool ok = keep(k, urgent, &result, &err);
-        complain(k, ok, &err);
-        int64_t next = system_ms() + pause_after(ok, result, urgent);
+        bool ok = run_round(w, flushing, &result, &err);
+        log_failure(w, ok, &err);
+        int64_t next = system_ms() + pause_after(ok, result, flushing);
 
-        guard_lock(&k->guard);
-        k->state.failing = !ok;
-        k->state.failure = err;
+        guard_lock(&w->guard);
+        w->state.failing = !ok;
+        w->state.failure = err;
         if (ok && result == ROUND_DONE)
-            k->flushed = asked;
-        guard_announce(&k->guard);
-        guard_lock(&k->guard);
-        while (!k->stopping && k->asked == asked && guard_wait(&k->guard, next))
+            w->flushed = asked;
+        guard_announce(&w->guard);
+        guard_lock(&w->guard);
+        while (!w->stopping && w->asked == asked && guard_wait(&w->guard, next))
             continue;
     }
-    guard_unlock(&k->guard);
+    guard_unlock(&w->guard);
 
-    checkpoint_topic_close(k->checkpoint_topic);
-    db_free(k->db);
-    guard_lock(&k->guard);
-    k->stopped = true;
-    guard_announce(&k->guard);
+    checkpoint_topic_close(w->checkpoint_topic);
+    db_free(w->db);
+    guard_lock(&w->guard);
+    w->stopped = true;
+    guard_announce(&w->guard);
     return NULL;
 }
 
-static void release(struct ledger_writer *k)
+static void release(struct ledger_writer *w)
 {
-    guard_destroy(&k->guard);
-    buf_free(&k->origin);
-    buf_free(&k->unpublished);
-    explicit_bzero(&k->signer, sizeof k->signer);
-    free(k);
+    guard_destroy(&w->guard);
+    buf_free(&w->origin);
+    buf_free(&w->unpublished);
+    explicit_bzero(&w->signer, sizeof w->signer);
+    free(w);
 }
 
 struct ledger_writer *ledger_writer_start(const struct ledger_settings *settings,
                                           const struct db_settings *db, const struct kafka_settings *kafka,
                                           struct error *err)
 {
-    struct ledger_writer *k = mem_new(1, sizeof *k);
-    guard_init(&k->guard);
-    k->signs = settings->signer != NULL;
-    if (k->signs)
-        k->signer = *settings->signer;
-    k->db = db_from_settings(db, "ledger", err);
-    if (k->db && (!settings->topic ||
-                  (k->checkpoint_topic = checkpoint_topic_open(kafka, settings->topic, db->audit, err)))) {
-        k->thread = thread_start("ledger", work, k);
-        return k;
+    struct ledger_writer *w = mem_new(1, sizeof *w);
+    guard_init(&w->guard);
+    w->signs = settings->signer != NULL;
+    if (w->signs)
+        w->signer = *settings->signer;
+    w->db = db_from_settings(db, "ledger", err);
+    if (w->db && (!settings->topic ||
+                  (w->checkpoint_topic = checkpoint_topic_open(kafka, settings->topic, db->audit, err)))) {
+        w->thread = thread_start("ledger", work, w);
+        return w;
     }
-    checkpoint_topic_close(k->checkpoint_topic);
-    db_free(k->db);
-    release(k);
+    checkpoint_topic_close(w->checkpoint_topic);
+    db_free(w->db);
+    release(w);
     return NULL;
 }
 
-bool ledger_writer_flush(struct ledger_writer *k, int timeout_ms, struct error *err)
+bool ledger_writer_flush(struct ledger_writer *w, int timeout_ms, struct error *err)
 {
     int64_t deadline = system_ms() + timeout_ms;
-    guard_lock(&k->guard);
-    uint64_t ticket = ++k->asked;
-    guard_announce(&k->guard);
-    guard_lock(&k->guard);
-    while (k->flushed < ticket && guard_wait(&k->guard, deadline))
+    guard_lock(&w->guard);
+    uint64_t ticket = ++w->asked;
+    guard_announce(&w->guard);
+    guard_lock(&w->guard);
+    while (w->flushed < ticket && guard_wait(&w->guard, deadline))
         continue;
-    bool done = k->flushed >= ticket;
-    if (!done && k->state.failing)
-        error_set(err, k->state.failure.code == ERROR_RETRY ? ERROR_RETRY : ERROR_FATAL, "%s",
-                  k->state.failure.message);
+    bool done = w->flushed >= ticket;
+    if (!done && w->state.failing)
+        error_set(err, w->state.failure.code == ERROR_RETRY ? ERROR_RETRY : ERROR_FATAL, "%s",
+                  w->state.failure.message);
     else if (!done)
         error_set(err, ERROR_RETRY, "the ledger has not caught up with the seals yet");
-    guard_unlock(&k->guard);
+    guard_unlock(&w->guard);
     return done;
 }
 
-struct ledger_writer_state ledger_writer_state(struct ledger_writer *k)
+struct ledger_writer_state ledger_writer_state(struct ledger_writer *w)
 {
-    guard_lock(&k->guard);
-    struct ledger_writer_state state = k->state;
-    guard_unlock(&k->guard);
+    guard_lock(&w->guard);
+    struct ledger_writer_state state = w->state;
+    guard_unlock(&w->guard);
     return state;
 }
 
-void ledger_writer_stop(struct ledger_writer *k)
+void ledger_writer_stop(struct ledger_writer *w)
 {
-    if (!k)
+    if (!w)
         return;
     int64_t deadline = system_ms() + STOP_MS;
-    guard_lock(&k->guard);
-    k->stopping = true;
-    guard_announce(&k->guard);
-    guard_lock(&k->guard);
-    while (!k->stopped && guard_wait(&k->guard, deadline))
+    guard_lock(&w->guard);
+    w->stopping = true;
+    guard_announce(&w->guard);
+    guard_lock(&w->guard);
+    while (!w->stopped && guard_wait(&w->guard, deadline))
         continue;
-    bool stopped = k->stopped;
-    guard_unlock(&k->guard);
+    bool stopped = w->stopped;
+    guard_unlock(&w->guard);
 
     /* A thread that waits on a silent server is left to end with the process. That is as safe as a crash. */
     if (!stopped) {
-        pthread_detach(k->thread);
+        pthread_detach(w->thread);
         return;
     }
-    pthread_join(k->thread, NULL);
-    release(k);
+    pthread_join(w->thread, NULL);
+    release(w);
 }

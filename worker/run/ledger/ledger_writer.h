@@ -23,7 +23,7 @@ struct ledger_writer *ledger_writer_start(const struct ledger_settings *settings
 /* Returns once every seal committed before the call is under a checkpoint, which is published unless the
  * ledger has diverged from the topic. ERROR_RETRY if that takes longer than timeout_ms, or
  * ERROR_FATAL if meanwhile it has failed in a way that waiting does not mend. */
-MUST_CHECK bool ledger_writer_flush(struct ledger_writer *k, int timeout_ms, struct error *err);
+MUST_CHECK bool ledger_writer_flush(struct ledger_writer *w, int timeout_ms, struct error *err);
 
 struct ledger_writer_state {
     int64_t size;  /* Of the latest checkpoint that this worker has seen. */
@@ -32,9 +32,9 @@ struct ledger_writer_state {
     struct error failure;
 };
 /* Thread-safe. */
-struct ledger_writer_state ledger_writer_state(struct ledger_writer *k);
+struct ledger_writer_state ledger_writer_state(struct ledger_writer *w);
 
 /* Ends the thread and frees it, within two seconds. Accepts NULL. */
-void ledger_writer_stop(struct ledger_writer *k);
+void ledger_writer_stop(struct ledger_writer *w);
 
 #endif
