@@ -57,6 +57,8 @@ static enum status dispatch(int argc, char **argv, struct error *err)
 
 int main(int argc, char **argv)
 {
+    /* Under a zone of the kind right/UTC, gmtime_r would count leap seconds into a seal's time. */
+    setenv("TZ", "UTC0", 1);
     mem_on_exhaustion(out_of_memory);
     struct error err = {0};
     enum status status = dispatch(argc, argv, &err);
