@@ -3,11 +3,13 @@
 
 PURE_MEMORY := malloc calloc realloc reallocarray free mem(chr|rchr|mem|cmp|cpy|move|set) bcmp explicit_bzero
 PURE_TEXT := str(len|nlen|chr|rchr|cmp|ncmp|str|spn|cspn) v?snprintf qsort bsearch
+PURE_CALENDAR := gmtime_r timegm strftime
 # Ed25519 signatures are deterministic, and these take the key from the caller.
-PURE_CRYPTO := SHA256_(Init|Update|Final) EVP_(En|De)codeBlock EVP_Digest(Sign|Verify)(Init)? \
+PURE_CRYPTO := EVP_MD_fetch EVP_Digest(Init_ex2|Update|Final_ex) pthread_(once|key_create|setspecific) \
+	EVP_(En|De)codeBlock EVP_Digest(Sign|Verify)(Init)? \
 	EVP_MD_CTX_(new|free) EVP_PKEY_(free|get_raw_public_key|new_raw_(private|public)_key)
-PURE_RUNTIME := abort assert_fail stack_chk_(fail|guard) _GLOBAL_OFFSET_TABLE_ (a|ub|t)san_.*
-PURE_SYMBOLS := $(PURE_MEMORY) $(PURE_TEXT) $(PURE_CRYPTO) $(PURE_RUNTIME)
+PURE_RUNTIME := abort assert_fail stack_chk_(fail|guard) _GLOBAL_OFFSET_TABLE_ tls_get_addr (a|ub|t)san_.*
+PURE_SYMBOLS := $(PURE_MEMORY) $(PURE_TEXT) $(PURE_CALENDAR) $(PURE_CRYPTO) $(PURE_RUNTIME)
 NM ?= nm
 
 .PHONY: check-purity

@@ -1,5 +1,4 @@
-/* core/base/arena.h: many small allocations that end together. Zero is an empty arena. Nothing in it moves.
- */
+/* core/base/arena.h: a bump allocator. Zero is an empty arena. Allocations never move. */
 #ifndef CORE_BASE_ARENA_H
 #define CORE_BASE_ARENA_H
 
@@ -23,7 +22,7 @@ static inline size_t arena_used(const struct arena *a)
 }
 /* An absent slice stays absent. */
 struct slice arena_copy(struct arena *a, struct slice s);
-/* Ends every allocation, and keeps the ordinary blocks for the next use. */
+/* Frees every allocation, and keeps the ordinary blocks for the next use. */
 void arena_reset(struct arena *a);
 void arena_free(struct arena *a);
 

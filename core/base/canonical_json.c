@@ -124,3 +124,42 @@ void canonical_instant(struct buf *out, const char *key, int64_t instant)
     else
         canonical_text(out, key, slice_of(instant_text(instant).text));
 }
+
+struct slice canonical_find(struct slice map, struct slice beginning)
+{
+    /* A quote within a string follows a backslash, and no letter follows a closing quote. */
+    for (struct slice rest = map; rest.len > 1;) {
+        const char *at = memmem(rest.ptr + 1, rest.len - 1, beginning.ptr, beginning.len);
+        if (!at)
+            break;
+        rest = slice_from(map, (size_t)(at - map.ptr));
+        if (at[-1] != '\\')
+            return slice_from(rest, beginning.len);
+    }
+    return (struct slice){0};
+}
+
+void canonical_unquote(struct buf *out, struct slice rest)
+{
+    static const char short_form[256] = {
+        ['b'] = '\b', ['f'] = '\f', ['n'] = '\n', ['r'] = '\r', ['t'] = '\t', ['"'] = '"', ['\\'] = '\\'};
+    char *to = buf_reserve(out, rest.len);
+    for (size_t at = 0; at < rest.len && rest.ptr[at] != '"';) {
+        if (rest.ptr[at] != '\\' || at + 1 == rest.len) {
+            /* One byte of any kind, and the plain ones after it. */
+            size_t len = 1 + text_plain_prefix(slice_from(rest, at + 1));
+            to = slice_put(to, (struct slice){rest.ptr + at, len});
+            at += len;
+        } else if (rest.ptr[at + 1] == 'u' && rest.len - at >= ESCAPE_SIZE) {
+            uint32_t point = 0;
+            for (const char *digit = rest.ptr + at + 2; digit < rest.ptr + at + ESCAPE_SIZE; digit++)
+                point = point << 4 | ((uint32_t)(*digit <= '9' ? *digit : *digit + 9) & 15);
+            to += text_encode(point, to);
+            at += ESCAPE_SIZE;
+        } else {
+            *to++ = short_form[(unsigned char)rest.ptr[at + 1]];
+            at += 2;
+        }
+    }
+    canonical_end(out, to);
+}

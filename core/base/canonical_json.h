@@ -97,4 +97,12 @@ void canonical_raw(struct buf *out, const char *key, struct slice json);
 /* An instant (core/base/instant.h) as ISO 8601 text, or null. */
 void canonical_instant(struct buf *out, const char *key, int64_t instant);
 
+/* These two read back a map of texts as it was written here. Other bytes give a wrong answer, and no worse.
+ *
+ * Finds a member by how it begins, such as `"key":"`, where the key starts with a letter. Returns all that
+ * follows, or the absent slice. */
+struct slice canonical_find(struct slice map, struct slice beginning);
+/* Appends the text of the string whose opening quote came just before `rest`. */
+void canonical_unquote(struct buf *out, struct slice rest);
+
 #endif

@@ -9,7 +9,7 @@
 
 /* Messages reach PostgreSQL and Kafka headers. Libraries' messages span lines, and a cut can split a
  * character, so runs of white space become one space and broken bytes become '?'. */
-static void tidy(char *message)
+static void sanitize(char *message)
 {
     struct slice in = slice_of(message);
     size_t out = 0;
@@ -32,12 +32,13 @@ static void tidy(char *message)
     message[out] = '\0';
 }
 
-/* Formats beside err->message, which may be among the arguments. */
-__attribute__((format(printf, 2, 0))) static void fill(struct error *err, const char *format, va_list args)
+/* Formats into a copy, because err->message may be among the arguments. */
+__attribute__((format(printf, 2, 0))) static void format_message(struct error *err, const char *format,
+                                                                 va_list args)
 {
     char message[sizeof err->message];
     (void)vsnprintf(message, sizeof message, format, args);
-    tidy(message);
+    sanitize(message);
     memcpy(err->message, message, strlen(message) + 1);
 }
 
@@ -45,7 +46,7 @@ bool error_set(struct error *err, enum error_code code, const char *format, ...)
 {
     va_list args;
     va_start(args, format);
-    fill(err, format, args);
+    format_message(err, format, args);
     va_end(args);
     err->code = code;
     err->reject = REJECT_NONE;
@@ -56,7 +57,7 @@ bool error_reject(struct error *err, enum reject reject, const char *format, ...
 {
     va_list args;
     va_start(args, format);
-    fill(err, format, args);
+    format_message(err, format, args);
     va_end(args);
     err->code = ERROR_INPUT;
     err->reject = reject;
@@ -68,7 +69,7 @@ bool error_prefix(struct error *err, const char *format, ...)
     struct error context;
     va_list args;
     va_start(args, format);
-    fill(&context, format, args);
+    format_message(&context, format, args);
     va_end(args);
     enum reject reject = err->reject;
     error_set(err, err->code, "%s: %s", context.message, err->message);

@@ -1,21 +1,40 @@
 #include "core/base/hash.h"
 
-/* The 1.1.1 interface keeps its state on the stack and cannot fail. EVP allocates at each initialisation,
- * which costs more than hashing a tree node does. */
-#define OPENSSL_API_COMPAT 10101
-#include <openssl/sha.h>
+#include <openssl/evp.h>
+#include <pthread.h>
 
 #if defined(__SSE2__)
 #include <emmintrin.h>
 #endif
 
+/* Fetching the algorithm and making a context each cost more than hashing a tree node, so the process has one
+ * algorithm and each thread one context. */
+static EVP_MD *sha256;
+static pthread_key_t context_key;
+
+static void free_context(void *context)
+{
+    EVP_MD_CTX_free(context);
+}
+
+static void fetch_sha256(void)
+{
+    sha256 = EVP_MD_fetch(NULL, "SHA256", NULL);
+    if (!sha256 || pthread_key_create(&context_key, free_context) != 0)
+        abort();
+}
+
 struct hash hash_of(const void *bytes, size_t len)
 {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    static _Thread_local EVP_MD_CTX *context;
+    if (!context && (pthread_once(&once, fetch_sha256) != 0 || !(context = EVP_MD_CTX_new()) ||
+                     pthread_setspecific(context_key, context) != 0))
+        abort();
     struct hash h;
-    SHA256_CTX state;
-    SHA256_Init(&state);
-    SHA256_Update(&state, bytes, len);
-    SHA256_Final(h.bytes, &state);
+    if (!EVP_DigestInit_ex2(context, sha256, NULL) || !EVP_DigestUpdate(context, bytes, len) ||
+        !EVP_DigestFinal_ex(context, h.bytes, NULL))
+        abort();
     return h;
 }
 

@@ -16,11 +16,13 @@ struct hash {
     uint8_t bytes[HASH_SIZE];
 };
 
-/* Thread-safe, and allocates nothing. */
+/* Thread-safe. Aborts if memory runs out or OpenSSL has no SHA-256. */
 struct hash hash_of(const void *bytes, size_t len);
-/* The hashes of two messages, on some processors in little more than the time of one. `out` may overlap them.
- */
-void hash_two(struct slice a, struct slice b, struct hash out[static 2]);
+static inline void hash_two(struct slice a, struct slice b, struct hash out[static 2])
+{
+    const struct hash both[] = {hash_of(a.ptr, a.len), hash_of(b.ptr, b.len)};
+    memcpy(out, both, sizeof both);
+}
 
 static inline bool hash_equal(const struct hash *a, const struct hash *b)
 {

@@ -1,47 +1,16 @@
 #include "core/base/instant.h"
 
 #include <assert.h>
-
-#define DAY_MS INT64_C(86400000)
-
-static int64_t days_before_year(int64_t year)
-{
-    int64_t past = year - 1;
-    return 365 * (year - 1970) + past / 4 - past / 100 + past / 400 - 477;
-}
-
-static int days_in_month(int64_t year, int month)
-{
-    static const int days[] = {31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
-    return days[month - 1] + (month == 2 && days_before_year(year + 1) - days_before_year(year) == 366);
-}
-
-static void put_digits(char *out, int width, int64_t value)
-{
-    for (; width > 0; width--, value /= 10)
-        out[width - 1] = (char)('0' + value % 10);
-}
+#include <stdio.h>
+#include <time.h>
 
 struct instant_text instant_text(int64_t instant)
 {
     assert(instant >= 0 && instant <= INSTANT_MAX);
-    int64_t day = instant / DAY_MS;
-    int64_t year = 1970 + day / 365;
-    while (days_before_year(year) > day)
-        year--;
-    day -= days_before_year(year);
-    int month = 1;
-    for (; month < 12 && day >= days_in_month(year, month); month++)
-        day -= days_in_month(year, month);
-
-    struct instant_text out = {"0000-00-00T00:00:00.000Z"};
-    put_digits(out.text, 4, year);
-    put_digits(out.text + 5, 2, month);
-    put_digits(out.text + 8, 2, day + 1);
-    put_digits(out.text + 11, 2, instant / 3600000 % 24);
-    put_digits(out.text + 14, 2, instant / 60000 % 60);
-    put_digits(out.text + 17, 2, instant / 1000 % 60);
-    put_digits(out.text + 20, 3, instant % 1000);
+    struct instant_text out;
+    struct tm parts;
+    size_t len = strftime(out.text, sizeof out.text, "%FT%T", gmtime_r(&(time_t){instant / 1000}, &parts));
+    (void)snprintf(out.text + len, sizeof out.text - len, ".%03uZ", (unsigned)(instant % 1000));
     return out;
 }
 
@@ -52,6 +21,7 @@ static bool take_char(struct slice *s, char c)
     return found;
 }
 
+/* strptime would also take short fields and white space. */
 static bool take_digits(struct slice *s, size_t width, int max, int *value)
 {
     int sum = 0;
@@ -91,15 +61,13 @@ bool instant_parse(struct slice text, int64_t *instant)
 {
     int year, month, day;
     if (!take_digits(&text, 4, 9999, &year) || !take_char(&text, '-') || !take_digits(&text, 2, 12, &month) ||
-        !take_char(&text, '-') || !take_digits(&text, 2, 31, &day) || month < 1 || day < 1 ||
-        day > days_in_month(year, month))
+        !take_char(&text, '-') || !take_digits(&text, 2, 31, &day))
         return false;
     int64_t ms = 0;
     if ((take_char(&text, 'T') || take_char(&text, ' ')) && !take_time(&text, &ms))
         return false;
-    int64_t days = days_before_year(year) + day - 1;
-    for (int m = 1; m < month; m++)
-        days += days_in_month(year, m);
-    *instant = days * DAY_MS + ms;
-    return text.len == 0 && *instant >= 0 && *instant <= INSTANT_MAX;
+    /* timegm moves a day that does not exist into another month. */
+    struct tm date = {.tm_year = year - 1900, .tm_mon = month - 1, .tm_mday = day};
+    *instant = timegm(&date) * INT64_C(1000) + ms;
+    return text.len == 0 && date.tm_mon == month - 1 && *instant >= 0 && *instant <= INSTANT_MAX;
 }

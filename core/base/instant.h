@@ -1,5 +1,4 @@
-/* core/base/instant.h: milliseconds since 1970 in UTC, as Kafka stamps them. Calendar arithmetic, no clock.
- */
+/* core/base/instant.h: milliseconds since 1970 in UTC, as Kafka stamps them. */
 #ifndef CORE_BASE_INSTANT_H
 #define CORE_BASE_INSTANT_H
 

@@ -1,29 +1,29 @@
 #include "core/base/mem.h"
 
-static void (*exhausted)(void);
+static void (*exhaustion_handler)(void);
 
-static void *must(void *memory)
+static void *or_abort(void *memory)
 {
     if (memory)
         return memory;
-    if (exhausted)
-        exhausted();
+    if (exhaustion_handler)
+        exhaustion_handler();
     abort();
 }
 
-void mem_on_exhaustion(void (*last_words)(void))
+void mem_on_exhaustion(void (*handler)(void))
 {
-    exhausted = last_words;
+    exhaustion_handler = handler;
 }
 
 void *mem_new(size_t count, size_t size)
 {
-    return must(calloc(count ? count : 1, size ? size : 1));
+    return or_abort(calloc(count ? count : 1, size ? size : 1));
 }
 
 void *mem_resize(void *items, size_t count, size_t size)
 {
-    return must(reallocarray(items, count ? count : 1, size ? size : 1));
+    return or_abort(reallocarray(items, count ? count : 1, size ? size : 1));
 }
 
 char *mem_string(struct slice text)

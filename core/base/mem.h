@@ -17,8 +17,8 @@ __attribute__((malloc, returns_nonnull)) char *mem_string(struct slice text);
 /* Makes room for `needed` items, growing *capacity geometrically. */
 __attribute__((returns_nonnull)) void *mem_grow(void *items, size_t *capacity, size_t needed, size_t size);
 
-/* Asks for the first part of some memory ahead of its use. Any address will do. Inlined by force, as its
- * callers must be if they do nothing else: GCC drops a call to a function that only prefetches. */
+/* Prefetches up to 2 KiB from any address. A caller that does nothing else must be inlined by force too: GCC
+ * drops a call to a function that only prefetches. */
 ALWAYS_INLINE void mem_prefetch(uintptr_t start, size_t size)
 {
     const size_t line = 64, most = 2048;
@@ -26,8 +26,8 @@ ALWAYS_INLINE void mem_prefetch(uintptr_t start, size_t size)
         __builtin_prefetch((const void *)(start + at)); /* NOLINT(performance-no-int-to-ptr) */
 }
 
-/* Has `last_words` called before the abort. Set it before any thread starts. */
-void mem_on_exhaustion(void (*last_words)(void));
+/* Has `handler` called before the abort. Set it before any thread starts. */
+void mem_on_exhaustion(void (*handler)(void));
 
 /* A growing array. Zero is empty; release it with free(v.items). */
 #define VEC(type)                                                                                            \
@@ -39,7 +39,7 @@ void mem_on_exhaustion(void (*last_words)(void));
     ((needed) > (v).capacity                                                                                 \
          ? (void)((v).items = mem_grow((v).items, &(v).capacity, (needed), sizeof *(v).items))               \
          : (void)0)
-/* The value must not read v. */
+/* The value or_abort not read v. */
 #define VEC_PUSH(v, ...) (VEC_RESERVE(v, (v).count + 1), (void)((v).items[(v).count++] = (__VA_ARGS__)))
 
 #endif

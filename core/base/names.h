@@ -1,4 +1,4 @@
-/* core/base/names.h: the distinct texts of one session (ids, tasks and layers), numbered from 0 as they are
+/* core/base/names.h: interns the texts of one session (ids, tasks and layers), numbered from 0 as they are
  * first met. Zero is an empty set. */
 #ifndef CORE_BASE_NAMES_H
 #define CORE_BASE_NAMES_H
@@ -12,7 +12,7 @@
 struct name {
     uint64_t end : 36;  /* Its text runs from the end of the name before to here. */
     uint64_t known : 1; /* A record, rule or claim has this id. */
-    uint64_t link : 27; /* If so, the position of the first; if not, the queue that waits for it. */
+    uint64_t link : 27; /* If so, the first such entry; if not, its queue of pending edges. */
 };
 
 struct names {

@@ -6,6 +6,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* For small functions of the hot path, which has so many calls to them that compilers stop inlining. */
@@ -94,6 +95,24 @@ static inline int slice_compare(struct slice a, struct slice b)
 static inline int slice_order(const void *a, const void *b)
 {
     return slice_compare(*(const struct slice *)a, *(const struct slice *)b);
+}
+
+/* Sorts into byte order and drops repeats. Returns the part of `items` that is left. */
+static inline struct slices slices_sort_unique(struct slice *items, size_t count)
+{
+    if (count)
+        qsort(items, count, sizeof *items, slice_order);
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++)
+        if (kept == 0 || !slice_equal(items[i], items[kept - 1]))
+            items[kept++] = items[i];
+    return (struct slices){items, kept};
+}
+
+/* Requires a sorted list. */
+static inline bool slices_contain(struct slices sorted, struct slice item)
+{
+    return sorted.count && bsearch(&item, sorted.items, sorted.count, sizeof item, slice_order);
 }
 
 #endif

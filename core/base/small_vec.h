@@ -1,5 +1,5 @@
-/* core/base/small_vec.h: a growing array for what sessions keep. Beside VEC it has a smaller header and less
- * spare room, since the spare room of every cached session counts against the cache. */
+/* core/base/small_vec.h: a growing array for what sessions keep. Compared with VEC it has a smaller header
+ * and less spare room, since the spare room of every cached session counts against the cache. */
 #ifndef CORE_BASE_SMALL_VEC_H
 #define CORE_BASE_SMALL_VEC_H
 

@@ -34,7 +34,7 @@ size_t text_encode(uint32_t point, char out[static 4])
     return width;
 }
 
-size_t text_plain_prefix_portable(struct slice s)
+static size_t plain_prefix_bytewise(struct slice s)
 {
     size_t at = 0;
     while (at < s.len && byte_is_plain(s.ptr[at]))
@@ -45,7 +45,7 @@ size_t text_plain_prefix_portable(struct slice s)
 size_t text_plain_prefix(struct slice s)
 {
     if (s.len < BLOCK_SIZE)
-        return text_plain_prefix_portable(s);
+        return plain_prefix_bytewise(s);
     size_t last = s.len - BLOCK_SIZE;
     for (size_t at = 0; at < last; at += BLOCK_SIZE) {
         unsigned special = block_special(s.ptr + at);

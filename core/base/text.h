@@ -23,8 +23,6 @@ size_t text_encode(uint32_t point, char out[static 4]);
 bool text_is_utf8(struct slice s);
 /* The length of the longest prefix of printable ASCII (0x20 to 0x7e) without '"' or '\\'. Vectorised. */
 size_t text_plain_prefix(struct slice s);
-/* The same answer without vector instructions. */
-size_t text_plain_prefix_portable(struct slice s);
 
 /* True for strict UTF-8 without NUL: what a PostgreSQL text column holds. */
 bool text_is_storable(struct slice s);

@@ -140,13 +140,13 @@ static void leave(struct cycles_scratch *w)
 
 void cycles_list(const struct cycles_query *query, struct cycles_scratch *scratch)
 {
-    const struct graph_edge *finalize_target = graph_edge(query->graph, query->edge);
-    if (finalize_target->end[FORWARD] == finalize_target->end[BACKWARD]) {
+    const struct graph_edge *closing = graph_edge(query->graph, query->edge);
+    if (closing->end[FORWARD] == closing->end[BACKWARD]) {
         query->found(query->context, &query->edge, 1);
         return;
     }
-    measure_distances(query, scratch, finalize_target->end[FORWARD], finalize_target->end[BACKWARD]);
-    enter(query, scratch, visited_get(&scratch->visited, finalize_target->end[FORWARD]) - 1, query->edge);
+    measure_distances(query, scratch, closing->end[FORWARD], closing->end[BACKWARD]);
+    enter(query, scratch, visited_get(&scratch->visited, closing->end[FORWARD]) - 1, query->edge);
 
     for (uint32_t wanted = query->limit; wanted > 0 && scratch->frames.count > 0;) {
         struct cycle_frame *top = &scratch->frames.items[scratch->frames.count - 1];

@@ -1,7 +1,9 @@
 #include "core/graph/graph.h"
 
+#include <assert.h>
+
 enum {
-    WALKED_EDGES = 8, /* Most nodes have fewer edges out, and so never touch the table. */
+    WALKED_EDGES = 8, /* A node's newest edges out are found by walking, and the rest in edge_index. */
 };
 
 void graph_grow(struct graph *g, uint32_t count)
@@ -13,6 +15,7 @@ void graph_grow(struct graph *g, uint32_t count)
 
 void graph_append(struct graph *g, uint32_t from, uint32_t to, uint32_t maker)
 {
+    assert(from < g->nodes.count && to < g->nodes.count);
     uint32_t *out = &g->nodes.items[from].first[FORWARD];
     uint32_t *in = &g->nodes.items[to].first[BACKWARD];
     SMALL_VEC_PUSH(g->edges, (struct graph_edge){.end = {to, from}, .next = {*out, *in}, .maker = maker});
@@ -26,10 +29,11 @@ static uint64_t ends_hash(uint64_t seed, uint32_t from, uint32_t to)
     return table_hash(seed, (struct slice){(const char *)ends, sizeof ends});
 }
 
-static bool is_crowded(const struct graph *g, uint64_t seed, uint32_t from, uint32_t to)
+static bool is_indexed(const struct graph *g, uint64_t seed, uint32_t from, uint32_t to)
 {
     uint32_t edge;
-    for (struct table_probe p = table_probe(&g->crowded, ends_hash(seed, from, to)); table_next(&p, &edge);)
+    for (struct table_probe p = table_probe(&g->edge_index, ends_hash(seed, from, to));
+         table_next(&p, &edge);)
         if (graph_edge(g, edge)->end[FORWARD] == to && graph_edge(g, edge)->end[BACKWARD] == from)
             return true;
     return false;
@@ -43,10 +47,10 @@ bool graph_add(struct graph *g, uint64_t seed, uint32_t from, uint32_t to, uint3
         if (end == to)
             return false;
         if (++walked == WALKED_EDGES) {
-            if (is_crowded(g, seed, from, to))
+            if (is_indexed(g, seed, from, to))
                 return false;
             /* The new edge pushes this one out of the part that is walked. */
-            table_add(&g->crowded, ends_hash(seed, from, end), e);
+            table_add(&g->edge_index, ends_hash(seed, from, end), e);
             break;
         }
     }
@@ -56,13 +60,13 @@ bool graph_add(struct graph *g, uint64_t seed, uint32_t from, uint32_t to, uint3
 
 size_t graph_bytes(const struct graph *g)
 {
-    return SMALL_VEC_BYTES(g->nodes) + SMALL_VEC_BYTES(g->edges) + heap_bytes(table_bytes(&g->crowded));
+    return SMALL_VEC_BYTES(g->nodes) + SMALL_VEC_BYTES(g->edges) + heap_bytes(table_bytes(&g->edge_index));
 }
 
 void graph_free(struct graph *g)
 {
     free(g->nodes.items);
     free(g->edges.items);
-    table_free(&g->crowded);
+    table_free(&g->edge_index);
     *g = (struct graph){0};
 }

@@ -20,13 +20,13 @@ struct graph_node {
 struct graph_edge {
     uint32_t end[2]; /* By direction: where following it leads. */
     uint32_t next[2];
-    uint32_t maker; /* The caller's note of who made it. */
+    uint32_t maker; /* For the caller: the entry that made the edge. */
 };
 
 struct graph {
     SMALL_VEC(struct graph_node) nodes;
     SMALL_VEC(struct graph_edge) edges;
-    struct table crowded; /* The edges that are too far down their node's list to find by walking it. */
+    struct table edge_index; /* By both ends: the older edges of nodes with many edges out. */
 };
 
 /* Adds nodes, without edges, until there are `count`. */

@@ -1,4 +1,4 @@
-/* core/graph/order_list.h: a list of nodes in which "which comes first?" is one comparison of labels.
+/* core/graph/order_list.h: order maintenance: a list of nodes, any two of which compare by label.
  *
  * When an insertion finds no room between its neighbours' labels, it spreads out a window around it that
  * is sparse enough, in the manner of Dietz and Sleator, "Two algorithms for maintaining order in a list"
@@ -10,13 +10,13 @@
 
 #define ORDER_LIST_END UINT32_MAX
 
-struct order_list_place {
+struct order_list_node {
     uint64_t label; /* Rises along the list. 0 for a node that is not in it. */
     uint32_t before, after;
 };
 
 struct order_list {
-    SMALL_VEC(struct order_list_place) places; /* By node. Release its items with free. */
+    SMALL_VEC(struct order_list_node) places; /* By node. Release its items with free. */
     uint32_t first, last;
 };
 

@@ -1,6 +1,8 @@
 /* Tarjan's algorithm (1972), with its recursion on a stack of our own. */
 #include "core/graph/scc.h"
 
+#include <assert.h>
+
 #include "core/base/arena.h"
 #include "core/graph/graph.h"
 
@@ -14,17 +16,17 @@ struct frame {
 
 struct tarjan {
     const struct graph *graph;
-    uint32_t *rank; /* A node's place in `open`, from 1, or one of the two values above. */
-    uint32_t *open; /* The nodes that are seen and have no component yet. */
+    uint32_t *rank;  /* A node's place in `stack`, from 1, or one of the two values above. */
+    uint32_t *stack; /* The nodes that are seen and have no component yet. */
     struct frame *frames;
-    uint32_t open_count, depth, components;
+    uint32_t stack_count, depth, components;
 };
 
 static void enter(struct tarjan *t, uint32_t node)
 {
-    t->open[t->open_count++] = node;
-    t->rank[node] = t->open_count;
-    t->frames[t->depth++] = (struct frame){node, graph_first(t->graph, node, FORWARD), t->open_count};
+    t->stack[t->stack_count++] = node;
+    t->rank[node] = t->stack_count;
+    t->frames[t->depth++] = (struct frame){node, graph_first(t->graph, node, FORWARD), t->stack_count};
 }
 
 static void leave(struct tarjan *t, uint32_t *component)
@@ -35,8 +37,8 @@ static void leave(struct tarjan *t, uint32_t *component)
         parent->low = done.low < parent->low ? done.low : parent->low;
         return;
     }
-    while (t->open_count >= done.low) {
-        uint32_t node = t->open[--t->open_count];
+    while (t->stack_count >= done.low) {
+        uint32_t node = t->stack[--t->stack_count];
         t->rank[node] = FINISHED;
         component[node] = t->components;
     }
@@ -49,7 +51,7 @@ uint32_t scc_of_graph(const struct graph *g, struct arena *scratch, uint32_t *co
     struct tarjan t = {
         .graph = g,
         .rank = memset(arena_alloc(scratch, count, sizeof *t.rank), 0, count * sizeof *t.rank),
-        .open = arena_alloc(scratch, count, sizeof *t.open),
+        .stack = arena_alloc(scratch, count, sizeof *t.stack),
         .frames = arena_alloc(scratch, count, sizeof *t.frames),
     };
     for (uint32_t root = 0; root < count; root++) {
@@ -70,6 +72,7 @@ uint32_t scc_of_graph(const struct graph *g, struct arena *scratch, uint32_t *co
                 top->low = rank;
         }
     }
+    assert(t.stack_count == 0);
     return t.components;
 }
 

@@ -1,5 +1,7 @@
 #include "core/graph/topological_order.h"
 
+#include <assert.h>
+
 #include "core/graph/order_list.h"
 #include "core/graph/scc.h"
 
@@ -8,20 +10,20 @@ struct membership {
     uint32_t next;   /* The members of a component form a ring. */
 };
 
-/* Every edge between components leads later in the lineup, which holds leaders only. A node that has no
+/* Every edge between components leads later in the list, which holds leaders only. A node that has no
  * edge may be missing from it. */
 struct order {
-    struct order_list order_list;
+    struct order_list list;
     SMALL_VEC(struct membership) members;
 };
 
-/* A mark holds a bit for each direction whose search has reached the component. */
+/* The visited set holds a bit for each direction whose search has reached the component. */
 enum {
     SEEN_BOTH = 1U << FORWARD | 1U << BACKWARD,
 };
 
-/* A place among the edges of all a component's members. */
-struct walk {
+/* A cursor over the edges of all a component's members. */
+struct cursor {
     uint32_t leader, member, edge;
 };
 
@@ -29,15 +31,15 @@ struct search {
     struct order *order;
     const struct graph *graph;
     struct order_scratch *scratch;
-    uint64_t bound[2];   /* By direction: the key of the far end of the new edge. */
-    struct walk walk[2]; /* In the top of each heap, once `started`. */
+    uint64_t bound[2];       /* By direction: the key of the far end of the new edge. */
+    struct cursor cursor[2]; /* Over the component on top of each heap, once `started`. */
     bool started[2];
-    bool met;
+    bool met; /* The two searches reached one component, so the edge closes a cycle. */
 };
 
 static void grow(struct order *o, uint32_t count)
 {
-    order_list_grow(&o->order_list, count);
+    order_list_grow(&o->list, count);
     SMALL_VEC_RESERVE(o->members, count);
     for (uint32_t node = o->members.count; node < count; node++)
         o->members.items[o->members.count++] = (struct membership){node, node};
@@ -53,9 +55,10 @@ uint32_t order_leader(struct order *o, uint32_t node)
     return node;
 }
 
-static void absorb(struct order *o, uint32_t leader, uint32_t other)
+static void merge(struct order *o, uint32_t leader, uint32_t other)
 {
     struct membership *members = o->members.items;
+    assert(leader != other && members[leader].parent == leader && members[other].parent == other);
     uint32_t next = members[leader].next;
     members[leader].next = members[other].next;
     members[other] = (struct membership){leader, next};
@@ -64,7 +67,7 @@ static void absorb(struct order *o, uint32_t leader, uint32_t other)
 struct order *order_new(const struct graph *g, struct arena *scratch)
 {
     struct order *o = mem_new(1, sizeof *o);
-    o->order_list = ORDER_LIST_EMPTY;
+    o->list = ORDER_LIST_EMPTY;
     grow(o, g->nodes.count);
 
     uint32_t *component = arena_alloc(scratch, g->nodes.count, sizeof *component);
@@ -75,7 +78,7 @@ struct order *order_new(const struct graph *g, struct arena *scratch)
     for (uint32_t node = 0; node < g->nodes.count; node++) {
         uint32_t *leader = &leaders[count - 1 - component[node]];
         if (*leader != ORDER_LIST_END)
-            absorb(o, *leader, node);
+            merge(o, *leader, node);
         else if (graph_first(g, node, FORWARD) || graph_first(g, node, BACKWARD))
             *leader = node;
     }
@@ -83,7 +86,7 @@ struct order *order_new(const struct graph *g, struct arena *scratch)
     for (uint32_t i = 0; i < count; i++)
         if (leaders[i] != ORDER_LIST_END)
             leaders[placed++] = leaders[i];
-    order_list_insert(&o->order_list, ORDER_LIST_END, leaders, placed);
+    order_list_insert(&o->list, ORDER_LIST_END, leaders, placed);
     return o;
 }
 
@@ -91,15 +94,14 @@ void order_free(struct order *o)
 {
     if (!o)
         return;
-    free(o->order_list.places.items);
+    free(o->list.places.items);
     free(o->members.items);
     free(o);
 }
 
 size_t order_bytes(const struct order *o)
 {
-    return o ? heap_bytes(sizeof *o) + SMALL_VEC_BYTES(o->order_list.places) + SMALL_VEC_BYTES(o->members)
-             : 0;
+    return o ? heap_bytes(sizeof *o) + SMALL_VEC_BYTES(o->list.places) + SMALL_VEC_BYTES(o->members) : 0;
 }
 
 void order_scratch_free(struct order_scratch *scratch)
@@ -136,13 +138,13 @@ static void heap_pop(struct order_scratch *scratch, enum direction d)
     heap[at] = heap[count];
 }
 
-static struct walk walk_start(const struct search *s, uint32_t leader, enum direction d)
+static struct cursor cursor_start(const struct search *s, uint32_t leader, enum direction d)
 {
-    return (struct walk){leader, leader, graph_first(s->graph, leader, d)};
+    return (struct cursor){leader, leader, graph_first(s->graph, leader, d)};
 }
 
 /* Gives the component at the far end of the next edge. False when none is left. */
-static inline bool walk_next(const struct search *s, struct walk *w, enum direction d, uint32_t *leader)
+static inline bool cursor_next(const struct search *s, struct cursor *w, enum direction d, uint32_t *leader)
 {
     while (!w->edge) {
         w->member = s->order->members.items[w->member].next;
@@ -159,7 +161,7 @@ static inline bool walk_next(const struct search *s, struct walk *w, enum direct
 /* Keys rise in the direction of the search, so both heaps keep their smallest on top. */
 static uint64_t key_of(const struct search *s, uint32_t leader, enum direction d)
 {
-    uint64_t label = order_list_label(&s->order->order_list, leader);
+    uint64_t label = order_list_label(&s->order->list, leader);
     return d == FORWARD ? label : ~label;
 }
 
@@ -182,9 +184,9 @@ static inline void advance(struct search *s, enum direction d)
 {
     uint32_t top = s->scratch->heap[d].items[0].leader;
     if (!s->started[d])
-        s->walk[d] = walk_start(s, top, d);
+        s->cursor[d] = cursor_start(s, top, d);
     uint32_t next;
-    s->started[d] = walk_next(s, &s->walk[d], d, &next);
+    s->started[d] = cursor_next(s, &s->cursor[d], d, &next);
     if (s->started[d]) {
         discover(s, next, d);
     } else {
@@ -212,21 +214,21 @@ static void mark_cycle(struct search *s, enum direction d)
     uint32_t other_side = SEEN_BOTH & ~(1U << d);
     for (size_t i = scratch->scanned[d].count; i-- > 0;) {
         uint32_t leader = scratch->scanned[d].items[i];
-        struct walk w = walk_start(s, leader, d);
-        for (uint32_t next; !on_cycle(s, leader) && walk_next(s, &w, d, &next);)
+        struct cursor w = cursor_start(s, leader, d);
+        for (uint32_t next; !on_cycle(s, leader) && cursor_next(s, &w, d, &next);)
             if (visited_get(&scratch->visited, next) & other_side)
                 visited_set(&scratch->visited, leader, SEEN_BOTH);
     }
 }
 
-/* Takes a scanned component out of the lineup, to join the new cycle or to be put back in turn. */
-static void lift(struct search *s, uint32_t leader, uint32_t middle)
+/* Takes a scanned component out of the list, to join the new cycle or to be put back in turn. */
+static void detach(struct search *s, uint32_t leader, uint32_t middle)
 {
-    order_list_remove(&s->order->order_list, leader);
+    order_list_remove(&s->order->list, leader);
     if (leader == middle)
         return;
     if (on_cycle(s, leader))
-        absorb(s->order, middle, leader);
+        merge(s->order, middle, leader);
     else
         VEC_PUSH(s->scratch->moved, leader);
 }
@@ -236,11 +238,11 @@ static void lift(struct search *s, uint32_t leader, uint32_t middle)
 static void reorder(struct search *s, uint32_t from)
 {
     struct order_scratch *scratch = s->scratch;
-    struct order_list *order_list = &s->order->order_list;
+    struct order_list *list = &s->order->list;
     uint32_t pivot = scratch->heap[FORWARD].count ? scratch->heap[FORWARD].items[0].leader : from;
     size_t *behind = &scratch->scanned[BACKWARD].count;
-    while (*behind && order_list_label(order_list, scratch->scanned[BACKWARD].items[*behind - 1]) <=
-                          order_list_label(order_list, pivot))
+    while (*behind && order_list_label(list, scratch->scanned[BACKWARD].items[*behind - 1]) <=
+                          order_list_label(list, pivot))
         --*behind;
     if (s->met) {
         mark_cycle(s, FORWARD);
@@ -248,14 +250,14 @@ static void reorder(struct search *s, uint32_t from)
     }
 
     for (size_t i = *behind; i-- > 0;)
-        lift(s, scratch->scanned[BACKWARD].items[i], from);
+        detach(s, scratch->scanned[BACKWARD].items[i], from);
     VEC_PUSH(scratch->moved, from);
     for (size_t i = 0; i < scratch->scanned[FORWARD].count; i++)
-        lift(s, scratch->scanned[FORWARD].items[i], from);
-    uint32_t anchor = order_list->places.items[pivot].before;
+        detach(s, scratch->scanned[FORWARD].items[i], from);
+    uint32_t anchor = list->places.items[pivot].before;
     if (pivot == from || on_cycle(s, pivot))
-        lift(s, pivot, from);
-    order_list_insert(order_list, anchor, scratch->moved.items, scratch->moved.count);
+        detach(s, pivot, from);
+    order_list_insert(list, anchor, scratch->moved.items, scratch->moved.count);
 }
 
 bool order_add(struct order *o, const struct graph *g, uint32_t from, uint32_t to,
@@ -264,11 +266,11 @@ bool order_add(struct order *o, const struct graph *g, uint32_t from, uint32_t t
     grow(o, g->nodes.count);
     from = order_leader(o, from);
     to = order_leader(o, to);
-    if (!order_list_label(&o->order_list, from))
-        order_list_insert(&o->order_list, ORDER_LIST_END, &from, 1);
-    if (!order_list_label(&o->order_list, to))
-        order_list_insert(&o->order_list, o->order_list.last, &to, 1);
-    if (order_list_label(&o->order_list, from) <= order_list_label(&o->order_list, to))
+    if (!order_list_label(&o->list, from))
+        order_list_insert(&o->list, ORDER_LIST_END, &from, 1);
+    if (!order_list_label(&o->list, to))
+        order_list_insert(&o->list, o->list.last, &to, 1);
+    if (order_list_label(&o->list, from) <= order_list_label(&o->list, to))
         return from == to;
 
     struct search s = {.order = o, .graph = g, .scratch = scratch};
@@ -280,6 +282,8 @@ bool order_add(struct order *o, const struct graph *g, uint32_t from, uint32_t t
     for (enum direction d = BACKWARD; sides_overlap(scratch); d = d == FORWARD ? BACKWARD : FORWARD)
         advance(&s, d);
     reorder(&s, from);
+    assert(s.met ? order_leader(o, to) == from
+                 : order_list_label(&o->list, from) < order_list_label(&o->list, to));
 
     for (enum direction d = FORWARD; d <= BACKWARD; d++) {
         VEC_RECYCLE(scratch->heap[d]);

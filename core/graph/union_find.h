@@ -1,8 +1,7 @@
-/* core/graph/union_find.h: tells whether a graph has no cycle even when its edges are read both ways. Zero is
- * ready.
+/* core/graph/union_find.h: tells whether a graph, taken as undirected, is a forest. Zero is ready.
  *
  * A chain whose records arrive out of order is such a graph. Keeping it in topological order would move each
- * node many times as the pieces join, and this spares it that. */
+ * node many times as the pieces join, and a forest needs no order. */
 #ifndef CORE_GRAPH_UNION_FIND_H
 #define CORE_GRAPH_UNION_FIND_H
 

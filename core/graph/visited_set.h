@@ -1,5 +1,4 @@
-/* core/graph/visited_set.h: a number for each node, all of which return to 0 in O(1). Zero is an empty set.
- */
+/* core/graph/visited_set.h: a value for each visited node, cleared in O(1). Zero is an empty set. */
 #ifndef CORE_GRAPH_VISITED_SET_H
 #define CORE_GRAPH_VISITED_SET_H
 
@@ -18,25 +17,25 @@ struct visited_set {
 };
 
 /* Gives the nodes [0, count) the number 0. Amortised O(1). */
-static inline void visited_reset(struct visited_set *m, size_t count)
+static inline void visited_reset(struct visited_set *set, size_t count)
 {
-    if (count > m->capacity || m->epoch == UINT32_MAX) {
-        free(m->items);
-        m->capacity = 2 * count;
-        m->items = mem_new(m->capacity, sizeof *m->items);
-        m->epoch = 0;
+    if (count > set->capacity || set->epoch == UINT32_MAX) {
+        free(set->items);
+        set->capacity = 2 * count;
+        set->items = mem_new(set->capacity, sizeof *set->items);
+        set->epoch = 0;
     }
-    m->epoch++;
+    set->epoch++;
 }
 
-static inline uint32_t visited_get(const struct visited_set *m, uint32_t node)
+static inline uint32_t visited_get(const struct visited_set *set, uint32_t node)
 {
-    return m->items[node].epoch == m->epoch ? m->items[node].value : 0;
+    return set->items[node].epoch == set->epoch ? set->items[node].value : 0;
 }
 
-static inline void visited_set(struct visited_set *m, uint32_t node, uint32_t value)
+static inline void visited_set(struct visited_set *set, uint32_t node, uint32_t value)
 {
-    m->items[node] = (struct visit){m->epoch, value};
+    set->items[node] = (struct visit){set->epoch, value};
 }
 
 #endif

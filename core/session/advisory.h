@@ -45,8 +45,8 @@ struct advisory {
     struct slice recommendation;
     struct hash decision_hash;
     bool limit_reached;
-    /* The one layer that may see it: that of all its entries, uncut, and of the record or rule that raised
-     * it. Absent if they differ or there are no entries, and then it needs the whole tenant. */
+    /* The one layer that may see it: that of every record and rule in its uncut lists, and of the one that
+     * raised it. Absent if they differ or there are no entries, and then it needs the whole tenant. */
     struct slice layer;
 };
 

@@ -9,9 +9,9 @@
 
 /* Fills in the `hash` and `prev_hash` of the newest entry, a record. Returns the queue of the records that
  * waited for its hash. */
-uint32_t chain_enter(struct session *s, const struct event *e);
+uint32_t chain_add_record(struct session *s, const struct event *e);
 /* If the newest entry is the second record with its task_id and prev_hash, returns the first; else 0. */
-uint32_t chain_note_fork(struct session *s);
+uint32_t chain_find_fork(struct session *s);
 /* Adds the edge between two records, and raises the cycle that it closes. Amortised O(log records). */
 void chain_add_edge(struct session *s, uint32_t from, uint32_t to);
 size_t chain_bytes(const struct chain *c);
@@ -25,7 +25,7 @@ static inline struct chain_hash *chain_hash_at(const struct session *s, uint32_t
 /* The first record whose hash is this member's non-zero prev_hash, or 0. */
 static inline uint32_t chain_previous(const struct session *s, uint32_t position)
 {
-    uint32_t number = slot_at(s, position)->prev_hash;
+    uint32_t number = entry_at(s, position)->prev_hash;
     return number && chain_hash_at(s, number)->known ? chain_hash_at(s, number)->link : 0;
 }
 

@@ -1,5 +1,7 @@
 #include "core/session/checks.h"
 
+#include <assert.h>
+
 #include "core/base/canonical_json.h"
 
 static size_t listed(size_t count)
@@ -7,7 +9,7 @@ static size_t listed(size_t count)
     return count < ADVISORY_MAX_LISTED ? count : ADVISORY_MAX_LISTED;
 }
 
-uint32_t raise_total(const struct session *s)
+uint32_t advisory_total(const struct session *s)
 {
     uint32_t total = 0;
     for (enum check check = 0; check < CHECK_COUNT; check++)
@@ -15,13 +17,13 @@ uint32_t raise_total(const struct session *s)
     return total;
 }
 
-static struct hash decision_hash(const struct session *s, const struct evidence *evidence)
+static struct hash decision_hash(const struct session *s, const struct advisory *a)
 {
     struct buf *text = &s->engine->json;
     text->len = 0;
-    buf_printf(text, "Sentinel||%s||{", check_name(evidence->check));
-    canonical_text(text, "graph", slice_of(graph_kind_name(evidence->graph)));
-    canonical_list(text, "records", evidence->records);
+    buf_printf(text, "Sentinel||%s||{", check_name(a->check));
+    canonical_text(text, "graph", slice_of(graph_kind_name(a->graph)));
+    canonical_list(text, "records", a->records);
     canonical_text(text, "session_id", s->summary.session_id);
     canonical_text(text, "tenant", s->summary.tenant);
     buf_text(text, "}||WARN");
@@ -31,97 +33,93 @@ static struct hash decision_hash(const struct session *s, const struct evidence 
     return hash;
 }
 
-static struct slice common_layer(const struct session *s, const struct evidence *evidence)
+static bool all_in_layer(const struct session *s, struct slices ids, uint32_t layer)
+{
+    for (size_t i = 0; s->mixed_layers && i < ids.count; i++) {
+        uint32_t position = slice_starts(ids.items[i], CLAIM_PREFIX) ? 0 : id_holder(s, ids.items[i]);
+        if (position && entry_at(s, position)->layer != layer)
+            return false;
+    }
+    return true;
+}
+
+/* See `layer` in struct advisory. */
+static struct slice common_layer(const struct session *s, const struct advisory *a)
 {
     const struct slice none = {0};
-    if (evidence->entry_count == 0)
+    if (a->entries.count == 0)
         return none;
-    uint32_t name = slot_at(s, evidence->entries[0])->layer;
-    for (size_t i = 1; i < evidence->entry_count; i++)
-        if (slot_at(s, evidence->entries[i])->layer != name)
-            return none;
-    struct slice layer = names_text(&s->names, name);
-    const struct event *raiser = s->engine->event;
-    bool layered = raiser->kind == EVENT_RECORD || raiser->kind == EVENT_RULE;
-    return layered && !slice_equal(raiser->layer, layer) ? none : layer;
+    uint32_t name = entry_at(s, id_holder(s, a->entries.items[0]))->layer;
+    struct slice layer = names_text(&s->names, name), raiser = s->engine->event->layer;
+    bool common = (!raiser.len || slice_equal(raiser, layer)) && all_in_layer(s, a->entries, name) &&
+                  all_in_layer(s, a->records, name);
+    return common ? layer : none;
 }
 
-void raise_advisory(struct session *s, const struct evidence *evidence)
+static struct slices copy_listed(struct arena *arena, struct slices ids)
+{
+    struct slice *copy = arena_alloc(arena, listed(ids.count), sizeof *copy);
+    for (size_t i = 0; i < listed(ids.count); i++)
+        copy[i] = ids.items[i];
+    return (struct slices){copy, listed(ids.count)};
+}
+
+/* Completes an advisory that has its check, its graph and its uncut lists. */
+static void add_advisory(struct session *s, struct advisory a)
 {
     struct engine *engine = s->engine;
-    if (!raise_room(s, evidence->check))
+    if (!advisories_left(s, a.check))
         return;
-    s->summary.advisory_counts[evidence->check]++;
-
-    size_t record_count = listed(evidence->records.count);
-    struct slice *records = arena_alloc(&engine->results, record_count, sizeof *records);
-    for (size_t i = 0; i < record_count; i++)
-        records[i] = evidence->records.items[i];
-    size_t entry_count = listed(evidence->entry_count);
-    struct slice *entries = arena_alloc(&engine->results, entry_count, sizeof *entries);
-    for (size_t i = 0; i < entry_count; i++)
-        entries[i] = slot_id(s, evidence->entries[i]);
-
-    struct advisory advisory = {
-        .check = evidence->check,
-        .graph = evidence->graph,
-        .tenant = s->summary.tenant,
-        .session_id = s->summary.session_id,
-        .number = raise_total(s),
-        .position = s->summary.entry_count,
-        .agent_id = engine->event->agent_id,
-        .records = {records, record_count},
-        .entries = {entries, entry_count},
-        .length = (uint32_t)evidence->records.count,
-        .recommendation = arena_copy(&engine->results, buf_slice(&engine->sentence)),
-        .decision_hash = decision_hash(s, evidence),
-        .limit_reached = raise_room(s, evidence->check) == 0,
-        .layer = common_layer(s, evidence),
-    };
-    VEC_PUSH(engine->advisories, advisory);
+    assert(a.records.count <= SESSION_MAX_REFS);
+    s->summary.advisory_counts[a.check]++;
+    a.tenant = s->summary.tenant;
+    a.session_id = s->summary.session_id;
+    a.number = advisory_total(s);
+    a.position = s->summary.entry_count;
+    a.agent_id = engine->event->agent_id;
+    a.length = (uint32_t)a.records.count;
+    a.recommendation = arena_copy(&engine->results, buf_slice(&engine->recommendation));
+    a.decision_hash = decision_hash(s, &a);
+    a.limit_reached = advisories_left(s, a.check) == 0;
+    a.layer = common_layer(s, &a);
+    a.records = copy_listed(&engine->results, a.records);
+    a.entries = copy_listed(&engine->results, a.entries);
+    VEC_PUSH(engine->advisories, a);
 }
 
-void raise_on_entries(struct session *s, enum check check, const uint32_t *entries, size_t count)
+void raise_advisory(struct session *s, enum check check, struct slices records, struct slices entries)
 {
-    struct slice *ids = arena_alloc(&s->engine->scratch, count, sizeof *ids);
-    for (size_t i = 0; i < count; i++)
-        ids[i] = slot_id(s, entries[i]);
-    raise_advisory(s, &(struct evidence){check, GRAPH_NONE, {ids, count}, entries, count});
+    add_advisory(s, (struct advisory){.check = check, .records = records, .entries = entries});
 }
 
-/* The node that a member's edges start from. */
-static struct slice node_of(const struct session *s, enum graph_kind graph, uint32_t position)
-{
-    const struct slot *slot = slot_at(s, position);
-    return names_text(&s->names, graph == GRAPH_CHAIN ? slot->id : slot->node);
-}
-
-void raise_cycle(struct session *s, enum graph_kind graph, const uint32_t *makers, size_t length)
+void raise_cycle(struct session *s, enum graph_kind graph, const struct slice *nodes,
+                 const struct slice *makers, size_t length)
 {
     size_t start = 0;
     for (size_t i = 1; i < length; i++)
-        if (slice_compare(node_of(s, graph, makers[i]), node_of(s, graph, makers[start])) < 0)
+        if (slice_compare(nodes[i], nodes[start]) < 0)
             start = i;
     /* Not from the scratch arena, which would hold every cycle of the entry at once. */
-    struct slice *nodes = mem_new(length, sizeof *nodes);
-    uint32_t *entries = mem_new(length, sizeof *entries);
+    struct slice *records = mem_new(2 * length, sizeof *records), *entries = records + length;
     for (size_t i = 0; i < length; i++) {
+        records[i] = nodes[(start + i) % length];
         entries[i] = makers[(start + i) % length];
-        nodes[i] = node_of(s, graph, entries[i]);
     }
 
     /* Colibri's sentence, which says "citation graph" of a chain too. */
-    struct buf *sentence = raise_sentence(s);
-    buf_printf(sentence, "Cycle of length %zu detected in citation graph: ", length);
+    struct buf *text = begin_recommendation(s);
+    buf_printf(text, "Cycle of length %zu detected in citation graph: ", length);
     for (size_t i = 0; i < listed(length); i++) {
-        buf_add(sentence, nodes[i]);
-        buf_text(sentence, " → ");
+        buf_add(text, records[i]);
+        buf_text(text, " → ");
     }
     if (listed(length) < length)
-        buf_text(sentence, "… → ");
-    buf_add(sentence, nodes[0]);
+        buf_text(text, "… → ");
+    buf_add(text, records[0]);
 
-    raise_advisory(s, &(struct evidence){CHECK_CIRCULAR_LOGIC, graph, {nodes, length}, entries, length});
-    free(nodes);
-    free(entries);
+    add_advisory(s, (struct advisory){.check = CHECK_CIRCULAR_LOGIC,
+                                      .graph = graph,
+                                      .records = {records, length},
+                                      .entries = {entries, length}});
+    free(records);
 }

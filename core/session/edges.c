@@ -8,11 +8,15 @@
 static void raise_citation_cycle(void *context, const uint32_t *edges, size_t length)
 {
     struct session *s = context;
-    uint32_t *makers = mem_new(length, sizeof *makers);
-    for (size_t i = 0; i < length; i++)
-        makers[i] = graph_edge(&s->graph, edges[i])->maker;
-    raise_cycle(s, GRAPH_CITATION, makers, length);
-    free(makers);
+    struct slice *nodes = mem_new(2 * length, sizeof *nodes), *makers = nodes + length;
+    for (size_t i = 0; i < length; i++) {
+        const struct graph_edge *edge = graph_edge(&s->graph, edges[i]);
+        assert(edge->end[FORWARD] == graph_edge(&s->graph, edges[(i + 1) % length])->end[BACKWARD]);
+        nodes[i] = names_text(&s->names, edge->end[BACKWARD]);
+        makers[i] = entry_id(s, edge->maker);
+    }
+    raise_cycle(s, GRAPH_CITATION, nodes, makers, length);
+    free(nodes);
 }
 
 /* Whether the newest edge lies on a cycle. Without an order and without room to report, it does not look. */
@@ -23,22 +27,22 @@ static bool closes_cycle(struct session *s, uint32_t from, uint32_t to)
         s->may_cycle = !union_find_is_forest(&s->union_find, &s->graph);
         possible = s->may_cycle;
     }
-    if (!s->order && possible && raise_room(s, CHECK_CIRCULAR_LOGIC))
+    if (!s->order && possible && advisories_left(s, CHECK_CIRCULAR_LOGIC))
         s->order = order_new(&s->graph, &s->engine->scratch);
-    return s->order && order_add(s->order, &s->graph, from, to, &s->engine->ordering);
+    return s->order && order_add(s->order, &s->graph, from, to, &s->engine->order_scratch);
 }
 
 /* The member at `position` rests on the known id `name`. */
 static void cite(struct session *s, uint32_t position, uint32_t name)
 {
     struct engine *engine = s->engine;
-    uint32_t from = slot_at(s, position)->node;
-    uint32_t to = slot_at(s, name_holder(s, name))->node;
+    uint32_t from = entry_at(s, position)->node;
+    uint32_t to = entry_at(s, name_holder(s, name))->node;
     if (!ref_is_edge(s, position, name) || !graph_add(&s->graph, engine->seed, from, to, position) ||
         !closes_cycle(s, from, to))
         return;
 
-    uint32_t room = raise_room(s, CHECK_CIRCULAR_LOGIC);
+    uint32_t room = advisories_left(s, CHECK_CIRCULAR_LOGIC);
     uint32_t per_edge = (uint32_t)engine->policy.cycles_per_edge;
     struct cycles_query query = {
         .graph = &s->graph,
@@ -50,30 +54,30 @@ static void cite(struct session *s, uint32_t position, uint32_t name)
         .context = s,
     };
     if (room)
-        cycles_list(&query, &engine->listing);
-    if (!raise_room(s, CHECK_CIRCULAR_LOGIC)) {
+        cycles_list(&query, &engine->cycles_scratch);
+    if (!advisories_left(s, CHECK_CIRCULAR_LOGIC)) {
         order_free(s->order);
         s->order = NULL;
     }
 }
 
-static void follow(struct session *s, uint32_t position, uint32_t previous)
+static void add_chain_edge(struct session *s, uint32_t position, uint32_t previous)
 {
     if (s->engine->policy.chain_is_citation)
-        cite(s, position, slot_at(s, previous)->id);
+        cite(s, position, entry_at(s, previous)->id);
     else
         chain_add_edge(s, position, previous);
 }
 
 /* Gives a name to the newest entry, unless it has a holder. Returns the queue that waited for it. */
-static uint32_t hold(struct session *s, uint32_t name)
+static uint32_t define_name(struct session *s, uint32_t name)
 {
     struct name *held = &s->names.list.items[name];
     if (held->known)
         return 0;
     uint32_t queue = held->link;
     held->known = true;
-    held->link = s->slots.count;
+    held->link = s->entries.count;
     return queue;
 }
 
@@ -83,11 +87,6 @@ static void release_waiting(struct session *s, uint32_t queue, uint32_t name)
         s->waiting_refs--;
         cite(s, pending_edges_take(&s->pending_edges, &queue), name);
     }
-}
-
-static bool has_type(struct slices types, struct slice type)
-{
-    return types.count && bsearch(&type, types.items, types.count, sizeof type, slice_order);
 }
 
 /* A record mostly has the task and layer of the one before, and cites it, so `likely` saves many look-ups. */
@@ -107,19 +106,20 @@ static uint32_t intern_claim(struct session *s, struct slice claim)
     return names_intern(&s->names, s->engine->seed, buf_slice(id));
 }
 
-/* Takes in every text of the event. Advisories point into the names, which must not move after this. */
-static void describe(struct session *s, const struct event *e, struct slot *slot)
+/* Interns every text of the event. Advisories point into the names, which must not move after this. */
+static void intern_fields(struct session *s, const struct event *e, struct log_entry *entry)
 {
     const struct policy *policy = &s->engine->policy;
-    const struct slot *latest = s->last_record ? slot_at(s, s->last_record) : NULL;
-    slot->member = true;
-    slot->record = e->kind == EVENT_RECORD;
-    slot->node = slot->record && e->claim.len ? intern_claim(s, e->claim) : slot->id;
-    slot->layer = intern_label(s, e->layer, latest ? latest->layer : NAME_NONE);
-    slot->by_design = has_type(policy->unreachable_by_design, slot->record ? e->type : SLICE("rule"));
-    if (slot->record) {
-        slot->task = intern_label(s, e->task_id, latest ? latest->task : NAME_NONE);
-        slot->action = has_type(policy->action_types, e->type);
+    const struct log_entry *latest = s->last_record ? entry_at(s, s->last_record) : NULL;
+    entry->member = true;
+    entry->record = e->kind == EVENT_RECORD;
+    entry->node = entry->record && e->claim.len ? intern_claim(s, e->claim) : entry->id;
+    entry->layer = intern_label(s, e->layer, latest ? latest->layer : NAME_NONE);
+    s->mixed_layers |= s->last_member && entry_at(s, s->last_member)->layer != entry->layer;
+    entry->by_design = slices_contain(policy->unreachable_by_design, entry->record ? e->type : SLICE("rule"));
+    if (entry->record) {
+        entry->task = intern_label(s, e->task_id, latest ? latest->task : NAME_NONE);
+        entry->action = slices_contain(policy->action_types, e->type);
     }
     SMALL_VEC_RESERVE(s->refs, s->refs.count + e->refs.count);
     for (size_t i = 0; i < e->refs.count; i++)
@@ -131,16 +131,16 @@ static void describe(struct session *s, const struct event *e, struct slot *slot
 void edges_add_member(struct session *s, const struct event *e, uint32_t id)
 {
     assert(!name_holder(s, id));
-    uint32_t position = s->slots.count;
-    struct slot *slot = slot_at(s, position);
-    slot->id = id;
-    describe(s, e, slot);
-    uint32_t id_queue = hold(s, id);
-    uint32_t claim_queue = hold(s, slot->node);
-    uint32_t hash_queue = slot->record ? chain_enter(s, e) : 0;
+    uint32_t position = s->entries.count;
+    struct log_entry *entry = entry_at(s, position);
+    entry->id = id;
+    intern_fields(s, e, entry);
+    uint32_t id_queue = define_name(s, id);
+    uint32_t claim_queue = define_name(s, entry->node);
+    uint32_t hash_queue = entry->record ? chain_add_record(s, e) : 0;
 
     /* The order of the edges decides which of them reports a cycle. */
-    for (uint32_t i = slot->first_ref; i < s->refs.count; i++) {
+    for (uint32_t i = entry->first_ref; i < s->refs.count; i++) {
         struct name *cited = &s->names.list.items[s->refs.items[i]];
         if (cited->known) {
             cite(s, position, s->refs.items[i]);
@@ -149,19 +149,20 @@ void edges_add_member(struct session *s, const struct event *e, uint32_t id)
             s->waiting_refs++;
         }
     }
-    if (slot->prev_hash) {
-        struct chain_hash *previous = chain_hash_at(s, slot->prev_hash);
+    if (entry->prev_hash) {
+        struct chain_hash *previous = chain_hash_at(s, entry->prev_hash);
         if (previous->known)
-            follow(s, position, previous->link);
+            add_chain_edge(s, position, previous->link);
         else
             previous->link = pending_edges_add(&s->pending_edges, previous->link, position);
     }
     release_waiting(s, id_queue, id);
-    release_waiting(s, claim_queue, slot->node);
+    release_waiting(s, claim_queue, entry->node);
     while (hash_queue)
-        follow(s, pending_edges_take(&s->pending_edges, &hash_queue), position);
+        add_chain_edge(s, pending_edges_take(&s->pending_edges, &hash_queue), position);
 
-    if (slot->record) {
+    s->last_member = position;
+    if (entry->record) {
         s->last_record = position;
         s->summary.record_count++;
     }

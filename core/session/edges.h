@@ -1,4 +1,4 @@
-/* core/session/edges.h: works a record or rule into its session's graphs, one edge at a time. */
+/* core/session/edges.h: adds a record or rule to its session's graphs, one edge at a time. */
 #ifndef CORE_SESSION_EDGES_H
 #define CORE_SESSION_EDGES_H
 

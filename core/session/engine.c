@@ -1,4 +1,4 @@
-/* The making and releasing of engines and sessions. core/session/session.c has what an event does to them. */
+/* Creates and frees engines and sessions. core/session/session.c applies events to them. */
 #include "core/session/chain.h"
 
 struct engine *engine_new(const struct policy *policy, uint64_t seed)
@@ -18,9 +18,9 @@ void engine_free(struct engine *engine)
     arena_free(&engine->results);
     arena_free(&engine->scratch);
     buf_free(&engine->json);
-    buf_free(&engine->sentence);
-    order_scratch_free(&engine->ordering);
-    cycles_scratch_free(&engine->listing);
+    buf_free(&engine->recommendation);
+    order_scratch_free(&engine->order_scratch);
+    cycles_scratch_free(&engine->cycles_scratch);
     free(engine);
 }
 
@@ -44,7 +44,7 @@ void session_free(struct session *s)
 {
     if (!s)
         return;
-    free(s->slots.items);
+    free(s->entries.items);
     free(s->refs.items);
     names_free(&s->names);
     free(s->pending_edges.pool.items);
@@ -61,7 +61,7 @@ void session_free(struct session *s)
 void session_expect(struct session *s, size_t entries, size_t refs, size_t id_bytes)
 {
     names_expect(&s->names, entries, id_bytes);
-    SMALL_VEC_RESERVE(s->slots, s->slots.count + entries);
+    SMALL_VEC_RESERVE(s->entries, s->entries.count + entries);
     SMALL_VEC_RESERVE(s->refs, s->refs.count + refs);
     SMALL_VEC_RESERVE(s->graph.nodes, s->graph.nodes.count + entries);
     SMALL_VEC_RESERVE(s->graph.edges, s->graph.edges.count + refs);
@@ -72,7 +72,7 @@ void session_expect(struct session *s, size_t entries, size_t refs, size_t id_by
 size_t session_bytes(const struct session *s)
 {
     return heap_bytes(sizeof *s + s->summary.tenant.len + s->summary.session_id.len) +
-           SMALL_VEC_BYTES(s->slots) + SMALL_VEC_BYTES(s->refs) + names_bytes(&s->names) +
+           SMALL_VEC_BYTES(s->entries) + SMALL_VEC_BYTES(s->refs) + names_bytes(&s->names) +
            SMALL_VEC_BYTES(s->pending_edges.pool) + chain_bytes(&s->chain) + graph_bytes(&s->graph) +
            order_bytes(s->order) + SMALL_VEC_BYTES(s->union_find.parents) +
            heap_bytes(table_bytes(&s->conflicts)) + heap_bytes(s->profile.size) +

@@ -8,8 +8,7 @@ const char *event_kind_name(enum event_kind kind)
     return names[kind];
 }
 
-/* What a record's digest is the hash of. */
-static void write_digested(struct buf *out, const struct event *e)
+static struct hash record_digest(const struct event *e, struct buf *out)
 {
     out->len = 0;
     buf_char(out, '{');
@@ -20,20 +19,7 @@ static void write_digested(struct buf *out, const struct event *e)
     canonical_label(out, "timestamp", e->timestamp);
     canonical_label(out, "type", e->type);
     buf_char(out, '}');
-}
-
-static struct hash record_digest(const struct event *e, struct buf *scratch)
-{
-    write_digested(scratch, e);
-    return hash_of(scratch->data, scratch->len);
-}
-
-static void digest_attributes(struct event *e)
-{
-    if (e->attributes.ptr) {
-        e->attributes_digest = hash_of(e->attributes.ptr, e->attributes.len);
-        e->has_attributes_digest = true;
-    }
+    return hash_of(out->data, out->len);
 }
 
 static struct hash intent_digest(const struct event *e, struct buf *scratch)
@@ -49,7 +35,10 @@ void event_digest_prose(struct event *e, struct buf *scratch)
         e->digest = e->kind == EVENT_RECORD ? record_digest(e, scratch) : intent_digest(e, scratch);
         e->has_digest = true;
     }
-    digest_attributes(e);
+    if (e->attributes.ptr) {
+        e->attributes_digest = hash_of(e->attributes.ptr, e->attributes.len);
+        e->has_attributes_digest = true;
+    }
 }
 
 ALWAYS_INLINE void text_if_any(struct buf *out, const char *key, struct slice text)
@@ -75,6 +64,8 @@ ALWAYS_INLINE void add_fields(struct buf *out, const struct event *e, bool as_me
         canonical_raw(out, "attributes", e->attributes);
     else if (e->has_attributes_digest)
         canonical_hash(out, "attributes_digest", &e->attributes_digest);
+    if (e->cited_by.count)
+        canonical_list(out, "cited_by", e->cited_by);
     text_if_any(out, "claim", e->claim);
     if (record && as_message && e->content.ptr)
         canonical_text(out, "content", e->content);
@@ -120,28 +111,12 @@ struct hash event_leaf(const struct event *e, struct buf *scratch)
     return hash_of(scratch->data, scratch->len);
 }
 
-/* A leaf covers the digest. But a record that gives its hash has nearly always given the digest, so both are
- * taken at once on that guess, and the leaf again if it was wrong. */
 void event_finish(struct event *e, bool has_hash, struct buf *scratch)
 {
-    if (e->kind != EVENT_RECORD || !has_hash || !e->content.ptr) {
-        event_digest_prose(e, scratch);
-        if (e->kind == EVENT_RECORD && !has_hash)
-            e->hash = e->digest;
-        e->leaf = event_leaf(e, scratch);
-        return;
-    }
-    digest_attributes(e);
-    e->digest = e->hash;
-    e->has_digest = true;
-    write_digested(scratch, e);
-    size_t split = scratch->len;
-    buf_char(scratch, '\0');
-    event_leaf_json(scratch, e);
-    struct hash both[2];
-    hash_two((struct slice){scratch->data, split}, slice_from(buf_slice(scratch), split), both);
-    e->digest = both[0];
-    e->leaf = hash_equal(&e->digest, &e->hash) ? both[1] : event_leaf(e, scratch);
+    event_digest_prose(e, scratch);
+    if (e->kind == EVENT_RECORD && !has_hash)
+        e->hash = e->digest;
+    e->leaf = event_leaf(e, scratch);
 }
 
 void event_json(struct buf *out, const struct event *e)

@@ -1,4 +1,4 @@
-/* core/session/event.h: one valid event, with its defaults filled in, and its hashes (docs/events.md). */
+/* core/session/event.h: one valid event, with its defaults filled in, and its hashes (docs/sending.md). */
 #ifndef CORE_SESSION_EVENT_H
 #define CORE_SESSION_EVENT_H
 
@@ -14,6 +14,7 @@ enum {
     EVENT_MAX_DEPTH = 64,
     EVENT_MAX_TEXT = 512,
     EVENT_MAX_EXPECTED = 1000000,
+    FINGERPRINT_SIZE = 16,
 };
 
 #define EVENT_DEFAULT SLICE("default") /* The tenant and the layer, unless one is named. */
@@ -28,6 +29,19 @@ enum event_kind {
     EVENT_FINALIZE = 3,
 };
 
+/* What a record is to the loop check. The numbers are stored. */
+enum loop_step_kind {
+    LOOP_STEP_NONE = 0,
+    LOOP_STEP_CALL = 1,
+    LOOP_STEP_MESSAGE = 2,
+};
+
+struct loop_step {
+    uint8_t kind;         /* An enum loop_step_kind. */
+    bool has_fingerprint; /* Always for a message. Without one, `fingerprint` is zeros. */
+    uint8_t fingerprint[FINGERPRINT_SIZE];
+};
+
 /* An event owns nothing: its slices point into its message, or into an arena beside it. What its kind does
  * not have, or the producer left out, is absent or zero. */
 struct event {
@@ -37,7 +51,8 @@ struct event {
     struct slice id;    /* A record's id, or "rule:<name>". */
     struct slice claim; /* Without its prefix. */
     struct slice type, task_id, agent_id, timestamp, layer;
-    struct slices refs; /* A record's or rule's refs, a session_start's profile, a finalize's required. */
+    struct slices refs;     /* A record's or rule's refs, a session_start's profile, a finalize's required. */
+    struct slices cited_by; /* The ids that rest on a record. */
 
     /* The prose, absent when withheld or erased. */
     struct slice content;    /* A record's content or a session_start's intent, in WTF-8. */
@@ -49,6 +64,7 @@ struct event {
     struct hash attributes_digest;
     struct hash prev_hash, hash;
     struct hash leaf;
+    struct loop_step step; /* In no leaf: see core/session/loop_step.h. */
 };
 
 /* Where an event was read. */

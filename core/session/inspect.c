@@ -7,18 +7,19 @@
 static size_t add_links(const struct session *s, uint32_t position, const uint32_t *index, struct link *links)
 {
     size_t count = 0;
-    for (uint32_t i = slot_at(s, position)->first_ref; i < slot_refs_end(s, position); i++) {
+    uint32_t self = index[position];
+    for (uint32_t i = entry_at(s, position)->first_ref; i < entry_refs_end(s, position); i++) {
         uint32_t name = s->refs.items[i];
         uint32_t cited = name_holder(s, name);
         if (cited && ref_is_edge(s, position, name))
-            links[count++] =
-                (struct link){GRAPH_CITATION, index[position], index[cited], name != slot_at(s, cited)->id};
+            links[count++] = (struct link){GRAPH_CITATION, self,  index[cited],
+                                           self,           false, name != entry_at(s, cited)->id};
     }
     uint32_t previous = chain_previous(s, position);
     if (previous && !s->engine->policy.chain_is_citation)
-        links[count++] = (struct link){GRAPH_CHAIN, index[position], index[previous], false};
-    else if (previous && ref_is_edge(s, position, slot_at(s, previous)->id))
-        links[count++] = (struct link){GRAPH_CITATION, index[position], index[previous], false};
+        links[count++] = (struct link){GRAPH_CHAIN, self, index[previous], self, false, false};
+    else if (previous && ref_is_edge(s, position, entry_at(s, previous)->id))
+        links[count++] = (struct link){GRAPH_CITATION, self, index[previous], self, false, false};
     return count;
 }
 
@@ -26,20 +27,20 @@ struct inspection session_inspect(struct session *s, struct arena *arena)
 {
     SCOPED_ARENA(scratch);
     struct reach_map map = reach_map_of(s, &scratch);
-    uint32_t *index = arena_alloc(&scratch, (size_t)s->slots.count + 1, sizeof *index);
-    struct member *members = arena_alloc(arena, s->slots.count, sizeof *members);
+    uint32_t *index = arena_alloc(&scratch, (size_t)s->entries.count + 1, sizeof *index);
+    struct member *members = arena_alloc(arena, s->entries.count, sizeof *members);
     uint32_t member_count = 0;
-    for (uint32_t position = 1; position <= s->slots.count; position++) {
-        const struct slot *slot = slot_at(s, position);
-        if (!slot->member)
+    for (uint32_t position = 1; position <= s->entries.count; position++) {
+        const struct log_entry *entry = entry_at(s, position);
+        if (!entry->member)
             continue;
         index[position] = member_count;
         members[member_count++] = (struct member){
             .position = position,
-            .id = names_text(&s->names, slot->id),
-            .node = names_text(&s->names, slot->node),
-            .layer = names_text(&s->names, slot->layer),
-            .reach = reach_of_member(map, slot),
+            .id = names_text(&s->names, entry->id),
+            .node = names_text(&s->names, entry->node),
+            .layer = names_text(&s->names, entry->layer),
+            .reach = reach_of_member(map, entry),
         };
     }
 

@@ -24,18 +24,20 @@ struct member {
     enum reach reach; /* From the traversal that the seal uses. */
 };
 
-/* One ref or prev_hash that makes an edge, or would if an earlier one had not made the same edge. */
+/* One ref, cited_by or prev_hash that makes an edge, or would if an earlier one had not made the same edge.
+ */
 struct link {
     enum graph_kind graph;
-    uint32_t from; /* The citing member's index. */
-    uint32_t to;   /* The cited member's index; for a ref to a claim, that of its first record. */
-    bool to_claim; /* The ref names the claim, so any record of it stands at that end. */
+    uint32_t from, to; /* Indexes of the citing and the cited member; for a claim, of its first record. */
+    uint32_t maker;    /* The member that declared it: `from`, or `to` for a cited_by. */
+    bool from_claim,
+        to_claim; /* That end was named by its claim, so any record of the claim stands for it. */
 };
 
 struct inspection {
     const struct member *members; /* By position. */
     size_t member_count;
-    const struct link *links; /* By citing member, then as given. */
+    const struct link *links; /* By maker, then as given. */
     size_t link_count;
 };
 

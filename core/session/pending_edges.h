@@ -18,32 +18,32 @@ struct pending_edges {
 };
 
 /* Returns the queue with `position` at its end. */
-static inline uint32_t pending_edges_add(struct pending_edges *w, uint32_t queue, uint32_t position)
+static inline uint32_t pending_edges_add(struct pending_edges *p, uint32_t queue, uint32_t position)
 {
-    uint32_t item = w->unused;
+    uint32_t item = p->unused;
     if (item) {
-        w->unused = w->pool.items[item - 1].next;
+        p->unused = p->pool.items[item - 1].next;
     } else {
-        SMALL_VEC_RESERVE(w->pool, w->pool.count + 1);
-        item = ++w->pool.count;
+        SMALL_VEC_RESERVE(p->pool, p->pool.count + 1);
+        item = ++p->pool.count;
     }
-    w->pool.items[item - 1] = (struct pending_edge){position, queue ? w->pool.items[queue - 1].next : item};
+    p->pool.items[item - 1] = (struct pending_edge){position, queue ? p->pool.items[queue - 1].next : item};
     if (queue)
-        w->pool.items[queue - 1].next = item;
+        p->pool.items[queue - 1].next = item;
     return item;
 }
 
 /* Removes the oldest position from a queue that is not empty. */
-static inline uint32_t pending_edges_take(struct pending_edges *w, uint32_t *queue)
+static inline uint32_t pending_edges_take(struct pending_edges *p, uint32_t *queue)
 {
-    struct pending_edge *newest = &w->pool.items[*queue - 1];
+    struct pending_edge *newest = &p->pool.items[*queue - 1];
     uint32_t item = newest->next;
-    struct pending_edge *oldest = &w->pool.items[item - 1];
+    struct pending_edge *oldest = &p->pool.items[item - 1];
     newest->next = oldest->next;
     if (oldest == newest)
         *queue = 0;
-    oldest->next = w->unused;
-    w->unused = item;
+    oldest->next = p->unused;
+    p->unused = item;
     return oldest->position;
 }
 

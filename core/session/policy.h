@@ -9,13 +9,15 @@
 
 #define POLICY_NO_DEPTH_LIMIT INT32_C(-1)
 
-/* The lists are borrowed, sorted, and name each type once. */
+/* The lists are borrowed, sorted, and have no repeats. */
 struct policy {
     int32_t cycles_per_edge; /* At least 1. */
     int32_t max_advisories;  /* At least 1. */
     bool chain_is_citation;
     int32_t action_depth;
     struct slices action_types, unreachable_by_design;
+    int32_t loop_repeats;      /* 0 if loops are not looked for. */
+    struct slices loop_exempt; /* Names of tools. */
 };
 
 /* Its lists are static. */

@@ -12,7 +12,7 @@ struct reach_map {
 /* The result is in `arena`. O(nodes + edges). */
 struct reach_map reach_map_of(const struct session *s, struct arena *arena);
 
-static inline enum reach reach_of_member(struct reach_map map, const struct slot *member)
+static inline enum reach reach_of_member(struct reach_map map, const struct log_entry *member)
 {
     if (map.action[member->node])
         return REACH_ACTION;

@@ -1,4 +1,4 @@
-/* core/session/seal.h: what is fixed about a session when it is finalized (docs/seals.md). */
+/* core/session/seal.h: what is fixed about a session when it is finalized (docs/auditing.md). */
 #ifndef CORE_SESSION_SEAL_H
 #define CORE_SESSION_SEAL_H
 

@@ -6,6 +6,6 @@
 
 /* Raises those checks at the newest entry, and returns the seal over all entries. O(n log n) in the entries
  * and refs. */
-struct seal sealing_run(struct session *s, int64_t instant);
+struct seal seal_session(struct session *s, int64_t instant);
 
 #endif

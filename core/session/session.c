@@ -16,7 +16,7 @@ static bool has_id(const struct event *e)
 
 static bool has_leaf(const struct session *s, uint32_t position, const struct event *e)
 {
-    return position && hash_equal(&slot_at(s, position)->leaf, &e->leaf);
+    return position && hash_equal(&entry_at(s, position)->leaf, &e->leaf);
 }
 
 /* A leaf covers the kind and the id, so only a few entries can share one with the event. */
@@ -35,7 +35,7 @@ static bool is_redelivery(const struct session *s, const struct event *e, uint32
 
 static bool is_full(const struct session *s, const struct event *e)
 {
-    return s->slots.count >= SESSION_MAX_ENTRIES ||
+    return s->entries.count >= SESSION_MAX_ENTRIES ||
            (has_id(e) && s->ref_count + e->refs.count > SESSION_MAX_REFS);
 }
 
@@ -57,7 +57,7 @@ static bool admit(const struct session *s, const struct event *e, struct error *
                             text_quote(id).text);
     if (e->kind == EVENT_FINALIZE || !is_full(s, e))
         return true;
-    if (s->slots.count >= SESSION_MAX_ENTRIES)
+    if (s->entries.count >= SESSION_MAX_ENTRIES)
         return error_reject(err, REJECT_SESSION_FULL,
                             "session_id: session %s has reached the limit of %d entries; finalize it and "
                             "start another",
@@ -68,47 +68,56 @@ static bool admit(const struct session *s, const struct event *e, struct error *
                         text_quote(id).text, s->ref_count, e->refs.count, SESSION_MAX_REFS);
 }
 
-static void add_slot(struct session *s, const struct event *e)
+static void append_entry(struct session *s, const struct event *e)
 {
-    SMALL_VEC_PUSH(s->slots, (struct slot){.leaf = e->leaf, .first_ref = s->refs.count});
-    s->summary.entry_count = s->slots.count;
+    SMALL_VEC_PUSH(s->entries, (struct log_entry){.leaf = e->leaf, .first_ref = s->refs.count});
+    s->summary.entry_count = s->entries.count;
 
-    uint8_t folded[RUNNING_HASH_SIZE + HASH_SIZE];
-    memcpy(folded, s->summary.running_hash, RUNNING_HASH_SIZE);
-    memcpy(folded + RUNNING_HASH_SIZE, &e->leaf, HASH_SIZE);
-    struct hash running_hash = hash_of(folded, sizeof folded);
+    uint8_t input[RUNNING_HASH_SIZE + HASH_SIZE];
+    memcpy(input, s->summary.running_hash, RUNNING_HASH_SIZE);
+    memcpy(input + RUNNING_HASH_SIZE, &e->leaf, HASH_SIZE);
+    struct hash running_hash = hash_of(input, sizeof input);
     memcpy(s->summary.running_hash, &running_hash, RUNNING_HASH_SIZE);
+}
+
+/* For a check whose `records` and `entries` are one id. */
+static void raise_on_entry(struct session *s, enum check check, uint32_t position)
+{
+    struct slice id = entry_id(s, position);
+    raise_advisory(s, check, (struct slices){&id, 1}, (struct slices){&id, 1});
 }
 
 static void add_conflict(struct session *s, const struct event *e, uint32_t holder)
 {
-    table_add(&s->conflicts, hash_key(s, &e->leaf), s->slots.count);
-    if (slot_at(s, holder)->contested)
+    table_add(&s->conflicts, hash_key(s, &e->leaf), s->entries.count);
+    if (entry_at(s, holder)->has_conflict)
         return;
-    slot_at(s, holder)->contested = true;
-    if (!raise_room(s, CHECK_ID_CONFLICT))
+    entry_at(s, holder)->has_conflict = true;
+    if (!advisories_left(s, CHECK_ID_CONFLICT))
         return;
-    buf_printf(raise_sentence(s),
+    buf_printf(begin_recommendation(s),
                "The id %.*s came again with different fields; an id should be used once, and the entry at "
                "position %" PRIu32 " keeps it.",
                SLICE_ARG(e->id), holder);
-    raise_on_entries(s, CHECK_ID_CONFLICT, &holder, 1);
+    raise_on_entry(s, CHECK_ID_CONFLICT, holder);
 }
 
 static void check_record(struct session *s, const struct event *e)
 {
-    uint32_t position = s->slots.count;
-    if (raise_room(s, CHECK_HASH_MISMATCH) && !hash_equal(&e->hash, &e->digest)) {
-        buf_printf(raise_sentence(s), "Record %.*s gives its hash as %s, but its fields hash to %s.",
+    uint32_t position = s->entries.count;
+    if (advisories_left(s, CHECK_HASH_MISMATCH) && !hash_equal(&e->hash, &e->digest)) {
+        buf_printf(begin_recommendation(s), "Record %.*s gives its hash as %s, but its fields hash to %s.",
                    SLICE_ARG(e->id), hash_hex(&e->hash).text, hash_hex(&e->digest).text);
-        raise_on_entries(s, CHECK_HASH_MISMATCH, &position, 1);
+        raise_on_entry(s, CHECK_HASH_MISMATCH, position);
     }
-    uint32_t first = chain_note_fork(s);
-    if (first && raise_room(s, CHECK_CHAIN_FORK)) {
-        buf_printf(raise_sentence(s),
-                   "Records %.*s and %.*s of task %.*s have the same prev_hash; only one should follow it.",
-                   SLICE_ARG(slot_id(s, first)), SLICE_ARG(e->id), SLICE_ARG(e->task_id));
-        raise_on_entries(s, CHECK_CHAIN_FORK, (const uint32_t[]){first, position}, 2);
+    uint32_t first = chain_find_fork(s);
+    if (first && advisories_left(s, CHECK_CHAIN_FORK)) {
+        buf_printf(
+            begin_recommendation(s),
+            "Records %.*s and %.*s of task %.*s have the same prev_hash; only one should add_chain_edge it.",
+            SLICE_ARG(entry_id(s, first)), SLICE_ARG(e->id), SLICE_ARG(e->task_id));
+        struct slices both = {(const struct slice[]){entry_id(s, first), entry_id(s, position)}, 2};
+        raise_advisory(s, CHECK_CHAIN_FORK, both, both);
     }
 }
 
@@ -122,48 +131,48 @@ static void add_record_or_rule(struct session *s, const struct event *e, uint32_
         if (e->kind == EVENT_RECORD)
             check_record(s, e);
     }
-    if (s->seal_position && s->slots.count == s->seal_position + 1 && raise_room(s, CHECK_LATE_ENTRY)) {
-        uint32_t holder = name_holder(s, id);
-        buf_printf(raise_sentence(s),
+    if (s->seal_position && s->entries.count == s->seal_position + 1 &&
+        advisories_left(s, CHECK_LATE_ENTRY)) {
+        buf_printf(begin_recommendation(s),
                    "%.*s came after the session was sealed at position %" PRIu32
                    "; the seal covers neither it nor any later entry.",
                    SLICE_ARG(e->id), s->seal_position);
-        raise_on_entries(s, CHECK_LATE_ENTRY, &holder, 1);
+        raise_on_entry(s, CHECK_LATE_ENTRY, name_holder(s, id));
     }
 }
 
-/* These ids are not made names, since each finalize replaces those of the last. */
-static void keep_ids(struct id_run *run, struct slices ids)
+/* These ids are not interned, since each finalize replaces those of the last. */
+static void pack_ids(struct packed_ids *packed, struct slices ids)
 {
     size_t size = 0;
     for (size_t i = 0; i < ids.count; i++)
         size += ids.items[i].len + 1;
-    free(run->text);
-    *run = (struct id_run){size ? mem_new(size, 1) : NULL, (uint32_t)size, (uint32_t)ids.count};
+    free(packed->text);
+    *packed = (struct packed_ids){size ? mem_new(size, 1) : NULL, (uint32_t)size, (uint32_t)ids.count};
     for (size_t i = 0, at = 0; at < size; at += ids.items[i++].len + 1)
-        memcpy(run->text + at, ids.items[i].ptr, ids.items[i].len);
+        memcpy(packed->text + at, ids.items[i].ptr, ids.items[i].len);
 }
 
 /* Returns true if the entry seals the session. */
 static bool add_entry(struct session *s, const struct event *e, uint32_t id)
 {
-    add_slot(s, e);
+    append_entry(s, e);
     if (has_id(e)) {
         add_record_or_rule(s, e, id);
     } else if (e->kind == EVENT_START) {
-        s->summary.start_position = s->slots.count;
-        keep_ids(&s->profile, e->refs);
+        s->summary.start_position = s->entries.count;
+        pack_ids(&s->profile, e->refs);
     } else {
-        s->finalize_position = s->slots.count;
-        s->awaited = e->expected_records ? e->expected_records : 1;
+        s->finalize_position = s->entries.count;
+        s->awaited_records = e->expected_records ? e->expected_records : 1;
         s->last_expected = e->expected_records ? e->expected_records : s->last_expected;
-        keep_ids(&s->required, e->refs);
+        pack_ids(&s->required, e->refs);
     }
     if (s->seal_position || !s->finalize_position)
         return false;
-    bool complete = s->summary.record_count >= s->awaited;
+    bool complete = s->summary.record_count >= s->awaited_records;
     s->summary.state = complete ? SESSION_SEALED : SESSION_WAITING;
-    s->seal_position = complete ? s->slots.count : 0;
+    s->seal_position = complete ? s->entries.count : 0;
     return complete;
 }
 
@@ -196,12 +205,12 @@ bool session_apply(struct session *s, const struct event *e, int64_t instant, st
     out->late = s->seal_position != 0;
     out->conflict = holder != 0;
     if (add_entry(s, e, id)) {
-        engine->seal = sealing_run(s, instant);
+        engine->seal = seal_session(s, instant);
         out->seal = &engine->seal;
     }
     engine->event = NULL;
     recycle(&engine->scratch);
-    out->position = s->slots.count;
+    out->position = s->entries.count;
     out->advisories = engine->advisories.items;
     out->advisory_count = engine->advisories.count;
     return true;

@@ -1,4 +1,4 @@
-/* core/session/session.h: a session as a fold of its entries, without their prose.
+/* core/session/session.h: a session's state, built from its entries without their prose.
  *
  * All that it says follows from the entries and the policy. It copies what it keeps, so an event need not
  * outlive the call. Not thread-safe: an engine and its sessions belong to one thread at a time. */
@@ -44,8 +44,8 @@ struct session_summary {
     uint32_t record_count;   /* Late records too, but no conflicts. */
     uint32_t start_position; /* Of the session_start, or 0. */
     uint32_t advisory_counts[CHECK_COUNT];
-    /* Depends on every leaf and on their order, so that equal folds mean equal sessions. It starts as
-     * zeros, and each entry makes it the first 16 bytes of H(fold || leaf). */
+    /* Depends on every leaf and on their order, so that equal hashes mean equal sessions. It starts as
+     * zeros, and each entry makes it the first 16 bytes of H(running_hash || leaf). */
     uint8_t running_hash[RUNNING_HASH_SIZE];
 };
 
@@ -73,7 +73,7 @@ struct outcome {
 MUST_CHECK bool session_apply(struct session *s, const struct event *e, int64_t instant, struct outcome *out,
                               struct error *err);
 
-/* Appends an entry that was accepted before, without raising anything or listing any cycle: amortised
+/* Appends an entry that was accepted before, without raising anything or cycles_scratch any cycle: amortised
  * O(its refs) in a new session. It reads neither the prose nor agent_id nor timestamp. The session need not
  * be empty. After the last one, call session_resume with the stored counts before any session_apply. */
 void session_restore(struct session *s, const struct event *e);

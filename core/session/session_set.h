@@ -16,12 +16,12 @@ struct session_set {
 
 /* The policy's lists must outlive the set. */
 struct session_set session_set_new(const struct policy *policy, uint64_t seed);
-void session_set_free(struct session_set *r);
+void session_set_free(struct session_set *set);
 
 /* The event's session. *fresh, if asked for, tells whether no event has named it before. */
-struct session *session_set_find(struct session_set *r, const struct event *e, bool *fresh);
+struct session *session_set_find(struct session_set *set, const struct event *e, bool *fresh);
 /* session_apply on the event's session. */
-MUST_CHECK bool session_set_apply(struct session_set *r, const struct event *e, struct outcome *out,
+MUST_CHECK bool session_set_apply(struct session_set *set, const struct event *e, struct outcome *out,
                                   struct error *err);
 
 #endif

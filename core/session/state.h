@@ -1,8 +1,10 @@
-/* core/session/state.h: the insides of an engine and a session, for the files that implement
+/* core/session/state.h: the private state of an engine and a session, for the files that implement
  * core/session/session.h and core/session/inspect.h. Entries are named by their position, from 1, so that 0
  * can mean "none". */
 #ifndef CORE_SESSION_STATE_H
 #define CORE_SESSION_STATE_H
+
+#include <assert.h>
 
 #include "core/graph/cycles.h"
 #include "core/graph/union_find.h"
@@ -22,14 +24,14 @@ struct engine {
 
     /* Working memory. */
     struct arena scratch;
-    struct buf json, sentence;
-    struct order_scratch ordering;
-    struct cycles_scratch listing;
+    struct buf json, recommendation;
+    struct order_scratch order_scratch;
+    struct cycles_scratch cycles_scratch;
 };
 
 /* One entry. All but the leaf and first_ref are zero unless it is a member: a record or rule that holds its
  * id. */
-struct slot {
+struct log_entry {
     struct hash leaf;
     uint32_t id, node, layer, task; /* Names. `node` is its claim's name, or else its id. */
     uint32_t hash, prev_hash;       /* Among the session's hashes, from 1. A zero prev_hash is 0. */
@@ -37,17 +39,17 @@ struct slot {
     uint32_t first_ref : 26;        /* Its refs run from here to the next entry's. */
     uint32_t member : 1;
     uint32_t record : 1;
-    uint32_t action : 1;    /* Its type is an action type. */
-    uint32_t by_design : 1; /* Its type is unreachable by design. */
-    uint32_t contested : 1; /* There was a conflict over its id. */
-    uint32_t forked : 1;    /* A later record has its task_id and prev_hash. */
+    uint32_t action : 1;       /* Its type is an action type. */
+    uint32_t by_design : 1;    /* Its type is unreachable by design. */
+    uint32_t has_conflict : 1; /* There was a conflict over its id. */
+    uint32_t forked : 1;       /* A later record has its task_id and prev_hash. */
 };
 
 /* A value met as a record's `hash` or `prev_hash`. */
 struct chain_hash {
     struct hash value;
     uint32_t known : 1; /* A record has this hash. */
-    uint32_t link : 31; /* If so, the position of the first; if not, the queue that waits for it. */
+    uint32_t link : 31; /* If so, the first such record; if not, its queue of pending edges. */
     uint32_t follower;  /* The first record with this prev_hash. */
 };
 
@@ -59,7 +61,7 @@ struct chain {
 };
 
 /* Ids end to end, each with a NUL after it. */
-struct id_run {
+struct packed_ids {
     char *text;
     uint32_t size, count;
 };
@@ -67,7 +69,7 @@ struct id_run {
 struct session {
     struct engine *engine;
     struct session_summary summary;
-    SMALL_VEC(struct slot) slots;
+    SMALL_VEC(struct log_entry) entries;
     SMALL_VEC(uint32_t) refs; /* Names. */
     struct names names;
     struct pending_edges pending_edges;
@@ -80,32 +82,34 @@ struct session {
     struct union_find union_find;
     bool may_cycle; /* False only if the graph has no cycle. */
 
-    uint32_t last_record;
-    uint32_t ref_count;     /* Against the limit, so those of conflicts too. */
-    uint32_t waiting_refs;  /* To ids that have not come. */
-    struct table conflicts; /* Positions, by leaf. */
-    struct id_run profile, required;
+    bool mixed_layers;                 /* Its members are not all in one layer. */
+    uint32_t last_member, last_record; /* Positions. */
+    uint32_t ref_count;                /* Counted against the limit, so it includes those of conflicts. */
+    uint32_t waiting_refs;             /* To ids that have not come. */
+    struct table conflicts;            /* Positions, by leaf. */
+    struct packed_ids profile, required;
 
     uint32_t finalize_position; /* Of the latest. */
-    uint32_t awaited;           /* The records that it expects. */
+    uint32_t awaited_records;   /* The records that it expects. */
     uint32_t last_expected;     /* The last expected_records that any finalize gave. */
     uint32_t seal_position;
     char label[]; /* The tenant, then the session_id. */
 };
 
-static inline struct slot *slot_at(const struct session *s, uint32_t position)
+static inline struct log_entry *entry_at(const struct session *s, uint32_t position)
 {
-    return &s->slots.items[position - 1];
+    assert(position >= 1 && position <= s->entries.count);
+    return &s->entries.items[position - 1];
 }
 
-static inline uint32_t slot_refs_end(const struct session *s, uint32_t position)
+static inline uint32_t entry_refs_end(const struct session *s, uint32_t position)
 {
-    return position < s->slots.count ? slot_at(s, position + 1)->first_ref : s->refs.count;
+    return position < s->entries.count ? entry_at(s, position + 1)->first_ref : s->refs.count;
 }
 
-static inline struct slice slot_id(const struct session *s, uint32_t position)
+static inline struct slice entry_id(const struct session *s, uint32_t position)
 {
-    return names_text(&s->names, slot_at(s, position)->id);
+    return names_text(&s->names, entry_at(s, position)->id);
 }
 
 /* The record or rule with this id, the first record of this claim, or 0. Accepts NAME_NONE. */
@@ -124,8 +128,8 @@ static inline uint32_t id_holder(const struct session *s, struct slice id)
  * claim, unless they name the member itself. */
 static inline bool ref_is_edge(const struct session *s, uint32_t position, uint32_t name)
 {
-    const struct slot *citing = slot_at(s, position);
-    return name == citing->id || slot_at(s, name_holder(s, name))->node != citing->node;
+    const struct log_entry *citing = entry_at(s, position);
+    return name == citing->id || entry_at(s, name_holder(s, name))->node != citing->node;
 }
 
 static inline uint64_t hash_key(const struct session *s, const struct hash *h)

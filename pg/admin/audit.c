@@ -57,7 +57,7 @@ static struct slices read_types(const json_t *array, struct arena *arena)
 }
 
 /* Whatever is not a policy's canonical JSON fails to come out the same when it is written again. */
-static bool read_policy(struct slice text, struct arena *arena, struct policy *policy)
+bool audit_parse_policy(struct slice text, struct arena *arena, struct policy *policy)
 {
     json_t *object = json_loadb(text.ptr, text.len, 0, NULL);
     const json_t *depth = json_object_get(object, "action_depth");
@@ -96,7 +96,7 @@ static bool read_audit(struct db *db, struct arena *arena, struct audit *audit, 
     if (!result)
         return false;
     struct row r = {.result = result};
-    if (PQntuples(result) != 1 || !read_policy(row_bytes(&r), arena, &audit->policy))
+    if (PQntuples(result) != 1 || !audit_parse_policy(row_bytes(&r), arena, &audit->policy))
         return error_set(err, ERROR_FATAL,
                          "the stored policy of the audit %s is damaged; restore it from a backup",
                          db_schema(db));

@@ -37,6 +37,9 @@ MUST_CHECK bool audit_migrate(struct db *db, const struct audit *fresh, int *app
 
 MUST_CHECK bool audit_set_origin(struct db *db, struct slice origin, struct error *err);
 
+/* Reads a policy as policy_json writes it, with its lists in `arena`. False for any other text. */
+MUST_CHECK bool audit_parse_policy(struct slice text, struct arena *arena, struct policy *policy);
+
 /* The version of the schema that this program works on. */
 int audit_version(void);
 

@@ -67,9 +67,9 @@ bool entry_read(struct row *r, struct arena *arena, struct entry *out)
 static struct slice write_content(struct buf *out, struct slice content)
 {
     /* It is valid WTF-8, in which a surrogate starts with ED. */
-    bool suspect =
+    bool may_need_exact =
         content.len && (memchr(content.ptr, 0, content.len) || memchr(content.ptr, 0xed, content.len));
-    if (!suspect || text_is_storable(content)) {
+    if (!may_need_exact || text_is_storable(content)) {
         wire_bytes(out, content);
         return (struct slice){0};
     }
@@ -138,7 +138,7 @@ bool entry_copy_start(struct db *db, struct error *err)
     return db_copy_start(db, "store entries", "COPY entry FROM STDIN (FORMAT binary)", err);
 }
 
-struct walk {
+struct entry_stream {
     struct arena arena;
     struct slice tenant, session_id;
     bool (*each)(void *context, const struct entry *, struct error *);
@@ -147,7 +147,7 @@ struct walk {
 
 static bool visit(void *context, const PGresult *result, struct error *err)
 {
-    struct walk *w = context;
+    struct entry_stream *w = context;
     struct entry entry;
     arena_reset(&w->arena);
     if (!entry_read(&(struct row){.result = result}, &w->arena, &entry))
@@ -160,7 +160,8 @@ static bool visit(void *context, const PGresult *result, struct error *err)
     return w->each(w->context, &entry, err);
 }
 
-static bool walk(struct db *db, const char *sql, struct params *p, struct walk w, struct error *err)
+static bool stream_entries(struct db *db, const char *sql, struct params *p, struct entry_stream w,
+                           struct error *err)
 {
     bool ok = db_stream(db, "read entries", sql, p, visit, &w, err);
     arena_free(&w.arena);
@@ -177,9 +178,10 @@ bool entry_each(struct db *db, int64_t session, struct slice tenant, struct slic
         "SELECT " ENTRY_COLUMNS_NO_PROSE " FROM entry e WHERE e.session = $1 ORDER BY e.position";
     struct params p = {0};
     params_int(&p, session);
-    return walk(db, with_prose ? whole : bare, &p,
-                (struct walk){.tenant = tenant, .session_id = session_id, .each = each, .context = context},
-                err);
+    return stream_entries(
+        db, with_prose ? whole : bare, &p,
+        (struct entry_stream){.tenant = tenant, .session_id = session_id, .each = each, .context = context},
+        err);
 }
 
 bool entry_each_after(struct db *db, const int64_t *sessions, const int64_t *positions, size_t count,
@@ -194,5 +196,5 @@ bool entry_each_after(struct db *db, const int64_t *sessions, const int64_t *pos
     struct params p = {0};
     params_ints(&p, sessions, count);
     params_ints(&p, positions, count);
-    return walk(db, sql, &p, (struct walk){.each = each, .context = context}, err);
+    return stream_entries(db, sql, &p, (struct entry_stream){.each = each, .context = context}, err);
 }

@@ -25,41 +25,6 @@ static void a_hash_is_read_from_64_hex_digits_and_nothing_else(void **state)
     assert_false(hash_parse((struct slice){hash_hex(&abc).text, HASH_HEX_SIZE - 1}, &read));
 }
 
-/* Exactly as long, so that a sanitizer sees any read beyond it. */
-static char *random_block(uint64_t *seed, size_t len)
-{
-    char *bytes = mem_new(len, 1);
-    for (size_t i = 0; i < len; i++)
-        bytes[i] = (char)draw(seed);
-    return bytes;
-}
-
-/* The lengths put the padding at each place in a block, and either message up to three blocks ahead. */
-static void two_hashes_at_once_are_those_taken_in_turn(void **state)
-{
-    (void)state;
-    uint64_t seed = 1;
-    for (size_t a_len = 0; a_len <= 200; a_len++) {
-        for (size_t b_len = 0; b_len <= 200; b_len++) {
-            char *a = random_block(&seed, a_len), *b = random_block(&seed, b_len);
-            struct hash both[2], expected[] = {hash_of(a, a_len), hash_of(b, b_len)};
-            hash_two((struct slice){a, a_len}, (struct slice){b, b_len}, both);
-            assert_memory_equal(both, expected, sizeof both);
-            free(a);
-            free(b);
-        }
-    }
-}
-
-static void two_hashes_may_overwrite_their_messages(void **state)
-{
-    (void)state;
-    struct hash both[] = {hash_of("a", 1), hash_of("b", 1)};
-    struct hash expected[] = {hash_of(&both[1], HASH_SIZE), hash_of(both, sizeof both)};
-    hash_two((struct slice){(char *)&both[1], HASH_SIZE}, (struct slice){(char *)both, sizeof both}, both);
-    assert_memory_equal(both, expected, sizeof both);
-}
-
 static void a_leaf_covers_the_true_digest_whatever_hash_was_given(void **state)
 {
     (void)state;
@@ -159,8 +124,6 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_hash_is_read_from_64_hex_digits_and_nothing_else),
-        cmocka_unit_test(two_hashes_at_once_are_those_taken_in_turn),
-        cmocka_unit_test(two_hashes_may_overwrite_their_messages),
         cmocka_unit_test(a_leaf_covers_the_true_digest_whatever_hash_was_given),
         cmocka_unit_test(the_log_root_is_that_of_the_recursive_definition),
         cmocka_unit_test(the_sorted_root_is_that_of_the_plain_definition),

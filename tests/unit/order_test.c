@@ -1,5 +1,4 @@
 /* The structures under the cycle search, on inputs large enough to force relabelling and long merges. */
-#include "core/base/sort.h"
 #include "core/graph/order_list.h"
 #include "core/graph/scc.h"
 #include "core/graph/topological_order.h"
@@ -106,28 +105,12 @@ static void a_parallel_edge_is_refused_at_any_degree(void **state)
 static void texts_sort_into_byte_order_and_lose_their_repeats(void **state)
 {
     (void)state;
-    enum {
-        COUNT = 200
-    };
-    for (uint64_t round = 1; round <= 200; round++) {
-        uint64_t seed = round;
-        char texts[COUNT][32];
-        struct sort_item items[COUNT];
-        struct slice plain[COUNT];
-        for (size_t i = 0; i < COUNT; i++) {
-            size_t len = 1 + draw_below(&seed, 1 + round % 31);
-            for (size_t j = 0; j < len; j++)
-                texts[i][j] = draw_below(&seed, 12) ? 'a' : '\xe9';
-            plain[i] = (struct slice){texts[i], len};
-            items[i] = (struct sort_item){.text = plain[i]};
-        }
-        qsort(plain, COUNT, sizeof *plain, slice_order);
-        size_t count = sort_distinct(items, COUNT), distinct = 0;
-        for (size_t i = 0; i < COUNT; i++)
-            if (i == 0 || !slice_equal(plain[i - 1], plain[i]))
-                assert_true(slice_equal(items[distinct++].text, plain[i]));
-        assert_int_equal(count, distinct);
-    }
+    struct slice texts[] = {SLICE("\xe9"), SLICE("ab"), SLICE("a"), SLICE("\xe9"), SLICE("B"), SLICE("a")};
+    const struct slice expected[] = {SLICE("B"), SLICE("a"), SLICE("ab"), SLICE("\xe9")};
+    struct slices sorted = slices_sort_unique(texts, COUNT_OF(texts));
+    assert_int_equal(sorted.count, COUNT_OF(expected));
+    for (size_t i = 0; i < sorted.count; i++)
+        assert_true(slice_equal(sorted.items[i], expected[i]));
 }
 
 int main(void)

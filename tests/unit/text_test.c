@@ -18,7 +18,6 @@ static void the_vector_scan_stops_where_the_portable_one_does(void **state)
                 memset(text, 'a', len);
                 text[at] = (char)byte;
                 bool plain = byte >= 0x20 && byte <= 0x7e && byte != '"' && byte != '\\';
-                assert_int_equal(text_plain_prefix_portable((struct slice){text, len}), plain ? len : at);
                 assert_int_equal(text_plain_prefix((struct slice){text, len}), plain ? len : at);
                 assert_int_equal(block_all_plain((struct slice){text, len}), plain);
                 if (len == BLOCK_SIZE)

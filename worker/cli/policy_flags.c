@@ -47,12 +47,7 @@ static bool read_types(const struct args *args, const char *name, struct arena *
     struct slices given = args_list(args, name, arena);
     struct slice *sorted = arena_alloc(arena, given.count, sizeof *sorted);
     memcpy(sorted, given.items, given.count * sizeof *sorted);
-    qsort(sorted, given.count, sizeof *sorted, slice_order);
-    size_t count = 0;
-    for (size_t i = 0; i < given.count; i++)
-        if (count == 0 || !slice_equal(sorted[i], sorted[count - 1]))
-            sorted[count++] = sorted[i];
-    *types = (struct slices){sorted, count};
+    *types = slices_sort_unique(sorted, given.count);
     return true;
 }
 

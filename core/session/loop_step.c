@@ -1,0 +1,153 @@
+#include "core/session/loop_step.h"
+
+#include <endian.h>
+
+#include "core/base/canonical_json.h"
+
+enum {
+    MESSAGE_MIN_BYTES = 32,
+    GENERATED_ID_MIN_BYTES = 20,
+};
+
+#define REDACTED SLICE("__REDACTED__") /* What OpenInference puts in place of a hidden value. */
+
+/* Each of these is the rest of the attributes from the value on, for canonical_unquote, or absent. */
+#define ATTRIBUTE(e, key) canonical_find((e)->attributes, SLICE("\"" key "\":\""))
+
+static struct slice name_of(const struct event *e)
+{
+    struct slice name = ATTRIBUTE(e, "gen_ai.tool.name");
+    name = name.ptr ? name : ATTRIBUTE(e, "tool.name");
+    return name.ptr ? name : ATTRIBUTE(e, "otel.name");
+}
+
+static struct slice arguments_of(const struct event *e)
+{
+    struct slice arguments = ATTRIBUTE(e, "gen_ai.tool.call.arguments");
+    return arguments.ptr ? arguments : ATTRIBUTE(e, "input.value");
+}
+
+static struct slice result_of(const struct event *e)
+{
+    return ATTRIBUTE(e, "gen_ai.tool.call.result");
+}
+
+bool event_is_tool_call(const struct event *e)
+{
+    return ATTRIBUTE(e, "gen_ai.tool.name").ptr ||
+           slice_starts(ATTRIBUTE(e, "openinference.span.kind"), SLICE("TOOL\""));
+}
+
+static struct slice unquoted(struct slice value, struct arena *arena)
+{
+    if (!value.ptr)
+        return value;
+    SCOPED_BUF(text);
+    canonical_unquote(&text, value);
+    return arena_copy(arena, buf_slice(&text));
+}
+
+struct tool_call tool_call_of(const struct event *e, struct arena *arena)
+{
+    struct slice result = result_of(e);
+    return (struct tool_call){unquoted(name_of(e), arena), unquoted(arguments_of(e), arena),
+                              result.ptr ? unquoted(result, arena) : e->content};
+}
+
+static bool is_id_byte(char c)
+{
+    return (unsigned)((c | 0x20) - 'a') < 26 || (unsigned)(c - '0') < 10 || c == '_' || c == '-';
+}
+
+static bool has_digit(const char *at, const char *end)
+{
+    while (at < end && (*at < '0' || *at > '9'))
+        at++;
+    return at < end;
+}
+
+/* Replaces each generated id by '#', in place, and returns the new length. An id that starts in a window of
+ * the shortest id's length covers the window's last byte, so most of the text is never looked at. */
+static size_t mask_generated_ids(char *text, size_t len)
+{
+    size_t kept = 0, copied = 0;
+    for (size_t window = 0; window + GENERATED_ID_MIN_BYTES <= len;) {
+        size_t end = window + GENERATED_ID_MIN_BYTES, start = end;
+        while (start > window && is_id_byte(text[start - 1]))
+            start--;
+        if (start > window) {
+            window = start;
+            continue;
+        }
+        while (end < len && is_id_byte(text[end]))
+            end++;
+        if (has_digit(text + start, text + end)) {
+            memmove(text + kept, text + copied, start - copied);
+            kept += start - copied;
+            text[kept++] = '#';
+            copied = end;
+        }
+        window = end;
+    }
+    memmove(text + kept, text + copied, len - copied);
+    return kept + len - copied;
+}
+
+/* A fingerprint hashes parts, each a 4-byte length and a text. This appends a part, and returns its text. */
+static struct slice add_part(struct buf *out, struct slice text, bool quoted, bool masked)
+{
+    buf_bytes(out, &(uint32_t){0}, sizeof(uint32_t));
+    size_t start = out->len;
+    if (quoted)
+        canonical_unquote(out, text);
+    else
+        buf_add(out, text);
+    size_t len = masked ? mask_generated_ids(out->data + start, out->len - start) : out->len - start;
+    out->len = start + len;
+    /* The length fits: an event is far smaller than 4 GiB, and so is a value in PostgreSQL. */
+    memcpy(out->data + start - sizeof(uint32_t), &(uint32_t){htobe32((uint32_t)len)}, sizeof(uint32_t));
+    return (struct slice){out->data + start, len};
+}
+
+/* False if the call has no fingerprint. */
+static bool add_call_parts(struct buf *out, const struct event *e, const struct policy *policy)
+{
+    struct slice arguments = arguments_of(e), result = result_of(e);
+    return arguments.ptr && (result.ptr || e->content.ptr) &&
+           !slices_contain(policy->loop_exempt, add_part(out, name_of(e), true, false)) &&
+           !slice_equal(add_part(out, arguments, true, true), REDACTED) &&
+           !slice_equal(add_part(out, result.ptr ? result : e->content, result.ptr, true), REDACTED);
+}
+
+static enum loop_step_kind kind_of(const struct event *e)
+{
+    if ((e->has_attributes_digest && !e->attributes.ptr) || event_is_tool_call(e))
+        return LOOP_STEP_CALL;
+    return e->content.len >= MESSAGE_MIN_BYTES && !ATTRIBUTE(e, "otel.name").ptr ? LOOP_STEP_MESSAGE
+                                                                                 : LOOP_STEP_NONE;
+}
+
+struct loop_step loop_step_of(const struct event *e, const struct policy *policy, struct buf *scratch)
+{
+    struct loop_step step = {.kind = policy->loop_repeats && e->kind == EVENT_RECORD ? kind_of(e) : 0};
+    if (step.kind == LOOP_STEP_NONE)
+        return step;
+    scratch->len = 0;
+    add_part(scratch, e->task_id, false, false);
+    add_part(scratch, e->agent_id, false, false);
+    if (step.kind == LOOP_STEP_MESSAGE)
+        add_part(scratch, e->content, false, false);
+    else if (!add_call_parts(scratch, e, policy))
+        return step;
+    struct hash hash = hash_of(scratch->data, scratch->len);
+    memcpy(step.fingerprint, hash.bytes, sizeof step.fingerprint);
+    step.has_fingerprint = true;
+    return step;
+}
+
+struct loop_step loop_step_recompute(const struct event *e, const struct policy *policy, struct buf *scratch)
+{
+    /* Erasure takes content and attributes together, so a record with either is as it was delivered. */
+    bool erased = e->kind == EVENT_RECORD && !e->content.ptr && !e->attributes.ptr;
+    return erased && policy->loop_repeats ? e->step : loop_step_of(e, policy, scratch);
+}
