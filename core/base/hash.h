@@ -18,11 +18,6 @@ struct hash {
 
 /* Thread-safe. Aborts if memory runs out or OpenSSL has no SHA-256. */
 struct hash hash_of(const void *bytes, size_t len);
-static inline void hash_two(struct slice a, struct slice b, struct hash out[static 2])
-{
-    const struct hash both[] = {hash_of(a.ptr, a.len), hash_of(b.ptr, b.len)};
-    memcpy(out, both, sizeof both);
-}
 
 static inline bool hash_equal(const struct hash *a, const struct hash *b)
 {

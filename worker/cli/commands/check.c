@@ -134,12 +134,10 @@ static enum status run_check(const struct args *args, struct error *err)
         return STATUS_FAILED;
 
     run.session_set = session_set_new(&policy, system_seed());
-    struct event_source source = {.args = args,
-                                  .session_set = &run.session_set,
-                                  .take = take,
-                                  .context = &run,
-                                  .json = run.json && !run.graph};
-    bool ok = source_open(&source, err) && source_files(&source, err) && source_finalize(&source, err);
+    struct event_source source = {
+        .session_set = &run.session_set, .take = take, .context = &run, .json = run.json && !run.graph};
+    bool ok = flags_source(args, &source.settings, err) && source_open(&source, err) &&
+              source_files(&source, err) && source_finalize(&source, err);
     if (ok) {
         print_sessions(&run, (enum drawing_format)format);
         summarize(&run, &source);
