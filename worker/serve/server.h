@@ -3,7 +3,7 @@
 #define WORKER_SERVE_SERVER_H
 
 #include "worker/http/listen.h"
-#include "worker/serve/auth.h"
+#include "worker/http/auth.h"
 #include "worker/serve/reader_pool.h"
 
 /* The server borrows what these point to. */

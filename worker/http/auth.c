@@ -1,4 +1,4 @@
-#include "worker/serve/auth.h"
+#include "worker/http/auth.h"
 
 #include <arpa/inet.h>
 #include <inttypes.h>

@@ -1,6 +1,6 @@
-/* worker/serve/auth.h: who may call the API, with what scope, and how often. Thread-safe. */
-#ifndef WORKER_SERVE_AUTH_H
-#define WORKER_SERVE_AUTH_H
+/* worker/http/auth.h: who may call the API, with what scope, and how often. Thread-safe. */
+#ifndef WORKER_HTTP_AUTH_H
+#define WORKER_HTTP_AUTH_H
 
 #include "worker/serve/request.h"
 
