@@ -57,7 +57,7 @@ def test_each_token_has_its_own_rate(audit, tmp_path):
     assert [site.ask("/v1/", "wrong").status for _ in range(3)] == [401] * 3
     start = time.monotonic()
     statuses = [site.ask("/v1/", eager).status for _ in range(10)]
-    earned = int((time.monotonic() - start) * 2)  # None, unless the machine is slow.
+    earned = int((time.monotonic() - start) / 60 * 2)  # None, unless it took half a minute.
     assert statuses[:2] == [200, 200] and set(statuses) == {200, 429}
     assert statuses.count(200) <= 2 + earned
     assert site.ask("/v1/", calm).status == 200

@@ -5,7 +5,7 @@
 #include <strings.h>
 #include <sys/stat.h>
 
-#include "worker/http/tokens.h"
+#include "core/base/text.h"
 #include "worker/os/log.h"
 #include "worker/os/system.h"
 #include "worker/os/thread.h"
@@ -17,52 +17,53 @@ enum {
 struct auth {
     struct auth_settings settings;
     struct stat seen; /* The file, before it was last read. */
-    bool watched;     /* A pipe can be read only once. */
+    bool watched;     /* False for a pipe, which can be read only once. */
+    bool check_host;
 
     struct guard guard; /* For what follows. */
     struct tokens tokens;
-    /* When each token's allowance will be whole again. Without tokens, all callers share the first. */
-    int64_t *whole_at_us;
+    /* When each token's bucket will be full again. Without tokens, all callers share the first. */
+    int64_t *full_at_us;
 };
 
-static bool load(struct auth *g, struct error *err)
+static bool load(struct auth *a, struct error *err)
 {
     struct tokens fresh = {0};
-    bool ok = !g->settings.tokens_path || tokens_read(g->settings.tokens_path, &fresh, err);
-    guard_lock(&g->guard);
-    tokens_free(&g->tokens);
-    free(g->whole_at_us);
-    g->tokens = fresh;
-    g->whole_at_us = mem_new(fresh.list.count + 1, sizeof *g->whole_at_us);
-    guard_unlock(&g->guard);
+    bool ok = !a->settings.tokens_path || tokens_read(a->settings.tokens_path, &fresh, err);
+    guard_lock(&a->guard);
+    tokens_free(&a->tokens);
+    free(a->full_at_us);
+    a->tokens = fresh;
+    a->full_at_us = mem_new(fresh.list.count + 1, sizeof *a->full_at_us);
+    guard_unlock(&a->guard);
     return ok;
 }
 
 struct auth *auth_new(const struct auth_settings *settings, struct error *err)
 {
-    struct auth *g = mem_new(1, sizeof *g);
-    g->settings = *settings;
-    g->watched =
-        settings->tokens_path && stat(settings->tokens_path, &g->seen) == 0 && S_ISREG(g->seen.st_mode);
-    guard_init(&g->guard);
-    if (!load(g, err)) {
-        auth_free(g);
+    struct auth *a = mem_new(1, sizeof *a);
+    a->settings = *settings;
+    a->watched =
+        settings->tokens_path && stat(settings->tokens_path, &a->seen) == 0 && S_ISREG(a->seen.st_mode);
+    guard_init(&a->guard);
+    if (!load(a, err)) {
+        auth_free(a);
         return NULL;
     }
-    if (settings->tokens_path && g->tokens.list.count == 0)
-        log_warning("%s holds no token, so nobody can read; 'loopseal token' adds one",
+    if (settings->tokens_path && a->tokens.list.count == 0)
+        log_warning("%s holds no token, so every request is refused; 'loopseal token' adds one",
                     settings->tokens_path);
-    return g;
+    return a;
 }
 
-void auth_free(struct auth *g)
+void auth_free(struct auth *a)
 {
-    if (!g)
+    if (!a)
         return;
-    tokens_free(&g->tokens);
-    free(g->whole_at_us);
-    guard_destroy(&g->guard);
-    free(g);
+    tokens_free(&a->tokens);
+    free(a->full_at_us);
+    guard_destroy(&a->guard);
+    free(a);
 }
 
 static bool same_file(const struct stat *a, const struct stat *b)
@@ -71,33 +72,33 @@ static bool same_file(const struct stat *a, const struct stat *b)
            a->st_ctim.tv_nsec == b->st_ctim.tv_nsec;
 }
 
-void auth_refresh(struct auth *g)
+void auth_refresh(struct auth *a)
 {
     struct stat now;
-    if (!g->watched)
+    if (!a->watched)
         return;
-    if (stat(g->settings.tokens_path, &now) != 0)
+    if (stat(a->settings.tokens_path, &now) != 0)
         now = (struct stat){0};
-    if (same_file(&now, &g->seen))
+    if (same_file(&now, &a->seen))
         return;
-    g->seen = now;
+    a->seen = now;
     struct error err;
-    if (load(g, &err))
-        log_info("read the tokens again: %zu in all", g->tokens.list.count);
+    if (load(a, &err))
+        log_info("read the tokens again: %zu in all", a->tokens.list.count);
     else
         log_error("no token is valid until this is mended: %s", err.message);
 }
 
-/* A leaky bucket that holds a minute's requests. */
-static bool spend(int64_t *whole_at_us, int64_t per_minute)
+/* A token bucket that holds a minute's requests. */
+static bool spend(int64_t *full_at_us, int64_t per_minute)
 {
     if (per_minute == 0)
         return true;
     int64_t now = system_us();
-    int64_t after = (*whole_at_us > now ? *whole_at_us : now) + MINUTE_US / per_minute;
+    int64_t after = (*full_at_us > now ? *full_at_us : now) + MINUTE_US / per_minute;
     if (after - now > MINUTE_US)
         return false;
-    *whole_at_us = after;
+    *full_at_us = after;
     return true;
 }
 
@@ -110,30 +111,37 @@ static struct slice bearer_of(const char *authorization)
     return slice_of(secret + strspn(secret, " "));
 }
 
-bool auth_admit(struct auth *g, const char *authorization, struct request *c)
+unsigned auth_admit(struct auth *a, const struct http_request *r, struct arena *arena, struct token *caller,
+                    struct error *err)
 {
-    guard_lock(&g->guard);
-    const struct token *token = tokens_find(&g->tokens, bearer_of(authorization));
-    bool known = token || !g->settings.tokens_path;
+    *caller = (struct token){.scope = a->settings.open_scope};
+    guard_lock(&a->guard);
+    const struct token *token = tokens_find(&a->tokens, bearer_of(http_header(r, "Authorization")));
+    bool known = token || !a->settings.tokens_path;
     bool allowed =
-        known && spend(&g->whole_at_us[token ? token - g->tokens.list.items : 0], g->settings.per_minute);
-    if (token) {
-        c->caller = arena_copy(&c->arena, token->name);
-        c->granted = (struct scope){.tenant = arena_copy(&c->arena, token->scope.tenant),
-                                    .layer = arena_copy(&c->arena, token->scope.layer),
-                                    .all_tenants = token->scope.all_tenants};
-    } else if (known) {
-        c->granted = g->settings.open_scope;
-    }
-    guard_unlock(&g->guard);
+        known && spend(&a->full_at_us[token ? token - a->tokens.list.items : 0], a->settings.per_minute);
+    if (token)
+        *caller = token_copy(token, arena);
+    guard_unlock(&a->guard);
 
     if (!known)
-        return request_refuse(c, REFUSE_UNAUTHORIZED, "send a valid token as 'Authorization: Bearer TOKEN'");
-    return allowed || request_refuse(c, REFUSE_RATE, "the limit is %" PRId64 " requests a minute; slow down",
-                                     g->settings.per_minute);
+        error_set(err, ERROR_INPUT, "send a valid token as 'Authorization: Bearer TOKEN'");
+    else if (!allowed)
+        error_set(err, ERROR_RETRY, "the limit is %" PRId64 " requests a minute; slow down",
+                  a->settings.per_minute);
+    return allowed ? 0 : known ? 429 : 401;
 }
 
-bool auth_knows_host(const char *authority, struct slices others)
+bool auth_listen(struct auth *a, const char *address, struct listener *out, struct error *err)
+{
+    if (!listen_open(address, !a->settings.tokens_path, out, err))
+        return false;
+    a->check_host = out->loopback || a->settings.hosts.count > 0;
+    return true;
+}
+
+/* For HOST or HOST:PORT. It never asks DNS, since a name that is made to resolve to loopback is the attack. */
+static bool knows_host(const char *authority, struct slices others)
 {
     char host[256];
     size_t len = strlen(authority);
@@ -151,4 +159,12 @@ bool auth_knows_host(const char *authority, struct slices others)
     uint8_t address[4];
     return strcasecmp(host, "localhost") == 0 || strcmp(host, "[::1]") == 0 ||
            (inet_pton(AF_INET, host, address) == 1 && address[0] == 127);
+}
+
+bool auth_check_host(const struct auth *a, const struct http_request *r, struct error *err)
+{
+    const char *host = http_header(r, "Host");
+    return !a->check_host || (host && knows_host(host, a->settings.hosts)) ||
+           error_set(err, ERROR_INPUT, "the Host header is %s; use localhost, or name it in --allow-host",
+                     text_quote(slice_of(host)).text);
 }

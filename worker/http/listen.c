@@ -2,10 +2,19 @@
 
 #include <errno.h>
 #include <netdb.h>
+#include <netinet/in.h>
 #include <stdio.h>
 #include <unistd.h>
 
 #include "core/base/text.h"
+
+static bool is_loopback(const struct addrinfo *place)
+{
+    const void *address = place->ai_addr;
+    if (place->ai_family == AF_INET6)
+        return IN6_IS_ADDR_LOOPBACK(&((const struct sockaddr_in6 *)address)->sin6_addr);
+    return ntohl(((const struct sockaddr_in *)address)->sin_addr.s_addr) >> 24 == IN_LOOPBACKNET;
+}
 
 static bool bind_to(const struct addrinfo *place, struct listener *out)
 {
@@ -26,13 +35,11 @@ static bool bind_to(const struct addrinfo *place, struct listener *out)
         return false;
     }
     bool six = place->ai_family == AF_INET6;
-    out->loopback = six ? strcmp(host, "::1") == 0 : slice_starts(slice_of(host), SLICE("127."));
-    out->port = (int)strtol(port, NULL, 10);
     (void)snprintf(out->address, sizeof out->address, six ? "[%s]:%s" : "%s:%s", host, port);
     return true;
 }
 
-bool listen_open(const char *text, struct listener *out, struct error *err)
+bool listen_open(const char *text, bool loopback_only, struct listener *out, struct error *err)
 {
     const char *colon = strrchr(text, ':'), *port = colon ? colon + 1 : text;
     struct slice host = {text, colon ? (size_t)(colon - text) : 0};
@@ -47,9 +54,16 @@ bool listen_open(const char *text, struct listener *out, struct error *err)
     struct addrinfo *places;
     int code = getaddrinfo(name, port, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &places);
     free(name);
-    const char *why = code ? gai_strerror(code) : bind_to(places, out) ? NULL : strerror(errno);
+    out->loopback = code == 0 && is_loopback(places);
+    bool exposed = loopback_only && !out->loopback;
+    const char *why = code ? gai_strerror(code) : exposed || bind_to(places, out) ? NULL : strerror(errno);
     if (code == 0)
         freeaddrinfo(places);
+    if (exposed)
+        return error_set(err, ERROR_FATAL,
+                         "--listen is %s, which is not loopback, so it needs --tokens FILE; 'loopseal token' "
+                         "makes one",
+                         text_quote(slice_of(text)).text);
     return !why || error_set(err, ERROR_FATAL, "cannot listen on %s (change --listen): %s",
                              text_quote(slice_of(text)).text, why);
 }

@@ -7,12 +7,11 @@
 struct listener {
     int socket;
     bool loopback;
-    int port;         /* As bound. */
     char address[80]; /* HOST:PORT, as in a URL. */
 };
 
 /* Binds to the value of --listen: PORT or :PORT for loopback, HOST:PORT, or [IPv6]:PORT. Port 0 is any free
- * one. The caller owns the socket, which does not block. */
-MUST_CHECK bool listen_open(const char *text, struct listener *out, struct error *err);
+ * one. `loopback_only` is for a service without tokens. The caller owns the socket, which does not block. */
+MUST_CHECK bool listen_open(const char *text, bool loopback_only, struct listener *out, struct error *err);
 
 #endif

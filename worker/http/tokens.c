@@ -9,7 +9,7 @@
 #include "worker/os/list_file.h"
 #include "worker/os/system.h"
 
-static bool fit_name(const char *field, struct slice text, struct error *err)
+static bool check_name(const char *field, struct slice text, struct error *err)
 {
     return (text.len > 0 && text.len <= EVENT_MAX_TEXT && text_is_storable(text)) ||
            error_set(err, ERROR_INPUT, "the %s must be 1 to %d bytes of UTF-8", field, EVENT_MAX_TEXT);
@@ -21,8 +21,8 @@ bool tokens_accept(const struct tokens *t, const struct token *token, struct err
     if (s->all_tenants ? s->tenant.ptr || s->layer.ptr : !s->tenant.ptr)
         return error_set(err, ERROR_INPUT,
                          "give either \"all_tenants\": true, or a tenant and perhaps a layer");
-    if (!fit_name("name", token->name, err) || (s->tenant.ptr && !fit_name("tenant", s->tenant, err)) ||
-        (s->layer.ptr && !fit_name("layer", s->layer, err)))
+    if (!check_name("name", token->name, err) || (s->tenant.ptr && !check_name("tenant", s->tenant, err)) ||
+        (s->layer.ptr && !check_name("layer", s->layer, err)))
         return false;
     for (size_t i = 0; i < t->list.count; i++) {
         const struct token *other = &t->list.items[i];
@@ -33,6 +33,15 @@ bool tokens_accept(const struct tokens *t, const struct token *token, struct err
             return error_set(err, ERROR_INPUT, "the sha256 is also that of %s", text_quote(other->name).text);
     }
     return true;
+}
+
+struct token token_copy(const struct token *token, struct arena *arena)
+{
+    struct token copy = *token;
+    copy.name = arena_copy(arena, token->name);
+    copy.scope.tenant = arena_copy(arena, token->scope.tenant);
+    copy.scope.layer = arena_copy(arena, token->scope.layer);
+    return copy;
 }
 
 /* Strict, since a misspelt "layer" would otherwise grant the whole tenant. */
@@ -48,10 +57,9 @@ static bool add_line(struct tokens *t, struct slice line, struct error *err)
     bool ok = json_unpack_ex(object, &why, JSON_STRICT, "{s:s, s:s, s?s, s?s, s?b}", "name", &name, "sha256",
                              &hex, "tenant", &tenant, "layer", &layer, "all_tenants", &all_tenants) == 0 ||
               error_set(err, ERROR_INPUT, "%s", why.text);
-    struct token token = {.name = arena_copy(&t->arena, slice_of(name)),
-                          .scope = {.tenant = arena_copy(&t->arena, slice_of(tenant)),
-                                    .layer = arena_copy(&t->arena, slice_of(layer)),
-                                    .all_tenants = all_tenants}};
+    struct token token = token_copy(
+        &(struct token){.name = slice_of(name), .scope = {slice_of(tenant), slice_of(layer), all_tenants}},
+        &t->arena);
     if (ok && !hash_parse(slice_of(hex), &token.hash))
         ok = error_set(err, ERROR_INPUT, "the sha256 is not 64 hex digits");
     json_decref(object);

@@ -1,4 +1,4 @@
-/* worker/http/tokens.h: bearer tokens, and the file that holds their hashes and scopes (docs/web.md).
+/* worker/http/tokens.h: bearer tokens, and the file that holds their hashes and scopes (docs/reading.md).
  *
  * A token is 256 random bits, so a plain SHA-256 protects it as well as a slow hash would. */
 #ifndef WORKER_HTTP_TOKENS_H
@@ -27,9 +27,10 @@ void tokens_free(struct tokens *t);
 /* NULL if there is none. The time taken does not depend on which matched, or on how nearly. */
 const struct token *tokens_find(const struct tokens *t, struct slice secret);
 
-/* ERROR_INPUT if *token cannot join the others: its name or hash is taken, or a text is unfit. */
+/* ERROR_INPUT if *token cannot join the others: its name or hash is taken, or a text is invalid. */
 MUST_CHECK bool tokens_accept(const struct tokens *t, const struct token *token, struct error *err);
 
+struct token token_copy(const struct token *token, struct arena *arena);
 /* Appends a new secret, and returns its hash. */
 struct hash token_mint(struct buf *secret);
 /* Appends the token's line of the file. */

@@ -1,236 +1,150 @@
 #include "worker/serve/server.h"
 
 #include <inttypes.h>
-#include <microhttpd.h>
-#include <stdatomic.h>
 #include <unistd.h>
 
 #include "core/base/text.h"
-#include "worker/http/deadlines.h"
 #include "worker/os/log.h"
+#include "worker/os/shutdown.h"
 #include "worker/os/system.h"
 #include "worker/serve/api.h"
 #include "worker/serve/assets.h"
+#include "worker/serve/reader_pool.h"
 
 enum {
-    REQUEST_BYTES = 32 << 10, /* For the request's line and headers, and the answer's headers. */
-    REQUEST_MS = 10000,       /* For a whole request to arrive, unless the time-out is shorter. */
-    FLUSH_MS = 1000,          /* For the last answers to leave, when the server stops. */
+    REQUEST_MS = 10000, /* For a whole request to arrive, unless the time-out is shorter. */
+    REFRESH_MS = 100,
 };
 
-struct web_server {
-    struct web_settings settings;
-    bool check_host;
-    int64_t request_ms;
-    struct deadlines deadlines;
-    atomic_uint under_way; /* Requests whose answer has not left yet. */
-    struct MHD_Daemon *daemon;
+struct server {
+    struct auth *auth;
+    struct reader_pool *readers;
 };
 
-/* Trusted Types with no policy make the browser refuse innerHTML and its like, whatever the scripts do. */
-static const char *const common_headers[][2] = {
-    {"Content-Security-Policy",
-     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
-     "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; "
-     "trusted-types 'none'"},
-    {"X-Content-Type-Options", "nosniff"},
-    {"Referrer-Policy", "no-referrer"},
-    {"Cross-Origin-Resource-Policy", "same-origin"},
-    {"Cache-Control", "no-store"},
-};
-
-static const char *header_of(struct MHD_Connection *connection, const char *name)
+/* Moves the answer into the HTTP request, and releases `c`. */
+static void respond(struct http_request *r, struct request *c)
 {
-    return MHD_lookup_connection_value(connection, MHD_HEADER_KIND, name);
+    r->status = c->status;
+    r->content_type = c->content_type;
+    r->body = c->body;
+    c->body = (struct buf){0};
+    request_free(c);
 }
 
-static struct deadline *deadline_of(struct MHD_Connection *connection)
+static void refuse(struct http_request *r, enum refusal why, const char *message)
 {
-    return MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
+    struct request *c = request_new();
+    request_refuse(c, why, "%s", message);
+    respond(r, c);
 }
 
-static enum MHD_Result keep_parameter(void *context, enum MHD_ValueKind kind, const char *name,
-                                      size_t name_len, const char *value, size_t value_len)
+static void check_headers(void *context, struct http_request *r)
 {
-    (void)kind;
+    const struct server *s = context;
+    const char *length = http_header(r, "Content-Length");
+    struct error why;
+    if (!auth_check_host(s->auth, r, &why))
+        refuse(r, REFUSE_HOST, why.message);
+    else if (!http_is_read(r))
+        refuse(r, REFUSE_METHOD, "this server only reads; use GET");
+    else if ((length && strcmp(length, "0") != 0) || http_header(r, "Transfer-Encoding"))
+        refuse(r, REFUSE_BODY, "a request has no body");
+}
+
+static void keep_parameter(void *context, struct slice name, struct slice value)
+{
     struct request *c = context;
-    if (name_len > 0)
-        VEC_PUSH(c->parameters, (struct parameter){arena_copy(&c->arena, (struct slice){name, name_len}),
-                                                   arena_copy(&c->arena, (struct slice){value, value_len})});
-    return MHD_YES;
+    VEC_PUSH(c->parameters, (struct parameter){arena_copy(&c->arena, name), arena_copy(&c->arena, value)});
 }
 
-static bool check_request(const struct web_server *s, struct MHD_Connection *connection, const char *method,
-                          struct request *c)
+static bool admit(const struct server *s, const struct http_request *r, struct request *c)
 {
-    const char *host = header_of(connection, MHD_HTTP_HEADER_HOST);
-    const char *length = header_of(connection, MHD_HTTP_HEADER_CONTENT_LENGTH);
-    if (s->check_host && !(host && auth_knows_host(host, s->settings.hosts)))
-        return request_refuse(c, REFUSE_HOST,
-                              "the Host header is %s; use localhost, or name it in --allow-host",
-                              text_quote(slice_of(host)).text);
-    if (strcmp(method, "GET") != 0 && strcmp(method, "HEAD") != 0)
-        return request_refuse(c, REFUSE_METHOD, "this server only reads; use GET");
-    if ((length && strcmp(length, "0") != 0) || header_of(connection, MHD_HTTP_HEADER_TRANSFER_ENCODING))
-        return request_refuse(c, REFUSE_BODY, "a request has no body");
-    return true;
-}
-
-static void answer_asset(struct request *c, const char *path)
-{
-    struct slice file = asset_find(path, &c->content_type);
-    if (file.ptr)
-        buf_add(&c->body, file);
-    else
-        request_refuse(c, REFUSE_NOT_FOUND, "there is nothing here; the page is at / and the API under /v1/");
+    struct token caller;
+    struct error why;
+    unsigned status = auth_admit(s->auth, r, &c->arena, &caller, &why);
+    c->caller = caller.name;
+    c->granted = caller.scope;
+    return !status || request_refuse(c, status == 401 ? REFUSE_UNAUTHORIZED : REFUSE_RATE, "%s", why.message);
 }
 
 /* The query stays out of the log: it holds ids, and may hold a token that was put there by mistake. */
-static struct request *answer_api(struct web_server *s, struct MHD_Connection *connection, const char *path,
-                                  struct request *c)
+static void answer_api(const struct server *s, struct http_request *r)
 {
     int64_t start = system_ms();
-    MHD_get_connection_values_n(connection, MHD_GET_ARGUMENT_KIND, keep_parameter, c);
-    bool ready = auth_admit(s->settings.auth, header_of(connection, MHD_HTTP_HEADER_AUTHORIZATION), c) &&
-                 api_prepare(c, path);
-    struct quoted caller = text_quote(c->caller.ptr ? c->caller : SLICE("-"));
-    if (ready)
-        c = reader_pool_answer(s->settings.reader_pool, c);
-    log_at(c->status == MHD_HTTP_GATEWAY_TIMEOUT ? LOG_LEVEL_WARNING : LOG_LEVEL_DEBUG,
-           "%s: %u in %" PRId64 " ms, token %s", text_quote(slice_of(path)).text, c->status,
-           system_ms() - start, caller.text);
-    return c;
-}
-
-static bool add_headers(struct MHD_Response *response, const struct request *c)
-{
-    static const struct {
-        unsigned status;
-        const char *name, *value;
-    } by_status[] = {
-        {MHD_HTTP_UNAUTHORIZED, MHD_HTTP_HEADER_WWW_AUTHENTICATE, "Bearer realm=\"loopseal\""},
-        {MHD_HTTP_METHOD_NOT_ALLOWED, MHD_HTTP_HEADER_ALLOW, "GET, HEAD"},
-        {MHD_HTTP_TOO_MANY_REQUESTS, MHD_HTTP_HEADER_RETRY_AFTER, "5"},
-        {MHD_HTTP_SERVICE_UNAVAILABLE, MHD_HTTP_HEADER_RETRY_AFTER, "5"},
-    };
-    bool ok = MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, c->content_type);
-    for (size_t i = 0; i < COUNT_OF(common_headers); i++)
-        ok = ok && MHD_add_response_header(response, common_headers[i][0], common_headers[i][1]);
-    for (size_t i = 0; i < COUNT_OF(by_status); i++)
-        if (by_status[i].status == c->status)
-            ok = ok && MHD_add_response_header(response, by_status[i].name, by_status[i].value);
-    return ok;
-}
-
-/* Releases the call. */
-static enum MHD_Result respond(struct MHD_Connection *connection, struct request *c)
-{
-    enum MHD_Result result = MHD_NO;
-    struct MHD_Response *response =
-        MHD_create_response_from_buffer(c->body.len, c->body.data, MHD_RESPMEM_MUST_FREE);
-    if (response) {
-        c->body = (struct buf){0};
-        if (add_headers(response, c))
-            result = MHD_queue_response(connection, c->status, response);
-        MHD_destroy_response(response);
-    }
-    request_free(c);
-    return result;
-}
-
-/* Called once with the headers, and again when the request is whole. An answer to the first call closes the
- * connection, which suits a request whose body must not be read. */
-static enum MHD_Result on_request(void *context, struct MHD_Connection *connection, const char *path,
-                                  const char *method, const char *version, const char *upload,
-                                  size_t *upload_size, /* NOLINT(readability-non-const-parameter) */
-                                  void **begun)
-{
-    (void)version;
-    (void)upload;
-    (void)upload_size;
-    struct web_server *s = context;
     struct request *c = request_new();
-    if (!*begun) {
-        *begun = s;
-        s->under_way++;
-        if (!check_request(s, connection, method, c))
-            return respond(connection, c);
-        request_free(c);
-        return MHD_YES;
-    }
-    /* One time-out to make the answer, and one for the client to take it. */
-    deadline_renew(&s->deadlines, deadline_of(connection), 2 * s->settings.timeout_ms + FLUSH_MS);
-    if (slice_starts(slice_of(path), SLICE("/v1/")))
-        c = answer_api(s, connection, path, c);
-    else
-        answer_asset(c, path);
-    return respond(connection, c);
+    http_parameters(r, keep_parameter, c);
+    bool ready = admit(s, r, c) && api_prepare(c, r->path);
+    struct quoted caller = text_quote(c->caller.ptr ? c->caller : SLICE("-"));
+    respond(r, ready ? reader_pool_answer(s->readers, c) : c);
+    log_at(r->status == 504 ? LOG_LEVEL_WARNING : LOG_LEVEL_DEBUG, "%s: %u in %" PRId64 " ms, token %s",
+           text_quote(slice_of(r->path)).text, r->status, system_ms() - start, caller.text);
 }
 
-static void on_completed(void *context, struct MHD_Connection *connection, void **begun,
-                         enum MHD_RequestTerminationCode how)
+static void answer(void *context, struct http_request *r)
 {
-    (void)how;
-    struct web_server *s = context;
-    if (*begun)
-        s->under_way--;
-    *begun = NULL;
-    deadline_renew(&s->deadlines, deadline_of(connection), s->request_ms);
-}
-
-static void on_connection(void *context, struct MHD_Connection *connection, void **deadline,
-                          enum MHD_ConnectionNotificationCode event)
-{
-    struct web_server *s = context;
-    if (event == MHD_CONNECTION_NOTIFY_STARTED) {
-        int socket = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
-        *deadline = deadline_begin(&s->deadlines, socket, s->request_ms);
+    struct slice file = asset_find(r->path, &r->content_type);
+    if (file.ptr) {
+        r->status = 200;
+        buf_add(&r->body, file);
+    } else if (slice_starts(slice_of(r->path), SLICE("/v1/"))) {
+        answer_api(context, r);
     } else {
-        deadline_end(&s->deadlines, *deadline);
+        refuse(r, REFUSE_NOT_FOUND, "there is nothing here; the page is at / and the API under /v1/");
     }
 }
 
-struct web_server *web_start(const struct web_settings *settings, const struct listener *listener,
-                             struct error *err)
+/* A wrong audit stops the start. An outage does not: the page reports it until it ends. */
+static bool check_audit(const struct db_settings *database, struct error *err)
 {
-    struct web_server *s = mem_new(1, sizeof *s);
-    s->settings = *settings;
-    s->check_host = listener->loopback || settings->hosts.count > 0;
-    s->request_ms = settings->timeout_ms < REQUEST_MS ? settings->timeout_ms : REQUEST_MS;
-    deadlines_init(&s->deadlines);
-    struct MHD_OptionItem options[] = {
-        {MHD_OPTION_LISTEN_SOCKET, listener->socket, NULL},
-        {MHD_OPTION_CONNECTION_LIMIT, settings->max_connections, NULL},
-        {MHD_OPTION_CONNECTION_MEMORY_LIMIT, REQUEST_BYTES, NULL},
-        {MHD_OPTION_NOTIFY_CONNECTION, (intptr_t)on_connection, s},
-        {MHD_OPTION_NOTIFY_COMPLETED, (intptr_t)on_completed, s},
-        {MHD_OPTION_END, 0, NULL},
+    SCOPED_ARENA(arena);
+    struct audit audit;
+    struct db *db = audit_connect(database->conninfo, database->audit, &arena, &audit, err);
+    if (!db && err->code != ERROR_RETRY)
+        return false;
+    if (!db)
+        log_warning("%s", err->message);
+    db_free(db);
+    *err = (struct error){0};
+    return true;
+}
+
+static bool serve(struct server *s, const struct serve_settings *settings, const struct listener *listener,
+                  const struct shutdown *shutdown, struct error *err)
+{
+    const struct http_limits limits = {
+        .connections = (unsigned)settings->max_connections,
+        .request_ms = settings->timeout_ms < REQUEST_MS ? settings->timeout_ms : REQUEST_MS,
+        .answer_ms = 2 * settings->timeout_ms + 1000, /* To make the answer, and for the client to take it. */
     };
-    s->daemon = MHD_start_daemon(MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_THREAD_PER_CONNECTION | MHD_USE_ITC,
-                                 0, NULL, NULL, on_request, s, MHD_OPTION_ARRAY, options, MHD_OPTION_END);
-    if (s->daemon)
-        return s;
-    error_set(err, ERROR_FATAL, "cannot start the HTTP server on %s", listener->address);
-    deadlines_destroy(&s->deadlines);
-    free(s);
-    return NULL;
+    struct http_server *http = http_server_start(
+        listener, &limits, &(struct http_handler){.begin = check_headers, .answer = answer, .context = s}, err);
+    if (http) {
+        log_info("serving http://%s/", listener->address);
+        for (; !shutdown_stopping(shutdown); system_sleep_ms(REFRESH_MS))
+            auth_refresh(s->auth);
+        http_server_quiesce(http);
+    }
+    reader_pool_close(s->readers);
+    http_server_stop(http);
+    /* A reader only reads, so nothing is lost; but exit handlers must not run beside it. */
+    if (!reader_pool_free(s->readers)) {
+        log_warning("leaving a read that the database has not answered");
+        _exit(STATUS_CLEAN);
+    }
+    return http;
 }
 
-void web_tend(struct web_server *s)
+bool serve_run(const struct serve_settings *settings, struct error *err)
 {
-    deadlines_enforce(&s->deadlines);
-    auth_refresh(s->settings.auth);
-}
-
-void web_stop(struct web_server *s)
-{
-    MHD_socket socket = MHD_quiesce_daemon(s->daemon);
-    reader_pool_close(s->settings.reader_pool);
-    for (int64_t end = system_ms() + FLUSH_MS; s->under_way > 0 && system_ms() < end;)
-        system_sleep_ms(10);
-    MHD_stop_daemon(s->daemon);
-    if (socket != MHD_INVALID_SOCKET)
-        close(socket);
-    deadlines_destroy(&s->deadlines);
-    free(s);
+    const struct db_settings *database = &settings->database;
+    struct shutdown *shutdown = shutdown_begin(STATUS_CLEAN);
+    struct listener listener;
+    struct server s = {.auth = auth_new(&settings->auth, err)};
+    if (s.auth && auth_listen(s.auth, settings->listen, &listener, err) && check_audit(database, err))
+        s.readers = reader_pool_start(database->conninfo, database->audit, (size_t)settings->db_connections,
+                                      settings->timeout_ms, err);
+    bool ok = s.readers && serve(&s, settings, &listener, shutdown, err);
+    auth_free(s.auth);
+    shutdown_end(shutdown);
+    return ok;
 }
