@@ -3,7 +3,7 @@
 #include "core/base/text.h"
 #include "pg/client/row.h"
 
-bool drop_bar_workers(struct db *db, bool *in_use, struct error *err)
+bool drop_lock_out_workers(struct db *db, bool *in_use, struct error *err)
 {
     static const char sql[] =
         "SELECT NOT pg_try_advisory_xact_lock(" WORKER_MARK ", n.oid::integer) OR EXISTS ("
@@ -38,7 +38,7 @@ bool drop_check_dependents(struct db *db, struct error *err)
                      text_quote(row_bytes(&(struct row){.result = result})).text, db_schema(db));
 }
 
-bool drop_drop(struct db *db, struct error *err)
+bool drop_schema(struct db *db, struct error *err)
 {
     SCOPED_BUF(sql);
     buf_printf(&sql, "SET LOCAL lock_timeout = '5s'; DROP SCHEMA %s CASCADE", db_schema(db));

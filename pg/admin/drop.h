@@ -5,14 +5,14 @@
 
 #include "pg/client/db.h"
 
-/* Keeps workers out until the transaction ends. *in_use if one is inside, or is waiting at the door. Safe to
- * repeat, which is how to see an idle worker: it comes every second. */
-MUST_CHECK bool drop_bar_workers(struct db *db, bool *in_use, struct error *err);
+/* Keeps workers out until the transaction ends. *in_use if one holds the workers' lock or waits for it.
+ * Repeat the call to see an idle worker, which takes the lock once a second. */
+MUST_CHECK bool drop_lock_out_workers(struct db *db, bool *in_use, struct error *err);
 
 /* Fails, rather than cascade, if anything outside the schema depends on it. */
 MUST_CHECK bool drop_check_dependents(struct db *db, struct error *err);
 
 /* ERROR_RETRY if a reader holds on to a table for some seconds. */
-MUST_CHECK bool drop_drop(struct db *db, struct error *err);
+MUST_CHECK bool drop_schema(struct db *db, struct error *err);
 
 #endif

@@ -33,7 +33,7 @@ enum {
     "WITH old AS (SELECT r.id FROM rejection r WHERE r.id > $7 AND coalesce(r.kafka_time, r.stored_at) < $3" \
     " AND " REJECTION_IN_SCOPE " AND NOT " REJECTION_IS_HELD " ORDER BY r.id LIMIT " REJECTIONS_A_STEP "), " \
     "published AS (SELECT id FROM old EXCEPT SELECT unnest(ids) FROM outbox WHERE kind = 2) "
-/* Marked sessions that may have entries left. A hold that came since keeps those. */
+/* Marked sessions that may have entries left. A legal hold added since the marking keeps them. */
 #define UNFINISHED                                                                                           \
     "WITH unfinished AS (SELECT x.session FROM pruned_session x JOIN session s ON s.id = x.session "         \
     "WHERE NOT x.emptied AND " SESSION_IN_SCOPE " AND NOT " SESSION_IS_HELD " ORDER BY x.session "
@@ -84,12 +84,12 @@ static bool empty_sessions(struct prune *p, struct error *err)
     /* Sessions count as emptied only by a step that finds nothing left, so it needs no lock of its own. */
     static const char sql[] = UNFINISHED
         "LIMIT " SESSIONS_A_STEP "), "
-        "doomed AS (SELECT e.ctid FROM unfinished u, LATERAL (SELECT ctid FROM entry "
+        "chosen AS (SELECT e.ctid FROM unfinished u, LATERAL (SELECT ctid FROM entry "
         "    WHERE session = u.session ORDER BY position LIMIT " ENTRIES_A_STEP ") e LIMIT " ENTRIES_A_STEP
         "), "
-        "removed AS (DELETE FROM entry WHERE ctid = ANY (ARRAY(SELECT * FROM doomed)) RETURNING 1), "
+        "removed AS (DELETE FROM entry WHERE ctid = ANY (ARRAY(SELECT * FROM chosen)) RETURNING 1), "
         "counted AS (UPDATE prune SET entries = entries + (SELECT count(*) FROM removed) WHERE id = $6), "
-        "finished AS (UPDATE pruned_session SET emptied = true WHERE NOT EXISTS (SELECT FROM doomed) "
+        "finished AS (UPDATE pruned_session SET emptied = true WHERE NOT EXISTS (SELECT FROM chosen) "
         "    AND session = ANY (ARRAY(SELECT * FROM unfinished))) "
         "SELECT (SELECT max(session) FROM unfinished), (SELECT count(*) FROM removed)";
     static const char dry_sql[] =
@@ -178,7 +178,7 @@ bool prune(struct prune *p, struct error *err)
     return remove_rejections(p, err) && (p->dry_run || record_finish(p, err));
 }
 
-bool prune_unknown_holds(struct db *db, const struct holds *holds, struct arena *arena,
+bool prune_unknown_holds(struct db *db, const struct legal_holds *holds, struct arena *arena,
                          const int64_t **indexes, size_t *count, struct error *err)
 {
     static const char sql[] =

@@ -1,4 +1,4 @@
-/* pg/admin/prune.h: removes the entries of old sealed sessions, and old rejections (docs/retention.md).
+/* pg/admin/prune.h: removes the entries of old sealed sessions, and old rejections (docs/upkeep.md).
  *
  * Each step is a small transaction of its own. A session is marked before it is emptied: from then on workers
  * reject its events and readers ignore its entries, so a run may stop anywhere and the next one finishes. */
@@ -10,7 +10,7 @@
 #include "pg/query/scope.h"
 
 /* Sessions to keep, in two lists of one length. An empty tenant stands for any. */
-struct holds {
+struct legal_holds {
     struct slices tenants, session_ids;
     const struct hash *digest; /* Of their file, or NULL. */
 };
@@ -25,7 +25,7 @@ struct prune {
     struct db *db;
     struct scope scope;
     int64_t before;
-    struct holds holds;
+    struct legal_holds holds;
     struct slice operator_name;
     bool dry_run;
     /* Called for each session that is old enough, once it is marked or found to be held. */
@@ -40,7 +40,7 @@ struct prune {
 MUST_CHECK bool prune(struct prune *p, struct error *err);
 
 /* Within a transaction: the indexes, from 0, of the holds that name no session or rejection. */
-MUST_CHECK bool prune_unknown_holds(struct db *db, const struct holds *holds, struct arena *arena,
+MUST_CHECK bool prune_unknown_holds(struct db *db, const struct legal_holds *holds, struct arena *arena,
                                     const int64_t **indexes, size_t *count, struct error *err);
 
 #endif

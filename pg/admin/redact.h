@@ -1,4 +1,4 @@
-/* pg/admin/redact.h: erasing a session's prose, and the record of it (docs/retention.md). No leaf holds
+/* pg/admin/redact.h: erasing a session's prose, and the record of it (docs/upkeep.md). No leaf holds
  * prose, so every hash stays checkable. */
 #ifndef PG_ADMIN_REDACT_H
 #define PG_ADMIN_REDACT_H

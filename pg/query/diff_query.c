@@ -4,7 +4,7 @@ enum {
     PAGE_SESSIONS = 2000,
 };
 
-static bool turn_page(struct db *db, struct census *c, struct error *err)
+static bool fetch_page(struct db *db, struct diff_cursor *c, struct error *err)
 {
     static const char sql[] =
         "SELECT " SESSION_COLUMNS ", " SEAL_COLUMNS ", "
@@ -18,14 +18,14 @@ static bool turn_page(struct db *db, struct census *c, struct error *err)
     params_text(&p, c->page ? c->item.row.summary.tenant : SLICE(""));
     params_text(&p, c->page ? c->item.row.summary.session_id : SLICE(""));
     params_int(&p, PAGE_SESSIONS);
-    census_free(c);
+    diff_cursor_free(c);
     c->page = db_query(db, "list the sessions", sql, &p, err);
     return c->page != NULL;
 }
 
-bool census_step(struct db *db, struct census *c, struct error *err)
+bool diff_cursor_next(struct db *db, struct diff_cursor *c, struct error *err)
 {
-    if ((!c->page || c->next == PAGE_SESSIONS) && !turn_page(db, c, err))
+    if ((!c->page || c->next == PAGE_SESSIONS) && !fetch_page(db, c, err))
         return false;
     c->done = c->next == PQntuples(c->page);
     if (c->done)
@@ -37,13 +37,13 @@ bool census_step(struct db *db, struct census *c, struct error *err)
     return true;
 }
 
-void census_free(struct census *c)
+void diff_cursor_free(struct diff_cursor *c)
 {
     PQclear(c->page);
-    *c = (struct census){0};
+    *c = (struct diff_cursor){0};
 }
 
-bool census_gaps(struct db *db, struct arena *arena, const struct census_gap **gaps, size_t *count,
+bool diff_query_gaps(struct db *db, struct arena *arena, const struct source_gap **gaps, size_t *count,
                  struct error *err)
 {
     SCOPED_RESULT *result = db_query(
@@ -51,7 +51,7 @@ bool census_gaps(struct db *db, struct arena *arena, const struct census_gap **g
     if (!result)
         return false;
     *count = (size_t)PQntuples(result);
-    struct census_gap *items = arena_alloc(arena, *count + 1, sizeof *items);
+    struct source_gap *items = arena_alloc(arena, *count + 1, sizeof *items);
     for (size_t i = 0; i < *count; i++) {
         struct row r = {result, (int)i, 0};
         items[i].partition = (int32_t)row_int(&r);

@@ -6,31 +6,31 @@
 #include "pg/tables/advisory_row.h"
 #include "pg/tables/session.h"
 
-struct census_item {
+struct diff_session {
     struct session_row row;
     struct seal seal;       /* v is 0 if it has none. */
     struct hash advisories; /* Of the position and decision_hash of each; zeros for none. */
 };
 
 /* Zero is before the first session. */
-struct census {
+struct diff_cursor {
     PGresult *page;
     int next;
-    struct census_item item; /* Valid until the next step. */
+    struct diff_session item; /* Valid until the next step. */
     bool done;
 };
 
 /* Moves to the next session that has entries, or sets `done`. */
-MUST_CHECK bool census_step(struct db *db, struct census *c, struct error *err);
-void census_free(struct census *c);
+MUST_CHECK bool diff_cursor_next(struct db *db, struct diff_cursor *c, struct error *err);
+void diff_cursor_free(struct diff_cursor *c);
 
 /* Offsets that an audit went on without: [from, until) of a partition. */
-struct census_gap {
+struct source_gap {
     int32_t partition;
     int64_t from, until;
 };
 
-MUST_CHECK bool census_gaps(struct db *db, struct arena *arena, const struct census_gap **gaps, size_t *count,
+MUST_CHECK bool diff_query_gaps(struct db *db, struct arena *arena, const struct source_gap **gaps, size_t *count,
                             struct error *err);
 
 #endif

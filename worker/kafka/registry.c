@@ -2,7 +2,7 @@
 
 #include "core/base/canonical_json.h"
 #include "core/base/text.h"
-#include "worker/kafka/registry_http.h"
+#include "worker/http/client.h"
 #include "worker/os/system.h"
 
 enum {
@@ -22,7 +22,7 @@ struct miss {
 };
 
 struct registry {
-    struct registry_link *link;
+    struct registry_http *http;
     struct schema_source source;
     struct miss misses[MISS_SLOTS];
     size_t miss_count;
@@ -30,7 +30,7 @@ struct registry {
 
 /* One schema with all that it refers to. */
 struct gathering {
-    struct registry_link *link;
+    struct registry_http *http;
     struct arena *arena;
     VEC(struct slice) paths; /* Of the references asked for. */
     VEC(struct slice) texts;
@@ -51,7 +51,7 @@ static bool gather_reference(struct gathering *g, const json_t *reference, struc
     struct slice subject = member_text(reference, "subject");
     long long version = json_integer_value(json_object_get(reference, "version"));
     buf_text(&path, "/subjects/");
-    link_add_segment(&path, subject);
+    http_url_escape(&path, subject);
     buf_printf(&path, "/versions/%lld?deleted=true", version);
     for (size_t i = 0; i < g->paths.count; i++)
         if (slice_equal(g->paths.items[i], buf_slice(&path)))
@@ -80,8 +80,8 @@ static bool take_schema(struct gathering *g, const json_t *body, struct schema_t
 
 static bool gather(struct gathering *g, const char *path, struct schema_text *out, struct error *err)
 {
-    struct answer answer;
-    if (!link_request(g->link, path, NULL, &answer, err))
+    struct registry_response answer;
+    if (!registry_http_request(g->http, path, NULL, &answer, err))
         return false;
     json_int_t code = json_integer_value(json_object_get(answer.body, "error_code"));
     bool by_subject = g->paths.count > 0;
@@ -92,7 +92,7 @@ static bool gather(struct gathering *g, const char *path, struct schema_text *ou
              code <= SCHEMA_NOT_FOUND)
         error_reject(err, REJECT_UNKNOWN_SCHEMA, "not found");
     else
-        link_refuse(g->link, path, &answer, err);
+        registry_http_fail(g->http, path, &answer, err);
     json_decref(answer.body);
     return ok;
 }
@@ -126,7 +126,7 @@ static bool fetch(void *context, const struct schema_key *key, struct arena *are
     SCOPED_BUF(path);
     buf_printf(&path, "/schemas/%s/%s", key->by == SCHEMA_BY_GUID ? "guids" : "ids",
                schema_key_text(key).text);
-    struct gathering g = {.link = r->link, .arena = arena};
+    struct gathering g = {.http = r->http, .arena = arena};
     bool ok = gather(&g, buf_string(&path), out, err);
     if (ok) {
         struct slice *texts = arena_alloc(arena, g.texts.count, sizeof *texts);
@@ -144,11 +144,11 @@ static bool fetch(void *context, const struct schema_key *key, struct arena *are
 
 struct registry *registry_open(const struct registry_settings *settings, struct error *err)
 {
-    struct registry_link *link = link_open(settings, err);
-    if (!link)
+    struct registry_http *http = registry_http_open(settings, err);
+    if (!http)
         return NULL;
     struct registry *r = mem_new(1, sizeof *r);
-    r->link = link;
+    r->http = http;
     r->source = (struct schema_source){fetch, r};
     return r;
 }
@@ -156,7 +156,7 @@ struct registry *registry_open(const struct registry_settings *settings, struct 
 void registry_close(struct registry *r)
 {
     if (r)
-        link_close(r->link);
+        registry_http_close(r->http);
     free(r);
 }
 
@@ -169,13 +169,13 @@ const struct schema_source *registry_source(struct registry *r)
 static bool post_for_id(struct registry *r, const char *path, const char *body, uint32_t *id, long *status,
                         struct error *err)
 {
-    struct answer answer;
-    bool ok = link_request(r->link, path, body, &answer, err);
+    struct registry_response answer;
+    bool ok = registry_http_request(r->http, path, body, &answer, err);
     const json_t *number = json_object_get(answer.body, "id");
     *status = answer.status;
     *id = (uint32_t)json_integer_value(number);
     ok =
-        ok && ((answer.status == 200 && json_is_integer(number)) || link_refuse(r->link, path, &answer, err));
+        ok && ((answer.status == 200 && json_is_integer(number)) || registry_http_fail(r->http, path, &answer, err));
     json_decref(answer.body);
     return ok;
 }
@@ -189,7 +189,7 @@ bool registry_register(struct registry *r, const char *topic, struct slice schem
     canonical_text(&body, "schema", schema);
     buf_char(&body, '}');
     buf_text(&path, "/subjects/");
-    link_add_segment(&path, slice_of(topic));
+    http_url_escape(&path, slice_of(topic));
     buf_text(&path, "-value");
     size_t subject_end = path.len;
     buf_text(&path, "/versions");

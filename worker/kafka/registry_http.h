@@ -15,26 +15,23 @@ struct registry_settings {
     int64_t timeout_ms;
 };
 
-struct registry_link;
+struct registry_http;
 
 /* Requires a URL. Contacts nobody. NULL on failure. */
-struct registry_link *link_open(const struct registry_settings *settings, struct error *err);
-void link_close(struct registry_link *l); /* Accepts NULL. */
+struct registry_http *registry_http_open(const struct registry_settings *settings, struct error *err);
+void registry_http_close(struct registry_http *h); /* Accepts NULL. */
 
-struct answer {
+struct registry_response {
     long status;
     json_t *body; /* NULL unless it is JSON. The caller releases it. */
 };
 
 /* GETs the path, or POSTs `body` to it. True for an answer of any status; otherwise ERROR_RETRY. */
-MUST_CHECK bool link_request(struct registry_link *l, const char *path, const char *body,
-                             struct answer *answer, struct error *err);
+MUST_CHECK bool registry_http_request(struct registry_http *h, const char *path, const char *body,
+                             struct registry_response *response, struct error *err);
 
 /* Explains an answer that is of no use as ERROR_RETRY, without credentials. Returns false. After this, or
  * after no answer, the next request goes to the next of the URLs. */
-bool link_refuse(struct registry_link *l, const char *path, const struct answer *answer, struct error *err);
-
-/* Appends text as one segment of a path. */
-void link_add_segment(struct buf *path, struct slice text);
+bool registry_http_fail(struct registry_http *h, const char *path, const struct registry_response *response, struct error *err);
 
 #endif

@@ -7,7 +7,7 @@
 #include "worker/os/log.h"
 
 enum {
-    PATIENCE_MS = 10000,
+    TIMEOUT_MS = 10000,
 };
 
 /* An offset for this partition overrides one for all. */
@@ -31,7 +31,7 @@ static bool start_at_time(struct kafka *k, const char *topic, int64_t instant, s
     rd_kafka_topic_partition_list_t *list = rd_kafka_topic_partition_list_new(1);
     rd_kafka_topic_partition_t *wanted = rd_kafka_topic_partition_list_add(list, topic, range->partition);
     wanted->offset = instant;
-    rd_kafka_resp_err_t code = rd_kafka_offsets_for_times(kafka_handle(k), list, PATIENCE_MS);
+    rd_kafka_resp_err_t code = rd_kafka_offsets_for_times(kafka_handle(k), list, TIMEOUT_MS);
     code = code ? code : wanted->err;
     int64_t start = wanted->offset < 0 ? range->until : wanted->offset; /* Negative if none is that recent. */
     range->from = start > range->from ? start : range->from;
@@ -44,7 +44,7 @@ static bool start_at_oldest(struct kafka *k, const struct replay_source *old, st
 {
     int64_t low, high;
     rd_kafka_resp_err_t code = rd_kafka_query_watermark_offsets(kafka_handle(k), old->topic, range->partition,
-                                                                &low, &high, PATIENCE_MS);
+                                                                &low, &high, TIMEOUT_MS);
     if (code)
         return kafka_explain(k, old->topic, code, err);
     if (high < range->until)
@@ -60,7 +60,7 @@ static bool is_compacted(struct kafka *k, const char *topic)
 {
     SCOPED_BUF(policy);
     struct error why;
-    if (admin_topic_setting(k, topic, "cleanup.policy", PATIENCE_MS, &policy, &why))
+    if (admin_topic_setting(k, topic, "cleanup.policy", TIMEOUT_MS, &policy, &why))
         return strstr(buf_string(&policy), "compact") != NULL;
     log_warning("taking it that the topic is not compacted: %s", why.message);
     return false;
@@ -70,7 +70,7 @@ static bool plan(struct kafka *k, const struct replay_source *old, const struct 
                  struct offset_ranges *out, struct error *err)
 {
     int32_t partitions;
-    if (!kafka_partitions(k, old->topic, PATIENCE_MS, &partitions, err))
+    if (!kafka_partitions(k, old->topic, TIMEOUT_MS, &partitions, err))
         return error_prefix(err, "cannot read the topic again (--from-db does without it)");
 
     for (size_t i = 0; i < old->offsets->count; i++) {

@@ -25,21 +25,21 @@ static const char *const change_names[CHANGE_COUNT] = {
 };
 
 struct comparison {
-    struct snapshot sides[2];
-    const struct census_item *items[2]; /* The session at hand; NULL in an audit without it. */
+    struct snapshot audits[2];
+    const struct diff_session *sessions[2]; /* The current session; NULL in an audit without it. */
     bool json, common_only, same_policy, same_topic;
-    uint64_t sessions, counts[CHANGE_COUNT];
+    uint64_t compared, counts[CHANGE_COUNT];
 };
 
-/* An advisory, under what identifies it in its session. */
-struct keyed {
+/* What identifies an advisory in its session, and its text for the report. */
+struct advisory_key {
     struct hash decision_hash;
     uint32_t position;
     struct slice shown;
 };
 
-struct keyed_list {
-    VEC(struct keyed) all;
+struct advisory_keys {
+    VEC(struct advisory_key) all;
     struct arena *arena;
     uint32_t through;
     bool json;
@@ -54,7 +54,7 @@ static void print_line(struct buf *line)
 
 static void open_line(struct comparison *c, struct buf *out, enum change change)
 {
-    const struct session_summary *s = &c->items[c->items[0] ? 0 : 1]->row.summary;
+    const struct session_summary *s = &c->sessions[c->sessions[0] ? 0 : 1]->row.summary;
     c->counts[change]++;
     if (c->json) {
         buf_char(out, '{');
@@ -70,22 +70,25 @@ static void open_line(struct comparison *c, struct buf *out, enum change change)
     buf_text(out, ": ");
 }
 
+static void add_seal(struct buf *out, const char *key, const struct seal *seal)
+{
+    canonical_key(out, key);
+    if (seal)
+        seal_canonical_json(out, seal);
+    else
+        buf_text(out, "null");
+}
+
 static void print_session(struct comparison *c, enum change change, const char *why)
 {
     SCOPED_BUF(out);
     open_line(c, &out, change);
-    const struct seal *a = c->items[0] && c->items[0]->seal.v ? &c->items[0]->seal : NULL;
-    const struct seal *b = c->items[1] && c->items[1]->seal.v ? &c->items[1]->seal : NULL;
+    const struct seal *a = c->sessions[0] && c->sessions[0]->seal.v ? &c->sessions[0]->seal : NULL;
+    const struct seal *b = c->sessions[1] && c->sessions[1]->seal.v ? &c->sessions[1]->seal : NULL;
     if (c->json) {
         canonical_text(&out, "message", slice_of(why));
-        const struct seal *seals[] = {a, b};
-        for (int i = 0; i < 2; i++) {
-            canonical_key(&out, i ? "seal_b" : "seal_a");
-            if (seals[i])
-                seal_canonical_json(&out, seals[i]);
-            else
-                buf_text(&out, "null");
-        }
+        add_seal(&out, "seal_a", a);
+        add_seal(&out, "seal_b", b);
         buf_char(&out, '}');
     } else {
         text_add_visible(&out, slice_of(why));
@@ -99,7 +102,7 @@ static void print_session(struct comparison *c, enum change change, const char *
 /* The entries under the seals are the same, so only the policy can excuse a difference. */
 static void compare_seals(struct comparison *c)
 {
-    const struct seal *a = &c->items[0]->seal, *b = &c->items[1]->seal;
+    const struct seal *a = &c->sessions[0]->seal, *b = &c->sessions[1]->seal;
     const struct {
         const char *name;
         bool differs, by_policy;
@@ -109,7 +112,7 @@ static void compare_seals(struct comparison *c)
         {"log_root", !hash_equal(&a->log_root, &b->log_root), false},
         {"record_count", a->record_count != b->record_count, false},
         {"log_size", a->log_size != b->log_size, false},
-        {"finalized_at", c->same_topic && !c->items[0]->row.split && a->finalized_at != b->finalized_at,
+        {"finalized_at", c->same_topic && !c->sessions[0]->row.split && a->finalized_at != b->finalized_at,
          false},
         {"policy", c->same_policy && !hash_equal(&a->policy, &b->policy), false},
         {"advisory_count", c->same_policy && a->advisory_count != b->advisory_count, false},
@@ -135,7 +138,7 @@ static void compare_seals(struct comparison *c)
 static bool collect(void *context, const struct advisory *a, struct error *err)
 {
     (void)err;
-    struct keyed_list *list = context;
+    struct advisory_keys *list = context;
     if (a->position > list->through)
         return true;
     SCOPED_BUF(shown);
@@ -148,19 +151,19 @@ static bool collect(void *context, const struct advisory *a, struct error *err)
         text_add_visible(&shown, a->recommendation);
     }
     VEC_PUSH(list->all,
-             (struct keyed){a->decision_hash, a->position, arena_copy(list->arena, buf_slice(&shown))});
+             (struct advisory_key){a->decision_hash, a->position, arena_copy(list->arena, buf_slice(&shown))});
     return true;
 }
 
 static int by_key(const void *left, const void *right)
 {
-    const struct keyed *a = left, *b = right;
+    const struct advisory_key *a = left, *b = right;
     if (a->position != b->position)
         return a->position < b->position ? -1 : 1;
     return memcmp(&a->decision_hash, &b->decision_hash, HASH_SIZE);
 }
 
-static void print_advisory(struct comparison *c, enum change change, const struct keyed *a)
+static void print_advisory(struct comparison *c, enum change change, const struct advisory_key *a)
 {
     SCOPED_BUF(out);
     open_line(c, &out, change);
@@ -176,15 +179,15 @@ static void print_advisory(struct comparison *c, enum change change, const struc
 static bool compare_advisories(struct comparison *c, uint32_t through, struct error *err)
 {
     SCOPED_ARENA(arena);
-    struct keyed_list lists[2];
+    struct advisory_keys lists[2];
     bool ok = true;
     for (int i = 0; i < 2; i++) {
-        lists[i] = (struct keyed_list){.arena = &arena, .through = through, .json = c->json};
-        ok = ok && read_advisories(c->sides[i].db, &(struct scope){.all_tenants = true},
-                                   &(struct advisory_filter){.session = c->items[i]->row.id},
+        lists[i] = (struct advisory_keys){.arena = &arena, .through = through, .json = c->json};
+        ok = ok && read_advisories(c->audits[i].db, &(struct scope){.all_tenants = true},
+                                   &(struct advisory_filter){.session = c->sessions[i]->row.id},
                                    &(struct page){0}, collect, &lists[i], err);
         if (lists[i].all.count)
-            qsort(lists[i].all.items, lists[i].all.count, sizeof(struct keyed), by_key);
+            qsort(lists[i].all.items, lists[i].all.count, sizeof(struct advisory_key), by_key);
     }
     for (size_t a = 0, b = 0; ok && (a < lists[0].all.count || b < lists[1].all.count);) {
         int order = a == lists[0].all.count   ? 1
@@ -205,7 +208,7 @@ static bool compare_advisories(struct comparison *c, uint32_t through, struct er
 /* Compares what was said of the first `common` entries, which the two share. */
 static bool compare_outcomes(struct comparison *c, uint32_t common, struct error *err)
 {
-    const struct census_item *a = c->items[0], *b = c->items[1];
+    const struct diff_session *a = c->sessions[0], *b = c->sessions[1];
     if ((a->seal.v && a->seal.log_size <= common) || (b->seal.v && b->seal.log_size <= common))
         compare_seals(c);
     return hash_equal(&a->advisories, &b->advisories) || compare_advisories(c, common, err);
@@ -214,23 +217,23 @@ static bool compare_outcomes(struct comparison *c, uint32_t common, struct error
 static bool compare_session(struct comparison *c, struct error *err)
 {
     static const enum change changes[] = {
-        [VERDICT_BEHIND] = CHANGE_INCOMPLETE,   [VERDICT_INCOMPLETE] = CHANGE_INCOMPLETE,
-        [VERDICT_REORDERED] = CHANGE_REORDERED, [VERDICT_DIFFERENT] = CHANGE_DIFFERENT,
-        [VERDICT_MISSING] = CHANGE_MISSING,     [VERDICT_TAMPERED] = CHANGE_TAMPERED,
+        [CAUSE_BEHIND] = CHANGE_INCOMPLETE,   [CAUSE_INCOMPLETE] = CHANGE_INCOMPLETE,
+        [CAUSE_REORDERED] = CHANGE_REORDERED, [CAUSE_DIFFERENT] = CHANGE_DIFFERENT,
+        [CAUSE_MISSING] = CHANGE_MISSING,     [CAUSE_TAMPERED] = CHANGE_TAMPERED,
     };
-    struct judgement j;
-    if (!judge_session(c->sides, c->items, &j, err))
+    struct diff_cause cause;
+    if (!diff_cause_find(c->audits, c->sessions, &cause, err))
         return false;
-    bool both = c->items[0] && c->items[1], behind = j.verdict == VERDICT_BEHIND;
+    bool both = c->sessions[0] && c->sessions[1], behind = cause.kind == CAUSE_BEHIND;
     if (behind && c->common_only && !both)
         return true;
-    c->sessions++;
-    if (j.verdict != VERDICT_SAME && !(behind && c->common_only))
-        print_session(c, behind && !both ? CHANGE_MISSING : changes[j.verdict], j.why);
-    return !both || (j.verdict != VERDICT_SAME && !behind) || compare_outcomes(c, j.common, err);
+    c->compared++;
+    if (cause.kind != CAUSE_SAME && !(behind && c->common_only))
+        print_session(c, behind && !both ? CHANGE_MISSING : changes[cause.kind], cause.why);
+    return !both || (cause.kind != CAUSE_SAME && !behind) || compare_outcomes(c, cause.common, err);
 }
 
-static int name_order(const struct census *a, const struct census *b)
+static int name_order(const struct diff_cursor *a, const struct diff_cursor *b)
 {
     if (a->done || b->done)
         return a->done - b->done;
@@ -240,21 +243,21 @@ static int name_order(const struct census *a, const struct census *b)
 
 static bool compare_sessions(struct comparison *c, struct error *err)
 {
-    struct census a = {0}, b = {0};
+    struct diff_cursor a = {0}, b = {0};
     progress_start("sessions", 0);
-    bool ok = census_step(c->sides[0].db, &a, err) && census_step(c->sides[1].db, &b, err);
+    bool ok = diff_cursor_next(c->audits[0].db, &a, err) && diff_cursor_next(c->audits[1].db, &b, err);
     while (ok && !(a.done && b.done)) {
         int order = name_order(&a, &b);
-        c->items[0] = order <= 0 ? &a.item : NULL;
-        c->items[1] = order >= 0 ? &b.item : NULL;
-        ok = compare_session(c, err) && (order > 0 || census_step(c->sides[0].db, &a, err)) &&
-             (order < 0 || census_step(c->sides[1].db, &b, err));
-        progress_update(0, c->sessions);
+        c->sessions[0] = order <= 0 ? &a.item : NULL;
+        c->sessions[1] = order >= 0 ? &b.item : NULL;
+        ok = compare_session(c, err) && (order > 0 || diff_cursor_next(c->audits[0].db, &a, err)) &&
+             (order < 0 || diff_cursor_next(c->audits[1].db, &b, err));
+        progress_update(0, c->compared);
     }
     progress_stop();
-    c->items[0] = c->items[1] = NULL;
-    census_free(&a);
-    census_free(&b);
+    c->sessions[0] = c->sessions[1] = NULL;
+    diff_cursor_free(&a);
+    diff_cursor_free(&b);
     return ok;
 }
 
@@ -263,8 +266,8 @@ static void compare_policies(struct comparison *c)
     SCOPED_BUF(a);
     SCOPED_BUF(b);
     SCOPED_BUF(out);
-    policy_json(&a, &c->sides[0].audit.policy);
-    policy_json(&b, &c->sides[1].audit.policy);
+    policy_json(&a, &c->audits[0].audit.policy);
+    policy_json(&b, &c->audits[1].audit.policy);
     c->same_policy = slice_equal(buf_slice(&a), buf_slice(&b));
     if (c->same_policy)
         return;
@@ -288,9 +291,9 @@ static enum status print_summary(const struct comparison *c)
     SCOPED_BUF(out);
     if (c->json) {
         buf_text(&out, "{\"output\":\"summary\"");
-        canonical_text(&out, "a", slice_of(c->sides[0].name));
-        canonical_text(&out, "b", slice_of(c->sides[1].name));
-        canonical_int(&out, "sessions", (int64_t)c->sessions);
+        canonical_text(&out, "a", slice_of(c->audits[0].name));
+        canonical_text(&out, "b", slice_of(c->audits[1].name));
+        canonical_int(&out, "sessions", (int64_t)c->compared);
         canonical_int(&out, "differences", (int64_t)differences);
         canonical_open(&out, "counts", '{');
         for (enum change k = 0; k < CHANGE_COUNT; k++)
@@ -298,9 +301,9 @@ static enum status print_summary(const struct comparison *c)
                 canonical_int(&out, change_names[k], (int64_t)c->counts[k]);
         buf_text(&out, "}}");
     } else {
-        buf_printf(&out, "Compared %" PRIu64 " session%s of %s and %s: %s", c->sessions,
-                   c->sessions == 1 ? "" : "s", text_quote(slice_of(c->sides[0].name)).text,
-                   text_quote(slice_of(c->sides[1].name)).text,
+        buf_printf(&out, "Compared %" PRIu64 " session%s of %s and %s: %s", c->compared,
+                   c->compared == 1 ? "" : "s", text_quote(slice_of(c->audits[0].name)).text,
+                   text_quote(slice_of(c->audits[1].name)).text,
                    differences ? "they differ" : "no differences");
         for (enum change k = 0; k < CHANGE_COUNT; k++)
             if (c->counts[k])
@@ -316,14 +319,14 @@ enum status compare_audits(const char *conninfo, const char *first, const char *
 {
     struct comparison c = {.json = json, .common_only = common_only};
     enum status status = STATUS_FAILED;
-    if (snapshot_open(&c.sides[1], conninfo, second, NULL, err) &&
-        snapshot_open(&c.sides[0], conninfo, first, c.sides[1].topic, err)) {
-        c.same_topic = slice_equal(slice_of(c.sides[0].topic), slice_of(c.sides[1].topic));
+    if (snapshot_open(&c.audits[1], conninfo, second, NULL, err) &&
+        snapshot_open(&c.audits[0], conninfo, first, c.audits[1].topic, err)) {
+        c.same_topic = slice_equal(slice_of(c.audits[0].topic), slice_of(c.audits[1].topic));
         compare_policies(&c);
         if (compare_sessions(&c, err))
             status = print_summary(&c);
     }
-    snapshot_close(&c.sides[0]);
-    snapshot_close(&c.sides[1]);
+    snapshot_close(&c.audits[0]);
+    snapshot_close(&c.audits[1]);
     return status;
 }

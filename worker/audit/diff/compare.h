@@ -1,4 +1,4 @@
-/* worker/audit/diff/compare.h: prints the differences between two audits (docs/replay.md). */
+/* worker/audit/diff/compare.h: prints the differences between two audits (docs/upkeep.md). */
 #ifndef WORKER_AUDIT_DIFF_COMPARE_H
 #define WORKER_AUDIT_DIFF_COMPARE_H
 

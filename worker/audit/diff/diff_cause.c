@@ -6,95 +6,96 @@
 
 #include "core/base/instant.h"
 
-struct trace {
+/* What identifies an entry: what it says, and where it came from. */
+struct entry_key {
     struct hash leaf;
     struct origin origin;
     uint32_t position;
     enum event_kind kind;
 };
 
-struct traces {
-    struct trace *items;
+struct entry_keys {
+    struct entry_key *items;
     size_t count, capacity;
 };
 
 /* The entries of one audit that the other lacks. */
-struct surplus {
+struct unmatched {
     uint32_t count[ABSENCE_AHEAD + 1];
-    const struct trace *unexplained; /* The earliest. */
+    const struct entry_key *unexplained; /* The earliest. */
 };
 
-__attribute__((format(printf, 3, 4))) static void rule(struct judgement *j, enum verdict verdict,
+__attribute__((format(printf, 3, 4))) static void set_cause(struct diff_cause *cause, enum cause_kind kind,
                                                        const char *format, ...)
 {
-    j->verdict = verdict;
+    cause->kind = kind;
     va_list values;
     va_start(values, format);
-    (void)vsnprintf(j->why, sizeof j->why, format, values);
+    (void)vsnprintf(cause->why, sizeof cause->why, format, values);
     va_end(values);
 }
 
 static bool collect(void *context, const struct entry *e, struct error *err)
 {
     (void)err;
-    struct traces *t = context;
-    VEC_PUSH(*t, (struct trace){e->event.leaf, e->origin, e->position, e->event.kind});
+    struct entry_keys *t = context;
+    VEC_PUSH(*t, (struct entry_key){e->event.leaf, e->origin, e->position, e->event.kind});
     return true;
 }
 
 static int by_leaf(const void *a, const void *b)
 {
-    return memcmp(&((const struct trace *)a)->leaf, &((const struct trace *)b)->leaf, HASH_SIZE);
+    return memcmp(&((const struct entry_key *)a)->leaf, &((const struct entry_key *)b)->leaf, HASH_SIZE);
 }
 
 static int by_origin(const void *a, const void *b)
 {
-    const struct origin *x = &((const struct trace *)a)->origin, *y = &((const struct trace *)b)->origin;
+    const struct origin *x = &((const struct entry_key *)a)->origin, *y = &((const struct entry_key *)b)->origin;
     if (x->partition != y->partition)
         return x->partition < y->partition ? -1 : 1;
     return (x->offset > y->offset) - (x->offset < y->offset);
 }
 
-static void sort(struct traces *t, int (*order)(const void *, const void *))
+static void sort(struct entry_keys *t, int (*order)(const void *, const void *))
 {
     if (t->count)
         qsort(t->items, t->count, sizeof *t->items, order);
 }
 
-static const struct trace *find(const struct traces *t, const struct trace *like,
+static const struct entry_key *find(const struct entry_keys *t, const struct entry_key *like,
                                 int (*order)(const void *, const void *))
 {
     return t->count ? bsearch(like, t->items, t->count, sizeof *t->items, order) : NULL;
 }
 
-static bool same_source(const struct snapshot *sides)
+static bool same_source(const struct snapshot *audits)
 {
-    return !sides[0].topic || !sides[1].topic || strcmp(sides[0].topic, sides[1].topic) == 0;
+    return !audits[0].topic || !audits[1].topic || strcmp(audits[0].topic, audits[1].topic) == 0;
 }
 
-static bool is_split(const struct census_item *const *items)
+static bool is_split(const struct diff_session *const *sessions)
 {
-    return (items[0] && items[0]->row.split) || (items[1] && items[1]->row.split);
+    return (sessions[0] && sessions[0]->row.split) || (sessions[1] && sessions[1]->row.split);
 }
 
-static bool same_root(const struct census_item *const *items)
+static bool same_root(const struct diff_session *const *sessions)
 {
-    return items[0] && items[1] && items[0]->seal.v == items[1]->seal.v &&
-           hash_equal(&items[0]->seal.root, &items[1]->seal.root);
+    return sessions[0] && sessions[1] && sessions[0]->seal.v == sessions[1]->seal.v &&
+           hash_equal(&sessions[0]->seal.root, &sessions[1]->seal.root);
 }
 
 /* Finds a message that the two read as different entries. Sorts by origin. */
-static bool find_rewrite(const struct snapshot *sides, struct traces *t, struct judgement *j)
+static bool find_rewrite(const struct snapshot *audits, struct entry_keys *t, struct diff_cause *cause)
 {
     sort(&t[0], by_origin);
     sort(&t[1], by_origin);
     for (size_t i = 0; i < t[0].count; i++) {
-        const struct trace *a = &t[0].items[i], *b = find(&t[1], a, by_origin);
+        const struct entry_key *a = &t[0].items[i], *b = find(&t[1], a, by_origin);
         if (b && !hash_equal(&a->leaf, &b->leaf)) {
-            rule(j, VERDICT_TAMPERED,
+            set_cause(cause, CAUSE_TAMPERED,
                  "the message at partition %" PRId32 ", offset %" PRId64
                  " is one entry in %s (position %" PRIu32 ") and another in %s",
-                 a->origin.partition, a->origin.offset, sides[0].name, a->position, sides[1].name);
+                 a->origin.partition, a->origin.offset, audits[0].name, a->position, audits[1].name);
             return true;
         }
     }
@@ -102,17 +103,17 @@ static bool find_rewrite(const struct snapshot *sides, struct traces *t, struct 
 }
 
 /* Requires that both are sorted by leaf. */
-static struct surplus find_surplus(const struct snapshot *sides, const struct traces *t, int own, bool split)
+static struct unmatched find_unmatched(const struct snapshot *audits, const struct entry_keys *t, int own, bool split)
 {
-    struct surplus s = {0};
+    struct unmatched s = {0};
     for (size_t i = 0; i < t[own].count; i++) {
-        const struct trace *e = &t[own].items[i];
+        const struct entry_key *e = &t[own].items[i];
         if (find(&t[!own], e, by_leaf))
             continue;
-        enum absence why = snapshot_absence(&sides[!own], &e->origin);
+        enum absence why = snapshot_absence(&audits[!own], &e->origin);
         /* An audit cannot have an entry from beyond its own offsets, though a copy may run ahead of them. */
-        if (why == ABSENCE_AHEAD && snapshot_absence(&sides[own], &e->origin) == ABSENCE_AHEAD &&
-            !sides[own].replay.from_db)
+        if (why == ABSENCE_AHEAD && snapshot_absence(&audits[own], &e->origin) == ABSENCE_AHEAD &&
+            !audits[own].replay.from_db)
             why = ABSENCE_UNEXPLAINED;
         /* Whether these two are accepted depends on what came before them. */
         if (why == ABSENCE_UNEXPLAINED && split && (e->kind == EVENT_START || e->kind == EVENT_FINALIZE))
@@ -124,124 +125,119 @@ static struct surplus find_surplus(const struct snapshot *sides, const struct tr
     return s;
 }
 
-static void judge_order(const struct census_item *const *items, struct judgement *j)
+static void explain_order(const struct diff_session *const *sessions, struct diff_cause *cause)
 {
-    if (!is_split(items))
-        rule(j, VERDICT_TAMPERED, "its entries are in another order from position %" PRIu32 " on",
-             j->common + 1);
-    else if (same_root(items))
-        rule(j, VERDICT_REORDERED, "it is split over partitions, which were read in another order");
+    if (!is_split(sessions))
+        set_cause(cause, CAUSE_TAMPERED, "its entries are in another order from position %" PRIu32 " on",
+             cause->common + 1);
+    else if (same_root(sessions))
+        set_cause(cause, CAUSE_REORDERED, "it is split over partitions, which were read in another order");
     else
-        rule(j, VERDICT_DIFFERENT, "it is split over partitions, and another order sealed other records");
+        set_cause(cause, CAUSE_DIFFERENT, "it is split over partitions, and another order sealed other records");
 }
 
-static void judge_entries(const struct snapshot *sides, const struct census_item *const *items,
-                          struct traces *t, struct judgement *j)
+static void explain_entries(const struct snapshot *audits, const struct diff_session *const *sessions,
+                          struct entry_keys *t, struct diff_cause *cause)
 {
-    while (j->common < t[0].count && j->common < t[1].count &&
-           by_leaf(&t[0].items[j->common], &t[1].items[j->common]) == 0)
-        j->common++;
-    if (items[0] && items[1] && j->common == t[0].count && j->common == t[1].count) {
-        rule(j, VERDICT_TAMPERED,
+    while (cause->common < t[0].count && cause->common < t[1].count &&
+           by_leaf(&t[0].items[cause->common], &t[1].items[cause->common]) == 0)
+        cause->common++;
+    if (sessions[0] && sessions[1] && cause->common == t[0].count && cause->common == t[1].count) {
+        set_cause(cause, CAUSE_TAMPERED,
              "its entries agree, but in one audit they are not those that were committed");
         return;
     }
-    if (find_rewrite(sides, t, j))
+    if (find_rewrite(audits, t, cause))
         return;
 
     sort(&t[0], by_leaf);
     sort(&t[1], by_leaf);
-    const struct surplus s[] = {find_surplus(sides, t, 0, is_split(items)),
-                                find_surplus(sides, t, 1, is_split(items))};
+    const struct unmatched s[] = {find_unmatched(audits, t, 0, is_split(sessions)),
+                                find_unmatched(audits, t, 1, is_split(sessions))};
     /* A cut comes first, since without its beginning a session accepts events that it rejected whole. */
     int own = s[0].count[ABSENCE_CUT] ? 0 : 1;
     if (!s[own].count[ABSENCE_CUT])
         own = s[0].unexplained || (!s[1].unexplained && s[0].count[ABSENCE_AHEAD]) ? 0 : 1;
-    const char *other = sides[!own].name;
-    const struct trace *lost = s[own].unexplained;
-    j->lacking = !own;
+    const char *other = audits[!own].name;
+    const struct entry_key *lost = s[own].unexplained;
 
     if (s[own].count[ABSENCE_CUT])
-        rule(j, VERDICT_INCOMPLETE,
+        set_cause(cause, CAUSE_INCOMPLETE,
              "%s lacks %" PRIu32 " of its entries, cut by its start, retention or compaction", other,
              s[own].count[ABSENCE_CUT]);
-    else if (lost && !items[!own])
-        rule(j, VERDICT_MISSING, "it is not in %s, which has read past it", other);
+    else if (lost && !sessions[!own])
+        set_cause(cause, CAUSE_MISSING, "it is not in %s, which has read past it", other);
     else if (lost)
-        rule(j, VERDICT_TAMPERED,
+        set_cause(cause, CAUSE_TAMPERED,
              "%s lacks entry %" PRIu32 " of %s, though it has read past partition %" PRId32
              ", offset %" PRId64,
-             other, lost->position, sides[own].name, lost->origin.partition, lost->origin.offset);
-    else if (s[own].count[ABSENCE_AHEAD] && j->common == t[!own].count)
-        rule(j, VERDICT_BEHIND, "%s has not read its last %" PRIu32 " entries", other,
+             other, lost->position, audits[own].name, lost->origin.partition, lost->origin.offset);
+    else if (s[own].count[ABSENCE_AHEAD] && cause->common == t[!own].count)
+        set_cause(cause, CAUSE_BEHIND, "%s has not read its last %" PRIu32 " entries", other,
              s[own].count[ABSENCE_AHEAD]);
-    else if (s[own].count[ABSENCE_AHEAD] && is_split(items))
-        rule(j, VERDICT_INCOMPLETE, "%s has not read %" PRIu32 " of its entries", other,
+    else if (s[own].count[ABSENCE_AHEAD] && is_split(sessions))
+        set_cause(cause, CAUSE_INCOMPLETE, "%s has not read %" PRIu32 " of its entries", other,
              s[own].count[ABSENCE_AHEAD]);
-    else if (items[0] && items[1])
-        judge_order(items, j);
+    else if (sessions[0] && sessions[1])
+        explain_order(sessions, cause);
     else
-        rule(j, VERDICT_MISSING, "it is not in %s", sides[items[0] ? 1 : 0].name);
+        set_cause(cause, CAUSE_MISSING, "it is not in %s", audits[sessions[0] ? 1 : 0].name);
 }
 
 /* A pruned session has no entries to compare, and rejects the events that a replay stores as late. */
-static void judge_pruned(const struct snapshot *sides, const struct census_item *const *items, int pruned,
-                         struct judgement *j)
+static void explain_pruned(const struct snapshot *audits, const struct diff_session *const *sessions, int pruned,
+                         struct diff_cause *cause)
 {
-    const struct census_item *kept = items[!pruned];
-    const struct seal *seal = &items[pruned]->seal;
-    j->lacking = !pruned;
+    const struct diff_session *kept = sessions[!pruned];
+    const struct seal *seal = &sessions[pruned]->seal;
     if (kept && kept->seal.v && hash_equal(&kept->seal.log_root, &seal->log_root))
-        j->common = seal->log_size;
-    else if (is_split(items) && same_root(items))
-        judge_order(items, j);
+        cause->common = seal->log_size;
+    else if (is_split(sessions) && same_root(sessions))
+        explain_order(sessions, cause);
     else if (!kept || !kept->seal.v || kept->seal.log_size < seal->log_size)
-        rule(j, VERDICT_INCOMPLETE, "it is pruned in %s, and %s does not have all of it", sides[pruned].name,
-             sides[!pruned].name);
+        set_cause(cause, CAUSE_INCOMPLETE, "it is pruned in %s, and %s does not have all of it", audits[pruned].name,
+             audits[!pruned].name);
     else
-        rule(j, is_split(items) ? VERDICT_DIFFERENT : VERDICT_TAMPERED,
-             "it is pruned in %s, and its seal there has another log_root", sides[pruned].name);
+        set_cause(cause, is_split(sessions) ? CAUSE_DIFFERENT : CAUSE_TAMPERED,
+             "it is pruned in %s, and its seal there has another log_root", audits[pruned].name);
 }
 
-static bool judge(const struct snapshot *sides, const struct census_item *const *items, struct judgement *j,
+static bool explain(const struct snapshot *audits, const struct diff_session *const *sessions, struct diff_cause *cause,
                   struct error *err)
 {
     for (int i = 0; i < 2; i++) {
-        if (items[i] && items[i]->row.pruned_at != INSTANT_NONE) {
-            judge_pruned(sides, items, i, j);
+        if (sessions[i] && sessions[i]->row.pruned_at != INSTANT_NONE) {
+            explain_pruned(audits, sessions, i, cause);
             return true;
         }
     }
-    struct traces t[2] = {{0}};
+    struct entry_keys t[2] = {{0}};
     bool ok = true;
     for (int i = 0; ok && i < 2; i++)
-        ok = !items[i] || entry_each(sides[i].db, items[i]->row.id, items[i]->row.summary.tenant,
-                                     items[i]->row.summary.session_id, false, collect, &t[i], err);
+        ok = !sessions[i] || entry_each(audits[i].db, sessions[i]->row.id, sessions[i]->row.summary.tenant,
+                                     sessions[i]->row.summary.session_id, false, collect, &t[i], err);
     if (ok)
-        judge_entries(sides, items, t, j);
+        explain_entries(audits, sessions, t, cause);
     free(t[0].items);
     free(t[1].items);
     return ok;
 }
 
-bool judge_session(const struct snapshot sides[static 2], const struct census_item *const items[static 2],
-                   struct judgement *out, struct error *err)
+bool diff_cause_find(const struct snapshot audits[static 2], const struct diff_session *const sessions[static 2],
+                   struct diff_cause *out, struct error *err)
 {
-    out->verdict = VERDICT_SAME;
-    out->lacking = items[0] ? 1 : 0;
-    out->common = 0;
-    out->why[0] = '\0';
-    if (items[0] && items[1] &&
-        memcmp(items[0]->row.summary.running_hash, items[1]->row.summary.running_hash, RUNNING_HASH_SIZE) ==
+    *out = (struct diff_cause){.kind = CAUSE_SAME};
+    if (sessions[0] && sessions[1] &&
+        memcmp(sessions[0]->row.summary.running_hash, sessions[1]->row.summary.running_hash, RUNNING_HASH_SIZE) ==
             0) {
         out->common = UINT32_MAX;
         return true;
     }
-    if (same_source(sides))
-        return judge(sides, items, out, err);
-    if (items[0] && items[1])
-        rule(out, VERDICT_DIFFERENT, "it has other entries, from another topic");
+    if (same_source(audits))
+        return explain(audits, sessions, out, err);
+    if (sessions[0] && sessions[1])
+        set_cause(out, CAUSE_DIFFERENT, "it has other entries, from another topic");
     else
-        rule(out, VERDICT_MISSING, "it is not in %s", sides[out->lacking].name);
+        set_cause(out, CAUSE_MISSING, "it is not in %s", audits[sessions[0] ? 1 : 0].name);
     return true;
 }

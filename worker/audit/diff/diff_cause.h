@@ -1,29 +1,28 @@
-/* worker/audit/diff/diff_cause.h: why two audits hold different entries for a session (docs/replay.md). */
+/* worker/audit/diff/diff_cause.h: why two audits hold different entries for a session (docs/upkeep.md). */
 #ifndef WORKER_AUDIT_DIFF_DIFF_CAUSE_H
 #define WORKER_AUDIT_DIFF_DIFF_CAUSE_H
 
 #include "worker/audit/diff/snapshot.h"
 
-enum verdict {
-    VERDICT_SAME,
-    VERDICT_BEHIND,     /* One audit has only the first entries, or none, and has not read the rest yet. */
-    VERDICT_INCOMPLETE, /* One lacks entries that it could not have read. */
-    VERDICT_REORDERED,  /* The session is split, and has the same root. */
-    VERDICT_DIFFERENT,  /* There is an innocent cause, but the outcome is not the same. */
-    VERDICT_MISSING,
-    VERDICT_TAMPERED,
+enum cause_kind {
+    CAUSE_SAME,
+    CAUSE_BEHIND,     /* One audit has only the first entries, or none, and has not read the rest yet. */
+    CAUSE_INCOMPLETE, /* One lacks entries that it could not have read. */
+    CAUSE_REORDERED,  /* The session is split, and has the same root. */
+    CAUSE_DIFFERENT,  /* There is an innocent cause, but the outcome is not the same. */
+    CAUSE_MISSING,
+    CAUSE_TAMPERED,
 };
 
-struct judgement {
-    enum verdict verdict;
-    int lacking;     /* Which of the two lacks entries, where one does. */
-    uint32_t common; /* The length of their common beginning. */
+struct diff_cause {
+    enum cause_kind kind;
+    uint32_t common; /* How many entries they share from the start. */
     char why[512];
 };
 
-/* One of the items may be NULL, for an audit without the session. Memory is linear in the session. */
-MUST_CHECK bool judge_session(const struct snapshot sides[static 2],
-                              const struct census_item *const items[static 2], struct judgement *out,
+/* One of the sessions may be NULL, for an audit without the session. Memory is linear in the session. */
+MUST_CHECK bool diff_cause_find(const struct snapshot audits[static 2],
+                              const struct diff_session *const sessions[static 2], struct diff_cause *out,
                               struct error *err);
 
 #endif

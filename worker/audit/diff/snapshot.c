@@ -7,34 +7,34 @@ bool snapshot_open(struct snapshot *s, const char *conninfo, const char *name, c
     s->db = audit_connect(conninfo, name, &s->arena, &s->audit, err);
     if (!s->db || !db_begin(s->db, DB_READ, err) || !replay_read(s->db, false, &s->arena, &s->replay, err) ||
         !replay_topics(s->db, &s->arena, &s->topics, err) ||
-        !census_gaps(s->db, &s->arena, &s->gaps, &s->gap_count, err))
+        !diff_query_gaps(s->db, &s->arena, &s->gaps, &s->gap_count, err))
         return false;
     for (size_t i = 0; i < s->topics.count; i++)
         if (i == 0 || slice_equal(s->topics.items[i], slice_of(topic)))
             s->topic = s->topics.items[i].ptr;
-    return !s->topic || offsets_read(s->db, s->topic, NULL, &s->marks, err);
+    return !s->topic || offsets_read(s->db, s->topic, NULL, &s->offsets, err);
 }
 
 void snapshot_close(struct snapshot *s)
 {
     db_free(s->db);
-    free(s->marks.items);
+    free(s->offsets.items);
     arena_free(&s->arena);
     *s = (struct snapshot){0};
 }
 
-enum absence snapshot_absence(const struct snapshot *s, const struct origin *place)
+enum absence snapshot_absence(const struct snapshot *s, const struct origin *origin)
 {
-    struct partition_offset m = offsets_find(&s->marks, place->partition);
+    struct partition_offset m = offsets_find(&s->offsets, origin->partition);
     /* A replay has no offset for a partition in which nothing was left for it to read. */
     if (m.next == OFFSET_NONE)
         return s->replay.against.ptr ? ABSENCE_CUT : ABSENCE_AHEAD;
-    if (place->offset >= m.next)
+    if (origin->offset >= m.next)
         return ABSENCE_AHEAD;
     for (size_t i = 0; i < s->gap_count; i++) {
-        const struct census_gap *gap = &s->gaps[i];
-        if (gap->partition == place->partition && place->offset >= gap->from && place->offset < gap->until)
+        const struct source_gap *gap = &s->gaps[i];
+        if (gap->partition == origin->partition && origin->offset >= gap->from && origin->offset < gap->until)
             return ABSENCE_CUT;
     }
-    return place->offset < m.first || s->replay.compacted ? ABSENCE_CUT : ABSENCE_UNEXPLAINED;
+    return origin->offset < m.first || s->replay.compacted ? ABSENCE_CUT : ABSENCE_UNEXPLAINED;
 }

@@ -13,9 +13,9 @@ struct snapshot {
     struct audit audit;
     struct replay_row replay;
     struct slices topics;
-    const char *topic; /* The one that `marks` are of; NULL if it has read none. */
-    struct partition_offsets marks;
-    const struct census_gap *gaps;
+    const char *topic; /* The one that `offsets` are of; NULL if it has read none. */
+    struct partition_offsets offsets;
+    const struct source_gap *gaps;
     size_t gap_count;
 };
 
@@ -25,13 +25,13 @@ MUST_CHECK bool snapshot_open(struct snapshot *s, const char *conninfo, const ch
 void snapshot_close(struct snapshot *s);
 #define SCOPED_SNAPSHOT(name) __attribute__((cleanup(snapshot_close))) struct snapshot name = {0}
 
-/* Why an audit might lack the message at some place. */
+/* Why an audit has no entry for the message at some offset. */
 enum absence {
-    ABSENCE_UNEXPLAINED, /* It read past that place. */
+    ABSENCE_UNEXPLAINED, /* It has read past that offset. */
     ABSENCE_CUT,         /* By its start, retention or compaction. */
-    ABSENCE_AHEAD,       /* It has not come that far. */
+    ABSENCE_AHEAD,       /* It has not read that far. */
 };
 
-enum absence snapshot_absence(const struct snapshot *s, const struct origin *place);
+enum absence snapshot_absence(const struct snapshot *s, const struct origin *origin);
 
 #endif

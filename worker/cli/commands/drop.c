@@ -42,7 +42,7 @@ static bool check_unused(struct db *db, struct error *err)
 {
     for (int64_t start = system_ms();; system_sleep_ms(POLL_MS)) {
         bool in_use;
-        if (!drop_bar_workers(db, &in_use, err))
+        if (!drop_lock_out_workers(db, &in_use, err))
             return false;
         if (in_use)
             return error_set(err, ERROR_FATAL, "the audit %s is in use; stop its workers first",
@@ -59,7 +59,7 @@ static bool drop(const struct args *args, struct db *db, struct error *err)
           confirm(db_audit(db), err)))
         return false;
     bool ok = db_begin(db, DB_WRITE, err) && check_droppable(db, err) && check_unused(db, err) &&
-              drop_drop(db, err);
+              drop_schema(db, err);
     return db_end(db, ok, err);
 }
 

@@ -4,7 +4,7 @@
 #include "core/base/canonical_json.h"
 #include "worker/cli/display/objects.h"
 #include "worker/cli/display/words.h"
-#include "worker/cli/files/holds.h"
+#include "worker/cli/files/legal_holds.h"
 #include "worker/cli/operator.h"
 #include "worker/cli/reading.h"
 
@@ -97,7 +97,7 @@ static enum status run(const struct args *args, struct error *err)
 
     const char *keep = args_text(args, "keep");
     p.db = common_open_audit(args, &arena, &audit, err);
-    bool ok = p.db && (!keep || holds_read(keep, p.db, &arena, &p.holds, err)) && prune(&p, err);
+    bool ok = p.db && (!keep || legal_holds_read(keep, p.db, &arena, &p.holds, err)) && prune(&p, err);
     db_free(p.db);
     columns_end(&report.table);
     if (!ok && p.run)

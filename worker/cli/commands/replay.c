@@ -56,17 +56,17 @@ static bool check_topic(const struct args *args, const struct snapshot *old, str
                      db_schema(old->db));
 }
 
-/* A copy stands for the offsets that OLD had when it began. */
+/* A replay from the database reads no topic, so it takes the offsets that OLD has when it begins. */
 static bool adopt_offsets(struct db *db, const struct snapshot *old, struct arena *arena, struct error *err)
 {
-    struct partition_offsets none = {.items = arena_alloc(arena, old->marks.count + 1, sizeof *none.items)};
-    for (; none.count < old->marks.count; none.count++)
+    struct partition_offsets none = {.items = arena_alloc(arena, old->offsets.count + 1, sizeof *none.items)};
+    for (; none.count < old->offsets.count; none.count++)
         none.items[none.count] =
-            offsets_find(&(struct partition_offsets){0}, old->marks.items[none.count].partition);
-    return offsets_write(db, old->topic, &none, &old->marks, err);
+            offsets_find(&(struct partition_offsets){0}, old->offsets.items[none.count].partition);
+    return offsets_write(db, old->topic, &none, &old->offsets, err);
 }
 
-static bool claim(struct db *db, const struct snapshot *old, const struct replay_row *wanted,
+static bool register_replay(struct db *db, const struct snapshot *old, const struct replay_row *wanted,
                   struct error *err)
 {
     SCOPED_ARENA(arena);
@@ -130,7 +130,7 @@ static bool replay(const struct args *args, struct db *db, struct error *err)
                                     .keep_prose = args_switch(args, "with-content"),
                                     .publish = args_switch(args, "publish")};
     struct replay_start start;
-    const struct replay_source source = {old.name, old.topic, &old.marks};
+    const struct replay_source source = {old.name, old.topic, &old.offsets};
     if (!flags_policy(args, &old.arena, &policy, err) ||
         !flags_run(args, old.topic, &old.arena, &settings, err) ||
         !read_start(args, &old.arena, &start, err) ||
@@ -141,7 +141,7 @@ static bool replay(const struct args *args, struct db *db, struct error *err)
         .against = slice_of(old.name), .from_db = from_db, .compacted = ranges.compacted};
     int applied;
     if (!audit_setup(db, &policy, &applied, err) ||
-        !db_end(db, db_begin(db, DB_WRITE, err) && claim(db, &old, &row, err), err) ||
+        !db_end(db, db_begin(db, DB_WRITE, err) && register_replay(db, &old, &row, err), err) ||
         !audit_check_policy(db, &policy, err))
         return false;
     return from_db ? replay_stored_entries(&settings, old.db, db, err)

@@ -1,4 +1,4 @@
-#include "worker/cli/files/holds.h"
+#include "worker/cli/files/legal_holds.h"
 
 #include <jansson.h>
 
@@ -22,7 +22,7 @@ static void read_line(struct slice line, struct arena *arena, struct slice *tena
     json_decref(object);
 }
 
-bool holds_read(const char *path, struct db *db, struct arena *arena, struct holds *holds, struct error *err)
+bool legal_holds_read(const char *path, struct db *db, struct arena *arena, struct legal_holds *holds, struct error *err)
 {
     struct list_file *file = arena_alloc(arena, 1, sizeof *file);
     if (!list_file_read(path, arena, file, err))
@@ -32,7 +32,7 @@ bool holds_read(const char *path, struct db *db, struct arena *arena, struct hol
     /* A comment is held too, in case it is the id of a session. */
     for (size_t i = 0; i < file->count; i++)
         read_line(file->lines[i].text, arena, &tenants[i], &session_ids[i]);
-    *holds = (struct holds){{tenants, file->count}, {session_ids, file->count}, &file->digest};
+    *holds = (struct legal_holds){{tenants, file->count}, {session_ids, file->count}, &file->digest};
 
     const int64_t *unknown = NULL;
     size_t count = 0;
