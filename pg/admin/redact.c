@@ -6,7 +6,7 @@
 
 /* With the tenant as $1 and the session's name as $2. A message too broken to name its tenant may still be
  * the session's, and its key is all that can tell. */
-#define SESSION_REJECTIONS                                                                                       \
+#define SESSION_REJECTIONS                                                                                   \
     "(r.tenant = $1 AND r.session_id = $2 OR r.tenant IS NULL AND r.key = convert_to($2, 'UTF8'))"
 #define SESSION_KEY "(SELECT s.id FROM session s WHERE s.tenant = $1 AND s.session_id = $2)"
 #define REDACTION_COLUMNS                                                                                    \
@@ -33,7 +33,8 @@ static void target_params(struct params *p, const struct redaction *x)
 static bool find_target(struct db *db, const struct redaction *x, struct error *err)
 {
     static const char sql[] =
-        "SELECT " SESSION_KEY " IS NOT NULL OR EXISTS (SELECT FROM rejection r WHERE " SESSION_REJECTIONS "), "
+        "SELECT " SESSION_KEY " IS NOT NULL OR EXISTS (SELECT FROM rejection r WHERE " SESSION_REJECTIONS
+        "), "
         "$3 IS NULL OR EXISTS (SELECT FROM entry e WHERE e.session = " SESSION_KEY " AND e.id = $3)";
     struct params p = {0};
     target_params(&p, x);
@@ -61,7 +62,8 @@ bool redact(struct db *db, struct redaction *x, struct arena *arena, struct erro
         "    RETURNING e.position), "
         "payloads AS ("
         "    UPDATE rejection r SET payload = NULL, headers = NULL"
-        "    WHERE " SESSION_REJECTIONS " AND (r.payload IS NOT NULL OR length(r.headers) > 0) RETURNING r.id) "
+        "    WHERE " SESSION_REJECTIONS
+        " AND (r.payload IS NOT NULL OR length(r.headers) > 0) RETURNING r.id) "
         "INSERT INTO redaction (session, tenant, session_id, entry_id, reason, operator, positions, rejections) "
         "SELECT " SESSION_KEY ", $1, $2, $3, $4, $5, ARRAY(SELECT position FROM entries ORDER BY 1),"
         "    (SELECT count(*) FROM payloads) "

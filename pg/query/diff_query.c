@@ -44,7 +44,7 @@ void diff_cursor_free(struct diff_cursor *c)
 }
 
 bool diff_query_gaps(struct db *db, struct arena *arena, const struct source_gap **gaps, size_t *count,
-                 struct error *err)
+                     struct error *err)
 {
     SCOPED_RESULT *result = db_query(
         db, "read the gaps", "SELECT partition, stored_offset, resumed_at FROM source_gap", NULL, err);

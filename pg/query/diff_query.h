@@ -30,7 +30,7 @@ struct source_gap {
     int64_t from, until;
 };
 
-MUST_CHECK bool diff_query_gaps(struct db *db, struct arena *arena, const struct source_gap **gaps, size_t *count,
-                            struct error *err);
+MUST_CHECK bool diff_query_gaps(struct db *db, struct arena *arena, const struct source_gap **gaps,
+                                size_t *count, struct error *err);
 
 #endif

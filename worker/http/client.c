@@ -103,10 +103,10 @@ bool http_url_parse(const char *url, struct buf *shown)
 {
     CURLU *parsed = curl_url();
     char *text = NULL;
-    bool ok = (is_https(url) || strncasecmp(url, "http://", 7) == 0) &&
-              !curl_url_set(parsed, CURLUPART_URL, url, 0) && !curl_url_set(parsed, CURLUPART_USER, NULL, 0) &&
-              !curl_url_set(parsed, CURLUPART_PASSWORD, NULL, 0) &&
-              !curl_url_get(parsed, CURLUPART_URL, &text, 0);
+    bool ok =
+        (is_https(url) || strncasecmp(url, "http://", 7) == 0) &&
+        !curl_url_set(parsed, CURLUPART_URL, url, 0) && !curl_url_set(parsed, CURLUPART_USER, NULL, 0) &&
+        !curl_url_set(parsed, CURLUPART_PASSWORD, NULL, 0) && !curl_url_get(parsed, CURLUPART_URL, &text, 0);
     if (ok && shown)
         buf_text(shown, text);
     curl_free(text);

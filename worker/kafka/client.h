@@ -25,8 +25,9 @@ struct kafka_settings {
 
 struct kafka_plan {
     rd_kafka_type_t type;
-    /* Beside, or in place of, what every client of the type has. A producer is idempotent, waits for all replicas and
-     * partitions as Java does. A consumer reads committed messages, and never commits or resets by itself. */
+    /* Beside, or in place of, what every client of the type has. A producer is idempotent, waits for all
+     * replicas and partitions as Java does. A consumer reads committed messages, and never commits or resets
+     * by itself. */
     const struct kafka_property *settings;
     /* Any of these may be NULL. They are called from rd_kafka_poll, flush or consumer_poll. */
     void (*delivered)(void *context, const rd_kafka_message_t *message);

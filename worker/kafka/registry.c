@@ -174,8 +174,8 @@ static bool post_for_id(struct registry *r, const char *path, const char *body, 
     const json_t *number = json_object_get(answer.body, "id");
     *status = answer.status;
     *id = (uint32_t)json_integer_value(number);
-    ok =
-        ok && ((answer.status == 200 && json_is_integer(number)) || registry_http_fail(r->http, path, &answer, err));
+    ok = ok && ((answer.status == 200 && json_is_integer(number)) ||
+                registry_http_fail(r->http, path, &answer, err));
     json_decref(answer.body);
     return ok;
 }

@@ -28,10 +28,11 @@ struct registry_response {
 
 /* GETs the path, or POSTs `body` to it. True for an answer of any status; otherwise ERROR_RETRY. */
 MUST_CHECK bool registry_http_request(struct registry_http *h, const char *path, const char *body,
-                             struct registry_response *response, struct error *err);
+                                      struct registry_response *response, struct error *err);
 
 /* Explains an answer that is of no use as ERROR_RETRY, without credentials. Returns false. After this, or
  * after no answer, the next request goes to the next of the URLs. */
-bool registry_http_fail(struct registry_http *h, const char *path, const struct registry_response *response, struct error *err);
+bool registry_http_fail(struct registry_http *h, const char *path, const struct registry_response *response,
+                        struct error *err);
 
 #endif

@@ -150,8 +150,8 @@ static bool collect(void *context, const struct advisory *a, struct error *err)
         buf_printf(&shown, "%s at position %" PRIu32 ": ", check_name(a->check), a->position);
         text_add_visible(&shown, a->recommendation);
     }
-    VEC_PUSH(list->all,
-             (struct advisory_key){a->decision_hash, a->position, arena_copy(list->arena, buf_slice(&shown))});
+    VEC_PUSH(list->all, (struct advisory_key){a->decision_hash, a->position,
+                                              arena_copy(list->arena, buf_slice(&shown))});
     return true;
 }
 

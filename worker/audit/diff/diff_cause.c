@@ -26,7 +26,7 @@ struct unmatched {
 };
 
 __attribute__((format(printf, 3, 4))) static void set_cause(struct diff_cause *cause, enum cause_kind kind,
-                                                       const char *format, ...)
+                                                            const char *format, ...)
 {
     cause->kind = kind;
     va_list values;
@@ -50,7 +50,8 @@ static int by_leaf(const void *a, const void *b)
 
 static int by_origin(const void *a, const void *b)
 {
-    const struct origin *x = &((const struct entry_key *)a)->origin, *y = &((const struct entry_key *)b)->origin;
+    const struct origin *x = &((const struct entry_key *)a)->origin,
+                        *y = &((const struct entry_key *)b)->origin;
     if (x->partition != y->partition)
         return x->partition < y->partition ? -1 : 1;
     return (x->offset > y->offset) - (x->offset < y->offset);
@@ -63,7 +64,7 @@ static void sort(struct entry_keys *t, int (*order)(const void *, const void *))
 }
 
 static const struct entry_key *find(const struct entry_keys *t, const struct entry_key *like,
-                                int (*order)(const void *, const void *))
+                                    int (*order)(const void *, const void *))
 {
     return t->count ? bsearch(like, t->items, t->count, sizeof *t->items, order) : NULL;
 }
@@ -93,9 +94,9 @@ static bool find_rewrite(const struct snapshot *audits, struct entry_keys *t, st
         const struct entry_key *a = &t[0].items[i], *b = find(&t[1], a, by_origin);
         if (b && !hash_equal(&a->leaf, &b->leaf)) {
             set_cause(cause, CAUSE_TAMPERED,
-                 "the message at partition %" PRId32 ", offset %" PRId64
-                 " is one entry in %s (position %" PRIu32 ") and another in %s",
-                 a->origin.partition, a->origin.offset, audits[0].name, a->position, audits[1].name);
+                      "the message at partition %" PRId32 ", offset %" PRId64
+                      " is one entry in %s (position %" PRIu32 ") and another in %s",
+                      a->origin.partition, a->origin.offset, audits[0].name, a->position, audits[1].name);
             return true;
         }
     }
@@ -103,7 +104,8 @@ static bool find_rewrite(const struct snapshot *audits, struct entry_keys *t, st
 }
 
 /* Requires that both are sorted by leaf. */
-static struct unmatched find_unmatched(const struct snapshot *audits, const struct entry_keys *t, int own, bool split)
+static struct unmatched find_unmatched(const struct snapshot *audits, const struct entry_keys *t, int own,
+                                       bool split)
 {
     struct unmatched s = {0};
     for (size_t i = 0; i < t[own].count; i++) {
@@ -129,22 +131,23 @@ static void explain_order(const struct diff_session *const *sessions, struct dif
 {
     if (!is_split(sessions))
         set_cause(cause, CAUSE_TAMPERED, "its entries are in another order from position %" PRIu32 " on",
-             cause->common + 1);
+                  cause->common + 1);
     else if (same_root(sessions))
         set_cause(cause, CAUSE_REORDERED, "it is split over partitions, which were read in another order");
     else
-        set_cause(cause, CAUSE_DIFFERENT, "it is split over partitions, and another order sealed other records");
+        set_cause(cause, CAUSE_DIFFERENT,
+                  "it is split over partitions, and another order sealed other records");
 }
 
 static void explain_entries(const struct snapshot *audits, const struct diff_session *const *sessions,
-                          struct entry_keys *t, struct diff_cause *cause)
+                            struct entry_keys *t, struct diff_cause *cause)
 {
     while (cause->common < t[0].count && cause->common < t[1].count &&
            by_leaf(&t[0].items[cause->common], &t[1].items[cause->common]) == 0)
         cause->common++;
     if (sessions[0] && sessions[1] && cause->common == t[0].count && cause->common == t[1].count) {
         set_cause(cause, CAUSE_TAMPERED,
-             "its entries agree, but in one audit they are not those that were committed");
+                  "its entries agree, but in one audit they are not those that were committed");
         return;
     }
     if (find_rewrite(audits, t, cause))
@@ -153,7 +156,7 @@ static void explain_entries(const struct snapshot *audits, const struct diff_ses
     sort(&t[0], by_leaf);
     sort(&t[1], by_leaf);
     const struct unmatched s[] = {find_unmatched(audits, t, 0, is_split(sessions)),
-                                find_unmatched(audits, t, 1, is_split(sessions))};
+                                  find_unmatched(audits, t, 1, is_split(sessions))};
     /* A cut comes first, since without its beginning a session accepts events that it rejected whole. */
     int own = s[0].count[ABSENCE_CUT] ? 0 : 1;
     if (!s[own].count[ABSENCE_CUT])
@@ -163,21 +166,21 @@ static void explain_entries(const struct snapshot *audits, const struct diff_ses
 
     if (s[own].count[ABSENCE_CUT])
         set_cause(cause, CAUSE_INCOMPLETE,
-             "%s lacks %" PRIu32 " of its entries, cut by its start, retention or compaction", other,
-             s[own].count[ABSENCE_CUT]);
+                  "%s lacks %" PRIu32 " of its entries, cut by its start, retention or compaction", other,
+                  s[own].count[ABSENCE_CUT]);
     else if (lost && !sessions[!own])
         set_cause(cause, CAUSE_MISSING, "it is not in %s, which has read past it", other);
     else if (lost)
         set_cause(cause, CAUSE_TAMPERED,
-             "%s lacks entry %" PRIu32 " of %s, though it has read past partition %" PRId32
-             ", offset %" PRId64,
-             other, lost->position, audits[own].name, lost->origin.partition, lost->origin.offset);
+                  "%s lacks entry %" PRIu32 " of %s, though it has read past partition %" PRId32
+                  ", offset %" PRId64,
+                  other, lost->position, audits[own].name, lost->origin.partition, lost->origin.offset);
     else if (s[own].count[ABSENCE_AHEAD] && cause->common == t[!own].count)
         set_cause(cause, CAUSE_BEHIND, "%s has not read its last %" PRIu32 " entries", other,
-             s[own].count[ABSENCE_AHEAD]);
+                  s[own].count[ABSENCE_AHEAD]);
     else if (s[own].count[ABSENCE_AHEAD] && is_split(sessions))
         set_cause(cause, CAUSE_INCOMPLETE, "%s has not read %" PRIu32 " of its entries", other,
-             s[own].count[ABSENCE_AHEAD]);
+                  s[own].count[ABSENCE_AHEAD]);
     else if (sessions[0] && sessions[1])
         explain_order(sessions, cause);
     else
@@ -185,8 +188,8 @@ static void explain_entries(const struct snapshot *audits, const struct diff_ses
 }
 
 /* A pruned session has no entries to compare, and rejects the events that a replay stores as late. */
-static void explain_pruned(const struct snapshot *audits, const struct diff_session *const *sessions, int pruned,
-                         struct diff_cause *cause)
+static void explain_pruned(const struct snapshot *audits, const struct diff_session *const *sessions,
+                           int pruned, struct diff_cause *cause)
 {
     const struct diff_session *kept = sessions[!pruned];
     const struct seal *seal = &sessions[pruned]->seal;
@@ -195,15 +198,15 @@ static void explain_pruned(const struct snapshot *audits, const struct diff_sess
     else if (is_split(sessions) && same_root(sessions))
         explain_order(sessions, cause);
     else if (!kept || !kept->seal.v || kept->seal.log_size < seal->log_size)
-        set_cause(cause, CAUSE_INCOMPLETE, "it is pruned in %s, and %s does not have all of it", audits[pruned].name,
-             audits[!pruned].name);
+        set_cause(cause, CAUSE_INCOMPLETE, "it is pruned in %s, and %s does not have all of it",
+                  audits[pruned].name, audits[!pruned].name);
     else
         set_cause(cause, is_split(sessions) ? CAUSE_DIFFERENT : CAUSE_TAMPERED,
-             "it is pruned in %s, and its seal there has another log_root", audits[pruned].name);
+                  "it is pruned in %s, and its seal there has another log_root", audits[pruned].name);
 }
 
-static bool explain(const struct snapshot *audits, const struct diff_session *const *sessions, struct diff_cause *cause,
-                  struct error *err)
+static bool explain(const struct snapshot *audits, const struct diff_session *const *sessions,
+                    struct diff_cause *cause, struct error *err)
 {
     for (int i = 0; i < 2; i++) {
         if (sessions[i] && sessions[i]->row.pruned_at != INSTANT_NONE) {
@@ -215,7 +218,7 @@ static bool explain(const struct snapshot *audits, const struct diff_session *co
     bool ok = true;
     for (int i = 0; ok && i < 2; i++)
         ok = !sessions[i] || entry_each(audits[i].db, sessions[i]->row.id, sessions[i]->row.summary.tenant,
-                                     sessions[i]->row.summary.session_id, false, collect, &t[i], err);
+                                        sessions[i]->row.summary.session_id, false, collect, &t[i], err);
     if (ok)
         explain_entries(audits, sessions, t, cause);
     free(t[0].items);
@@ -223,13 +226,14 @@ static bool explain(const struct snapshot *audits, const struct diff_session *co
     return ok;
 }
 
-bool diff_cause_find(const struct snapshot audits[static 2], const struct diff_session *const sessions[static 2],
-                   struct diff_cause *out, struct error *err)
+bool diff_cause_find(const struct snapshot audits[static 2],
+                     const struct diff_session *const sessions[static 2], struct diff_cause *out,
+                     struct error *err)
 {
     *out = (struct diff_cause){.kind = CAUSE_SAME};
     if (sessions[0] && sessions[1] &&
-        memcmp(sessions[0]->row.summary.running_hash, sessions[1]->row.summary.running_hash, RUNNING_HASH_SIZE) ==
-            0) {
+        memcmp(sessions[0]->row.summary.running_hash, sessions[1]->row.summary.running_hash,
+               RUNNING_HASH_SIZE) == 0) {
         out->common = UINT32_MAX;
         return true;
     }

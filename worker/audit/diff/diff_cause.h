@@ -22,7 +22,7 @@ struct diff_cause {
 
 /* One of the sessions may be NULL, for an audit without the session. Memory is linear in the session. */
 MUST_CHECK bool diff_cause_find(const struct snapshot audits[static 2],
-                              const struct diff_session *const sessions[static 2], struct diff_cause *out,
-                              struct error *err);
+                                const struct diff_session *const sessions[static 2], struct diff_cause *out,
+                                struct error *err);
 
 #endif

@@ -67,7 +67,7 @@ static bool adopt_offsets(struct db *db, const struct snapshot *old, struct aren
 }
 
 static bool register_replay(struct db *db, const struct snapshot *old, const struct replay_row *wanted,
-                  struct error *err)
+                            struct error *err)
 {
     SCOPED_ARENA(arena);
     struct replay_row found;

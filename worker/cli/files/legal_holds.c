@@ -22,7 +22,8 @@ static void read_line(struct slice line, struct arena *arena, struct slice *tena
     json_decref(object);
 }
 
-bool legal_holds_read(const char *path, struct db *db, struct arena *arena, struct legal_holds *holds, struct error *err)
+bool legal_holds_read(const char *path, struct db *db, struct arena *arena, struct legal_holds *holds,
+                      struct error *err)
 {
     struct list_file *file = arena_alloc(arena, 1, sizeof *file);
     if (!list_file_read(path, arena, file, err))
