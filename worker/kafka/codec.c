@@ -1,7 +1,6 @@
 #include "worker/kafka/codec.h"
 
 #include "schema/avro/encode.h"
-#include "schema/avro/transcode.h"
 #include "worker/kafka/registry.h"
 #include "worker/os/log.h"
 #include "worker/os/progress.h"
@@ -17,7 +16,6 @@ struct codec {
     struct decoder *decoder;
     bool avro;
     struct frame frames[BUILTIN_COUNT];
-    struct transcoder *transcoders[BUILTIN_COUNT];
     struct buf json;
 };
 
@@ -52,7 +50,6 @@ void codec_close(struct codec *c)
     for (size_t i = 0; i < BUILTIN_COUNT; i++) {
         free(c->frames[i].topic);
         buf_free(&c->frames[i].bytes);
-        transcoder_free(c->transcoders[i]);
     }
     buf_free(&c->json);
     free(c);
@@ -91,9 +88,7 @@ static bool add_output(struct codec *c, const char *topic, enum builtin which, s
         buf_add(out, buf_slice(&c->json));
         return true;
     }
-    struct transcoder **t = &c->transcoders[which];
-    return (*t || (*t = transcoder_new(builtin_schema(which), err))) &&
-           add_header(c, topic, which, out, err) && transcode(*t, buf_slice(&c->json), out, err);
+    return add_header(c, topic, which, out, err) && encode_output(out, which, buf_slice(&c->json), err);
 }
 
 bool codec_advisory(struct codec *c, const char *topic, const struct advisory *a, struct buf *out,
@@ -119,7 +114,7 @@ bool codec_event(struct codec *c, const char *topic, const struct event *e, bool
                  struct error *err)
 {
     out->len = 0;
-    if (avro && !add_header(c, topic, BUILTIN_EVENT, out, err))
+    if (avro && !add_header(c, topic, builtin_for_event(e), out, err))
         return false;
     if (!avro || !encode_event(out, e)) {
         out->len = 0;
