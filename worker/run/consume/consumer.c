@@ -92,7 +92,6 @@ bool consumer_open(struct consumer *c, const struct run_context *context, struct
     if (!c->kafka)
         return false;
     c->handle = kafka_handle(c->kafka);
-    rd_kafka_poll_set_consumer(c->handle);
     c->queue = rd_kafka_queue_get_consumer(c->handle);
     return true;
 }
