@@ -2,7 +2,6 @@
 
 #include "core/base/text.h"
 #include "pg/write/offsets.h"
-#include "worker/os/log.h"
 #include "worker/os/system.h"
 
 enum {
@@ -19,8 +18,8 @@ static struct event event_for(const struct finalizer *c, const struct finalize_t
                           .refs = c->required.count ? c->required : session->required};
 }
 
-/* Lists the partitions on which the audit has more than `slack` offsets to go. */
-static bool find_lagging(struct finalizer *c, int64_t slack, struct idleness *out, struct error *err)
+/* Lists the partitions that the audit has not read to their end. */
+static bool find_lagging(struct finalizer *c, struct idleness *out, struct error *err)
 {
     struct partition_offsets applied = {0};
     int32_t count = 0;
@@ -31,7 +30,7 @@ static bool find_lagging(struct finalizer *c, int64_t slack, struct idleness *ou
     for (int32_t partition = 0; ok && partition < count; partition++) {
         int64_t start, end, next = offsets_find(&applied, partition).next;
         ok = event_producer_extent(c->event_producer, partition, &start, &end, err);
-        if (ok && end - (next > start ? next : start) > slack)
+        if (ok && end - (next > start ? next : start) > 0)
             lagging[out->lagging_count++] = partition;
     }
     free(applied.items);
@@ -54,7 +53,7 @@ bool finalizer_choose(struct finalizer *c, const char *session_id, struct error 
         return true;
     /* While the audit is behind, the records may be on their way, and the worker decides. */
     struct idleness behind = {0};
-    return find_lagging(c, 0, &behind, err) &&
+    return find_lagging(c, &behind, err) &&
            (behind.lagging_count ||
             error_set(err, ERROR_INPUT, "ERR_NO_RECORDS: session %s of tenant %s has no records",
                       text_quote(name).text, text_quote(session->tenant).text));
@@ -63,14 +62,9 @@ bool finalizer_choose(struct finalizer *c, const char *session_id, struct error 
 bool finalizer_choose_idle(struct finalizer *c, int64_t for_ms, struct error *err)
 {
     struct idleness idle = {.now = system_now(), .for_ms = for_ms};
-    /* A transactional producer's last offset is its commit marker, which no consumer is given. */
-    if (!find_lagging(c, 1, &idle, err))
+    if (!find_lagging(c, &idle, err))
         return false;
-    if (idle.lagging_count)
-        log_info(
-            "the audit is behind on %zu of the topic's partitions; there, idle time is counted only up to "
-            "the latest stored event",
-            idle.lagging_count);
+    c->lagging = idle.lagging_count;
     return finalize_query_idle(c->db, &c->scope, &idle, c->arena, &c->sessions, err);
 }
 
@@ -87,6 +81,16 @@ bool finalizer_send(struct finalizer *c, struct error *err)
     return event_producer_flush(c->event_producer, err);
 }
 
+bool finalizer_applied(struct db *db, const char *topic, const struct finalize_target *session, bool *applied,
+                       struct error *err)
+{
+    struct partition_offsets offsets = {0};
+    bool ok = offsets_read(db, topic, NULL, &offsets, err);
+    *applied = ok && offsets_find(&offsets, session->sent.partition).next > session->sent.offset;
+    free(offsets.items);
+    return ok && (!*applied || finalize_query_accepted(db, topic, session, err));
+}
+
 /* One snapshot: whether the event has been applied, and if so the seal. */
 static bool read_outcome(struct finalizer *c, const struct finalize_target *session, bool *applied,
                          struct seal_view *seal, struct error *err)
@@ -95,14 +99,10 @@ static bool read_outcome(struct finalizer *c, const struct finalize_target *sess
     SCOPED_ARENA(arena);
     struct scope scope = {.tenant = session->tenant};
     struct session_view view;
-    struct partition_offsets offsets = {0};
-    bool ok = db_begin(db, DB_READ, err) && offsets_read(db, c->topic, NULL, &offsets, err);
-    *applied = ok && offsets_find(&offsets, session->sent.partition).next > session->sent.offset;
-    free(offsets.items);
+    bool ok = db_begin(db, DB_READ, err) && finalizer_applied(db, c->topic, session, applied, err);
     *seal = (struct seal_view){0};
-    if (*applied)
-        ok = finalize_query_accepted(db, c->topic, session, err) &&
-             read_session(db, &scope, session->session_id, &arena, &view, err) &&
+    if (ok && *applied)
+        ok = read_session(db, &scope, session->session_id, &arena, &view, err) &&
              read_seal(db, &scope, &view, seal, err);
     seal->seal.tenant = session->tenant;
     seal->seal.session_id = session->session_id;

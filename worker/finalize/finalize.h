@@ -6,7 +6,7 @@
 #include "pg/query/read.h"
 #include "worker/kafka/event_producer.h"
 
-/* The caller sets all but `sessions`, and frees its items. */
+/* The caller sets all but the last two, and frees the items of `sessions`. */
 struct finalizer {
     struct db *db; /* In a DB_READ transaction, which finalizer_send ends. */
     struct scope scope;
@@ -16,6 +16,7 @@ struct finalizer {
     uint32_t expected_records;
     struct slices required; /* If empty, a waiting session keeps what its last finalize required. */
     struct finalize_targets sessions;
+    size_t lagging; /* Partitions where idle time was counted only up to the latest stored event. */
 };
 
 /* Fails with ERR_ALREADY_FINALIZED or ERR_NO_RECORDS where the worker's answer is certain. */
@@ -24,6 +25,11 @@ MUST_CHECK bool finalizer_choose_idle(struct finalizer *c, int64_t for_ms, struc
 
 /* Returns once Kafka has every event. */
 MUST_CHECK bool finalizer_send(struct finalizer *c, struct error *err);
+
+/* Within a transaction: whether a worker has passed the event that was sent. ERROR_INPUT if it rejected it.
+ */
+MUST_CHECK bool finalizer_applied(struct db *db, const char *topic, const struct finalize_target *session,
+                                  bool *applied, struct error *err);
 
 /* Waits until system_ms() is `deadline` at most. ERROR_INPUT if the worker rejected the event. */
 MUST_CHECK bool finalizer_await(struct finalizer *c, const struct finalize_target *session, int64_t deadline,

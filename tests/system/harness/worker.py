@@ -66,6 +66,9 @@ class Worker:
         except (urllib.error.URLError, ConnectionError):
             return None, ""
 
+    def wait_ready(self):
+        self.wait_until(lambda: self.get("/readyz")[0] == 200, "readiness")
+
     def wait(self, status=0, timeout=PATIENCE):
         """Waits for it to end with `status` (None for any), and returns the status."""
         found = self.process.wait(timeout)

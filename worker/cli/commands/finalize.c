@@ -130,6 +130,11 @@ static bool finalize(const struct args *args, struct reading *r, struct finalize
         c->event_producer = event_producer_open(kafka, err);
     if (!c->event_producer || !(name ? finalizer_choose(c, name, err) : finalizer_choose_idle(c, idle, err)))
         return false;
+    if (c->lagging)
+        log_info(
+            "the audit is behind on %zu of the topic's partitions; there, idle time is counted only up to "
+            "the latest stored event",
+            c->lagging);
     if (c->sessions.count == 0) {
         reading_end_page(r, &(struct page){0}, "idle sessions");
         return true;
