@@ -21,7 +21,7 @@ static size_t text_size(const struct names *n)
 static void reserve_text(struct names *n, size_t size)
 {
     if (!n->text || size > n->text_capacity) {
-        n->text_capacity = small_vec_capacity(size) + TEXT_HEADROOM;
+        n->text_capacity = size + size / 5 + TEXT_HEADROOM;
         n->text = mem_resize(n->text, n->text_capacity, 1);
     }
 }

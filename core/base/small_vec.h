@@ -3,6 +3,7 @@
 #ifndef CORE_BASE_SMALL_VEC_H
 #define CORE_BASE_SMALL_VEC_H
 
+#include <assert.h>
 #include <stdint.h>
 
 #include "core/base/mem.h"
@@ -14,13 +15,14 @@
         uint32_t count, capacity;                                                                            \
     }
 
-static inline size_t small_vec_capacity(size_t needed)
+static inline uint32_t small_vec_capacity(size_t needed)
 {
-    return needed + needed / 5 + 2;
+    assert(needed <= INT32_MAX);
+    return (uint32_t)(needed + needed / 5 + 2);
 }
 
 #define SMALL_VEC_RESERVE(v, needed)                                                                         \
-    ((needed) > (v).capacity ? (void)((v).capacity = (uint32_t)small_vec_capacity(needed),                   \
+    ((needed) > (v).capacity ? (void)((v).capacity = small_vec_capacity(needed),                             \
                                       (v).items = mem_resize((v).items, (v).capacity, sizeof *(v).items))    \
                              : (void)0)
 /* The value must not read v. */

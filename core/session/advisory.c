@@ -14,6 +14,7 @@ static const struct {
     [CHECK_DANGLING_REFERENCE] = {"dangling_reference", "LOW"},
     [CHECK_COUNT_MISMATCH] = {"count_mismatch", "MED"},
     [CHECK_UNREACHABLE_REQUIRED] = {"unreachable_required", "MED"},
+    [CHECK_AGENT_LOOP] = {"agent_loop", "MED"},
 };
 
 const char *check_name(enum check check)

@@ -12,7 +12,7 @@ enum {
     ADVISORY_MAX_LISTED = 256,
 };
 
-/* In the order that one entry raises them. The numbers index a session's stored counts. */
+/* The numbers index a session's stored counts, so a new check goes last. */
 enum check {
     CHECK_CIRCULAR_LOGIC,
     CHECK_ID_CONFLICT,
@@ -23,6 +23,7 @@ enum check {
     CHECK_DANGLING_REFERENCE,
     CHECK_COUNT_MISMATCH,
     CHECK_UNREACHABLE_REQUIRED,
+    CHECK_AGENT_LOOP,
     CHECK_COUNT,
 };
 

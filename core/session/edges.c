@@ -32,41 +32,62 @@ static bool closes_cycle(struct session *s, uint32_t from, uint32_t to)
     return s->order && order_add(s->order, &s->graph, from, to, &s->engine->order_scratch);
 }
 
-/* The member at `position` rests on the known id `name`. */
-static void cite(struct session *s, uint32_t position, uint32_t name)
+static void report_cycles(struct session *s)
 {
     struct engine *engine = s->engine;
-    uint32_t from = entry_at(s, position)->node;
-    uint32_t to = entry_at(s, name_holder(s, name))->node;
-    if (!ref_is_edge(s, position, name) || !graph_add(&s->graph, engine->seed, from, to, position) ||
-        !closes_cycle(s, from, to))
+    if (engine->closing_edges.count == 0)
         return;
-
-    uint32_t room = advisories_left(s, CHECK_CIRCULAR_LOGIC);
-    uint32_t per_edge = (uint32_t)engine->policy.cycles_per_edge;
     struct cycles_query query = {
         .graph = &s->graph,
         .order = s->order,
         .names = &s->names,
-        .edge = s->graph.edges.count,
-        .limit = room < per_edge ? room : per_edge,
+        .edges = engine->closing_edges.items,
+        .edge_count = engine->closing_edges.count,
+        .shared_end = engine->shared_end,
+        .per_edge = (uint32_t)engine->policy.cycles_per_edge,
+        .limit = advisories_left(s, CHECK_CIRCULAR_LOGIC),
         .found = raise_citation_cycle,
         .context = s,
     };
-    if (room)
-        cycles_list(&query, &engine->cycles_scratch);
+    cycles_list(&query, &engine->cycles_scratch);
+    VEC_RECYCLE(engine->closing_edges);
     if (!advisories_left(s, CHECK_CIRCULAR_LOGIC)) {
         order_free(s->order);
         s->order = NULL;
     }
 }
 
+/* The member at `maker` rests on the known id `name`, or the other way round if `reversed`.
+ *
+ * Every edge that an entry adds leaves or enters its node. Cycles are reported for a whole run of edges of
+ * one of those kinds, which takes one search. */
+static void cite(struct session *s, uint32_t maker, uint32_t name, bool reversed)
+{
+    struct engine *engine = s->engine;
+    if (!ref_is_edge(s, maker, name))
+        return;
+    uint32_t own = entry_at(s, maker)->node, named = entry_at(s, name_holder(s, name))->node;
+    uint32_t from = reversed ? named : own, to = reversed ? own : named;
+    enum direction shared_end = from == entry_at(s, s->entries.count)->node ? BACKWARD : FORWARD;
+    if (shared_end != engine->shared_end)
+        report_cycles(s);
+    engine->shared_end = shared_end;
+    if (!graph_add(&s->graph, engine->seed, from, to, maker) || !closes_cycle(s, from, to) ||
+        !advisories_left(s, CHECK_CIRCULAR_LOGIC))
+        return;
+    VEC_PUSH(engine->closing_edges, s->graph.edges.count);
+    if (engine->closing_edges.count == advisories_left(s, CHECK_CIRCULAR_LOGIC))
+        report_cycles(s);
+}
+
 static void add_chain_edge(struct session *s, uint32_t position, uint32_t previous)
 {
-    if (s->engine->policy.chain_is_citation)
-        cite(s, position, entry_at(s, previous)->id);
-    else
+    if (s->engine->policy.chain_is_citation) {
+        cite(s, position, entry_at(s, previous)->id, false);
+    } else {
+        report_cycles(s); /* They come before the one that this edge may close. */
         chain_add_edge(s, position, previous);
+    }
 }
 
 /* Gives a name to the newest entry, unless it has a holder. Returns the queue that waited for it. */
@@ -84,8 +105,9 @@ static uint32_t define_name(struct session *s, uint32_t name)
 static void release_waiting(struct session *s, uint32_t queue, uint32_t name)
 {
     while (queue) {
-        s->waiting_refs--;
-        cite(s, pending_edges_take(&s->pending_edges, &queue), name);
+        uint32_t waiter = pending_edges_take(&s->pending_edges, &queue);
+        s->waiting_refs -= !(waiter & REF_REVERSED);
+        cite(s, waiter & ~REF_REVERSED, name, waiter & REF_REVERSED);
     }
 }
 
@@ -121,10 +143,12 @@ static void intern_fields(struct session *s, const struct event *e, struct log_e
         entry->task = intern_label(s, e->task_id, latest ? latest->task : NAME_NONE);
         entry->action = slices_contain(policy->action_types, e->type);
     }
-    SMALL_VEC_RESERVE(s->refs, s->refs.count + e->refs.count);
+    SMALL_VEC_RESERVE(s->refs, s->refs.count + event_ref_count(e));
     for (size_t i = 0; i < e->refs.count; i++)
         s->refs.items[s->refs.count++] =
             intern_label(s, e->refs.items[i], latest && i == 0 ? latest->id : NAME_NONE);
+    for (size_t i = 0; i < e->cited_by.count; i++)
+        s->refs.items[s->refs.count++] = intern_label(s, e->cited_by.items[i], NAME_NONE) | REF_REVERSED;
     graph_grow(&s->graph, s->names.list.count);
 }
 
@@ -141,12 +165,13 @@ void edges_add_member(struct session *s, const struct event *e, uint32_t id)
 
     /* The order of the edges decides which of them reports a cycle. */
     for (uint32_t i = entry->first_ref; i < s->refs.count; i++) {
-        struct name *cited = &s->names.list.items[s->refs.items[i]];
+        uint32_t name = s->refs.items[i] & ~REF_REVERSED, reversed = s->refs.items[i] & REF_REVERSED;
+        struct name *cited = &s->names.list.items[name];
         if (cited->known) {
-            cite(s, position, s->refs.items[i]);
+            cite(s, position, name, reversed);
         } else {
-            cited->link = pending_edges_add(&s->pending_edges, cited->link, position);
-            s->waiting_refs++;
+            cited->link = pending_edges_add(&s->pending_edges, cited->link, position | reversed);
+            s->waiting_refs += !reversed;
         }
     }
     if (entry->prev_hash) {
@@ -160,6 +185,7 @@ void edges_add_member(struct session *s, const struct event *e, uint32_t id)
     release_waiting(s, claim_queue, entry->node);
     while (hash_queue)
         add_chain_edge(s, pending_edges_take(&s->pending_edges, &hash_queue), position);
+    report_cycles(s);
 
     s->last_member = position;
     if (entry->record) {

@@ -1,5 +1,6 @@
 /* Creates and frees engines and sessions. core/session/session.c applies events to them. */
 #include "core/session/chain.h"
+#include "core/session/loops.h"
 
 struct engine *engine_new(const struct policy *policy, uint64_t seed)
 {
@@ -15,6 +16,7 @@ void engine_free(struct engine *engine)
     if (!engine)
         return;
     free(engine->advisories.items);
+    free(engine->closing_edges.items);
     arena_free(&engine->results);
     arena_free(&engine->scratch);
     buf_free(&engine->json);
@@ -49,6 +51,7 @@ void session_free(struct session *s)
     names_free(&s->names);
     free(s->pending_edges.pool.items);
     chain_free(&s->chain);
+    loops_free(s->loops);
     graph_free(&s->graph);
     order_free(s->order);
     free(s->union_find.parents.items);
@@ -73,8 +76,8 @@ size_t session_bytes(const struct session *s)
 {
     return heap_bytes(sizeof *s + s->summary.tenant.len + s->summary.session_id.len) +
            SMALL_VEC_BYTES(s->entries) + SMALL_VEC_BYTES(s->refs) + names_bytes(&s->names) +
-           SMALL_VEC_BYTES(s->pending_edges.pool) + chain_bytes(&s->chain) + graph_bytes(&s->graph) +
-           order_bytes(s->order) + SMALL_VEC_BYTES(s->union_find.parents) +
+           SMALL_VEC_BYTES(s->pending_edges.pool) + chain_bytes(&s->chain) + loops_bytes(s->loops) +
+           graph_bytes(&s->graph) + order_bytes(s->order) + SMALL_VEC_BYTES(s->union_find.parents) +
            heap_bytes(table_bytes(&s->conflicts)) + heap_bytes(s->profile.size) +
            heap_bytes(s->required.size);
 }

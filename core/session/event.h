@@ -74,6 +74,12 @@ struct origin {
     int64_t instant; /* The Kafka timestamp, or INSTANT_NONE. */
 };
 
+/* What a record or rule counts against its session's limit of refs. */
+static inline size_t event_ref_count(const struct event *e)
+{
+    return e->refs.count + e->cited_by.count;
+}
+
 /* "record", "rule", "session_start" or "finalize". */
 const char *event_kind_name(enum event_kind kind);
 

@@ -9,11 +9,13 @@ static size_t add_links(const struct session *s, uint32_t position, const uint32
     size_t count = 0;
     uint32_t self = index[position];
     for (uint32_t i = entry_at(s, position)->first_ref; i < entry_refs_end(s, position); i++) {
-        uint32_t name = s->refs.items[i];
-        uint32_t cited = name_holder(s, name);
-        if (cited && ref_is_edge(s, position, name))
-            links[count++] = (struct link){GRAPH_CITATION, self,  index[cited],
-                                           self,           false, name != entry_at(s, cited)->id};
+        uint32_t name = s->refs.items[i] & ~REF_REVERSED, other = name_holder(s, name);
+        if (!other || !ref_is_edge(s, position, name))
+            continue;
+        bool claim = name != entry_at(s, other)->id;
+        links[count++] = s->refs.items[i] & REF_REVERSED
+                             ? (struct link){GRAPH_CITATION, index[other], self, self, claim, false}
+                             : (struct link){GRAPH_CITATION, self, index[other], self, false, claim};
     }
     uint32_t previous = chain_previous(s, position);
     if (previous && !s->engine->policy.chain_is_citation)

@@ -8,8 +8,8 @@
 #include "core/base/small_vec.h"
 
 struct pending_edge {
-    uint32_t position;
-    uint32_t next; /* Items are numbered from 1. */
+    uint32_t position; /* Of the entry that waits. */
+    uint32_t next;     /* Items are numbered from 1. */
 };
 
 struct pending_edges {

@@ -25,6 +25,10 @@ void policy_json(struct buf *out, const struct policy *p)
     canonical_list(out, "action_types", p->action_types);
     canonical_bool(out, "chain_is_citation", p->chain_is_citation);
     canonical_int(out, "cycles_per_edge", p->cycles_per_edge);
+    if (p->loop_repeats) {
+        canonical_list(out, "loop_exempt", p->loop_exempt);
+        canonical_int(out, "loop_repeats", p->loop_repeats);
+    }
     canonical_int(out, "max_advisories", p->max_advisories);
     canonical_list(out, "unreachable_by_design", p->unreachable_by_design);
     buf_char(out, '}');

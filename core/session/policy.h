@@ -9,6 +9,12 @@
 
 #define POLICY_NO_DEPTH_LIMIT INT32_C(-1)
 
+enum {
+    POLICY_LOOP_WINDOW = 10, /* Repeats are counted among so many of the latest steps. */
+    POLICY_MIN_LOOP_REPEATS = 2,
+    POLICY_DEFAULT_LOOP_REPEATS = 4,
+};
+
 /* The lists are borrowed, sorted, and have no repeats. */
 struct policy {
     int32_t cycles_per_edge; /* At least 1. */
@@ -16,7 +22,7 @@ struct policy {
     bool chain_is_citation;
     int32_t action_depth;
     struct slices action_types, unreachable_by_design;
-    int32_t loop_repeats;      /* 0 if loops are not looked for. */
+    int32_t loop_repeats;      /* At most the window. 0 if loops are not looked for. */
     struct slices loop_exempt; /* Names of tools. */
 };
 

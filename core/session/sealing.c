@@ -64,7 +64,7 @@ static void check_dangling_reference(struct session *s)
         bool dangles = false;
         for (uint32_t i = entry_at(s, position)->first_ref; i < entry_refs_end(s, position); i++) {
             uint32_t name = s->refs.items[i];
-            if (name_holder(s, name))
+            if (name & REF_REVERSED || name_holder(s, name))
                 continue;
             if (!listed[name])
                 ids[id_count++] = names_text(&s->names, name);

@@ -7,6 +7,7 @@
 #include "core/session/chain.h"
 #include "core/session/checks.h"
 #include "core/session/edges.h"
+#include "core/session/loops.h"
 #include "core/session/sealing.h"
 
 static bool has_id(const struct event *e)
@@ -36,7 +37,7 @@ static bool is_redelivery(const struct session *s, const struct event *e, uint32
 static bool is_full(const struct session *s, const struct event *e)
 {
     return s->entries.count >= SESSION_MAX_ENTRIES ||
-           (has_id(e) && s->ref_count + e->refs.count > SESSION_MAX_REFS);
+           (has_id(e) && s->ref_count + event_ref_count(e) > SESSION_MAX_REFS);
 }
 
 static bool admit(const struct session *s, const struct event *e, struct error *err)
@@ -55,17 +56,17 @@ static bool admit(const struct session *s, const struct event *e, struct error *
                             "expected_records: absent, and session %s has no records to seal; give a count "
                             "to wait for them",
                             text_quote(id).text);
-    if (e->kind == EVENT_FINALIZE || !is_full(s, e))
+    if (!is_full(s, e) || (e->kind == EVENT_FINALIZE && e->expected_records <= s->summary.record_count))
         return true;
     if (s->entries.count >= SESSION_MAX_ENTRIES)
         return error_reject(err, REJECT_SESSION_FULL,
-                            "session_id: session %s has reached the limit of %d entries; finalize it and "
-                            "start another",
+                            "session_id: session %s has reached the limit of %d entries; finalize it without "
+                            "expected_records, and start another",
                             text_quote(id).text, SESSION_MAX_ENTRIES);
     return error_reject(err, REJECT_SESSION_FULL,
                         "refs: session %s has %" PRIu32 " refs, and %zu more would pass the limit of %d; "
                         "finalize it and start another",
-                        text_quote(id).text, s->ref_count, e->refs.count, SESSION_MAX_REFS);
+                        text_quote(id).text, s->ref_count, event_ref_count(e), SESSION_MAX_REFS);
 }
 
 static void append_entry(struct session *s, const struct event *e)
@@ -119,11 +120,12 @@ static void check_record(struct session *s, const struct event *e)
         struct slices both = {(const struct slice[]){entry_id(s, first), entry_id(s, position)}, 2};
         raise_advisory(s, CHECK_CHAIN_FORK, both, both);
     }
+    loops_add_step(s, &e->step);
 }
 
 static void add_record_or_rule(struct session *s, const struct event *e, uint32_t id)
 {
-    s->ref_count += (uint32_t)e->refs.count;
+    s->ref_count += (uint32_t)event_ref_count(e); /* A list has at most EVENT_MAX_ITEMS. */
     if (name_holder(s, id)) {
         add_conflict(s, e, name_holder(s, id));
     } else {
@@ -147,6 +149,7 @@ static void pack_ids(struct packed_ids *packed, struct slices ids)
     size_t size = 0;
     for (size_t i = 0; i < ids.count; i++)
         size += ids.items[i].len + 1;
+    assert(size <= UINT32_MAX);
     free(packed->text);
     *packed = (struct packed_ids){size ? mem_new(size, 1) : NULL, (uint32_t)size, (uint32_t)ids.count};
     for (size_t i = 0, at = 0; at < size; at += ids.items[i++].len + 1)

@@ -68,7 +68,7 @@ struct outcome {
     const struct seal *seal; /* NULL unless this entry sealed the session. */
 };
 
-/* Offers the session an event whose leaf is set. `instant` is its Kafka timestamp, or INSTANT_NONE.
+/* Offers the session an event whose leaf and step are set. `instant` is its Kafka timestamp, or INSTANT_NONE.
  * A rejection is ERROR_INPUT with err->reject set, and leaves the session as it was. */
 MUST_CHECK bool session_apply(struct session *s, const struct event *e, int64_t instant, struct outcome *out,
                               struct error *err);

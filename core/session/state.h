@@ -11,6 +11,9 @@
 #include "core/session/pending_edges.h"
 #include "core/session/session.h"
 
+/* Marks a name among a session's refs, or a position among its pending edges, as that of a cited_by. */
+#define REF_REVERSED (UINT32_C(1) << 31)
+
 struct engine {
     struct policy policy;
     struct hash policy_hash;
@@ -20,6 +23,9 @@ struct engine {
     const struct event *event;
     VEC(struct advisory) advisories;
     struct seal seal;
+    /* Its edges that closed a cycle and have yet to report it, and the end that they share. */
+    VEC(uint32_t) closing_edges;
+    enum direction shared_end;
     struct arena results; /* What the advisories point to. */
 
     /* Working memory. */
@@ -70,10 +76,11 @@ struct session {
     struct engine *engine;
     struct session_summary summary;
     SMALL_VEC(struct log_entry) entries;
-    SMALL_VEC(uint32_t) refs; /* Names. */
+    SMALL_VEC(uint32_t) refs; /* Names: each member's refs, then its cited_by with REF_REVERSED. */
     struct names names;
     struct pending_edges pending_edges;
     struct chain chain;
+    struct loops *loops; /* NULL until a step has a fingerprint. */
 
     /* The citation graph, whose nodes are numbered as the names are. Its order is NULL until an edge could
      * close a cycle, and again once no more cycles may be reported. */
@@ -85,7 +92,7 @@ struct session {
     bool mixed_layers;                 /* Its members are not all in one layer. */
     uint32_t last_member, last_record; /* Positions. */
     uint32_t ref_count;                /* Counted against the limit, so it includes those of conflicts. */
-    uint32_t waiting_refs;             /* To ids that have not come. */
+    uint32_t waiting_refs;             /* To ids that have not come. A cited_by does not count. */
     struct table conflicts;            /* Positions, by leaf. */
     struct packed_ids profile, required;
 
@@ -124,7 +131,7 @@ static inline uint32_t id_holder(const struct session *s, struct slice id)
     return name_holder(s, names_find(&s->names, s->engine->seed, id));
 }
 
-/* Whether a ref from a member to the known id `name` is an edge: all are but those that stay within one
+/* Whether a ref between a member and the known id `name` is an edge: all are but those that stay within one
  * claim, unless they name the member itself. */
 static inline bool ref_is_edge(const struct session *s, uint32_t position, uint32_t name)
 {

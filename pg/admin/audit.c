@@ -47,13 +47,13 @@ bool audit_stored_version(struct db *db, int *version, struct error *err)
                      db_schema(db), *version, audit_version());
 }
 
-static struct slices read_types(const json_t *array, struct arena *arena)
+static struct slices read_list(const json_t *array, struct arena *arena)
 {
     size_t count = json_array_size(array);
-    struct slice *types = arena_alloc(arena, count, sizeof *types);
+    struct slice *items = arena_alloc(arena, count, sizeof *items);
     for (size_t i = 0; i < count; i++)
-        types[i] = arena_copy(arena, slice_of(json_string_value(json_array_get(array, i))));
-    return (struct slices){types, count};
+        items[i] = arena_copy(arena, slice_of(json_string_value(json_array_get(array, i))));
+    return (struct slices){items, count};
 }
 
 /* Whatever is not a policy's canonical JSON fails to come out the same when it is written again. */
@@ -66,14 +66,18 @@ bool audit_parse_policy(struct slice text, struct arena *arena, struct policy *p
         .max_advisories = (int32_t)json_integer_value(json_object_get(object, "max_advisories")),
         .chain_is_citation = json_is_true(json_object_get(object, "chain_is_citation")),
         .action_depth = json_is_null(depth) ? POLICY_NO_DEPTH_LIMIT : (int32_t)json_integer_value(depth),
-        .action_types = read_types(json_object_get(object, "action_types"), arena),
-        .unreachable_by_design = read_types(json_object_get(object, "unreachable_by_design"), arena),
+        .action_types = read_list(json_object_get(object, "action_types"), arena),
+        .unreachable_by_design = read_list(json_object_get(object, "unreachable_by_design"), arena),
+        .loop_repeats = (int32_t)json_integer_value(json_object_get(object, "loop_repeats")),
+        .loop_exempt = read_list(json_object_get(object, "loop_exempt"), arena),
     };
     json_decref(object);
     SCOPED_BUF(again);
     policy_json(&again, policy);
     return slice_equal(buf_slice(&again), text) && policy->cycles_per_edge > 0 &&
-           policy->max_advisories > 0 && policy->action_depth >= POLICY_NO_DEPTH_LIMIT;
+           policy->max_advisories > 0 && policy->action_depth >= POLICY_NO_DEPTH_LIMIT &&
+           (policy->loop_repeats == 0 ||
+            (policy->loop_repeats >= POLICY_MIN_LOOP_REPEATS && policy->loop_repeats <= POLICY_LOOP_WINDOW));
 }
 
 static bool read_audit(struct db *db, struct arena *arena, struct audit *audit, struct error *err)

@@ -32,7 +32,8 @@ struct db *audit_connect(const char *conninfo, const char *name, struct arena *a
                          struct error *err);
 
 /* Creates the audit from *fresh if it is absent, applies the migrations that it lacks, and counts them. Safe
- * beside other callers. It does no DDL and needs no right to on a current schema. */
+ * beside other callers. It does no DDL and needs no right to on a current schema. If a table stays in use,
+ * it gives up with ERROR_RETRY after some seconds. */
 MUST_CHECK bool audit_migrate(struct db *db, const struct audit *fresh, int *applied, struct error *err);
 
 MUST_CHECK bool audit_set_origin(struct db *db, struct slice origin, struct error *err);

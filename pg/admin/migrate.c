@@ -2,6 +2,7 @@
 #include "pg/admin/audit.h"
 
 #include <assert.h>
+#include <unistd.h>
 
 #include "core/base/embed.h"
 
@@ -14,6 +15,11 @@ static const struct {
 } migrations[] = {
 #define MIGRATION(name) {#name, migration_##name##_start},
 #include "migrations.inc"
+};
+
+enum {
+    ATTEMPTS = 10,
+    PAUSE_SECONDS = 1, /* Between them, for the workers to catch up. */
 };
 
 int audit_version(void)
@@ -55,7 +61,8 @@ static bool insert_audit(struct db *db, const struct audit *fresh, struct error 
     return db_exec(db, "store the policy", "INSERT INTO audit (policy, origin) VALUES ($1, $2)", &p, err);
 }
 
-static bool migrate(struct db *db, const struct audit *fresh, int *applied, struct error *err)
+/* Sets *altering once it starts on the tables of an audit that others may be using. */
+static bool migrate(struct db *db, const struct audit *fresh, int *applied, bool *altering, struct error *err)
 {
     /* Whoever comes second waits here, and then finds the work done. */
     struct params p = {0};
@@ -64,6 +71,7 @@ static bool migrate(struct db *db, const struct audit *fresh, int *applied, stru
     if (!db_exec(db, "lock the audit", "SELECT pg_advisory_xact_lock(1819242353, hashtext($1))", &p, err) ||
         !audit_stored_version(db, &stored, err) || (stored == 0 && !create_schema(db, err)))
         return false;
+    *altering = stored > 0 && stored < audit_version();
     for (int version = stored + 1; version <= audit_version(); version++)
         if (!apply(db, version, err))
             return false;
@@ -73,5 +81,19 @@ static bool migrate(struct db *db, const struct audit *fresh, int *applied, stru
 
 bool audit_migrate(struct db *db, const struct audit *fresh, int *applied, struct error *err)
 {
-    return db_end(db, db_begin(db, DB_WRITE, err) && migrate(db, fresh, applied, err), err);
+    /* A migration that alters a table sets a short lock_timeout, since the workers queue behind its wait. */
+    for (int attempt = 1;; attempt++) {
+        bool altering = false;
+        if (db_end(db, db_begin(db, DB_WRITE, err) && migrate(db, fresh, applied, &altering, err), err))
+            return true;
+        if (!altering || err->code != ERROR_RETRY)
+            return false;
+        if (attempt == ATTEMPTS)
+            return error_set(
+                err, ERROR_RETRY,
+                "%s; nothing was changed. Let any long reader of the audit finish, such as pg_dump "
+                "or 'loopseal verify' (see pg_stat_activity), and try again",
+                err->message);
+        sleep(PAUSE_SECONDS);
+    }
 }

@@ -10,12 +10,33 @@ static bool is_name(struct slice text)
     return text.len >= 1 && text.len <= EVENT_MAX_TEXT;
 }
 
+static bool is_id_list(struct slices ids)
+{
+    for (size_t i = 0; i < ids.count; i++)
+        if (!is_name(ids.items[i]))
+            return false;
+    return ids.count <= EVENT_MAX_ITEMS;
+}
+
+/* A damaged column reads as NULL. */
+static struct loop_step read_step(struct row *r)
+{
+    struct loop_step step = {0};
+    int64_t kind = row_int(r);
+    struct slice fingerprint = row_bytes(r);
+    if (kind != LOOP_STEP_CALL && kind != LOOP_STEP_MESSAGE)
+        return step;
+    step.kind = (uint8_t)kind;
+    step.has_fingerprint = fingerprint.len == sizeof step.fingerprint;
+    if (step.has_fingerprint)
+        memcpy(step.fingerprint, fingerprint.ptr, fingerprint.len);
+    return step;
+}
+
 static bool is_well_formed(const struct event *e)
 {
-    for (size_t i = 0; i < e->refs.count; i++)
-        if (!is_name(e->refs.items[i]))
-            return false;
-    if (e->refs.count > EVENT_MAX_ITEMS || e->expected_records > EVENT_MAX_EXPECTED)
+    if (!is_id_list(e->refs) || !is_id_list(e->cited_by) || e->expected_records > EVENT_MAX_EXPECTED ||
+        (e->kind != EVENT_RECORD && e->cited_by.count))
         return false;
     if (e->kind == EVENT_RECORD)
         return is_name(e->id) && !slice_starts(e->id, RULE_PREFIX) && !slice_starts(e->id, CLAIM_PREFIX) &&
@@ -52,6 +73,8 @@ bool entry_read(struct row *r, struct arena *arena, struct entry *out)
         e->hash = e->digest;
     row_hash(r, &e->prev_hash);
     e->has_attributes_digest = row_hash(r, &e->attributes_digest);
+    e->cited_by = row_texts(r, arena);
+    e->step = read_step(r);
     e->content = row_bytes(r);
     e->attributes = row_bytes(r);
     struct slice content_exact = row_bytes(r);
@@ -95,10 +118,18 @@ static struct slice write_attributes(struct buf *out, struct slice json)
     return exact;
 }
 
+static void write_ids(struct buf *out, struct slices ids)
+{
+    if (ids.count)
+        wire_texts(out, ids);
+    else
+        wire_null(out);
+}
+
 void entry_write(struct buf *out, const struct entry *place, const struct event *e, bool with_prose)
 {
     const struct slice none = {0};
-    wire_raw16(out, 26);
+    wire_raw16(out, 29);
     wire_bigint(out, place->session);
     wire_bigint(out, place->origin.offset);
     wire_instant(out, place->origin.instant);
@@ -118,15 +149,20 @@ void entry_write(struct buf *out, const struct entry *place, const struct event 
     wire_bytes(out, e->timestamp);
     wire_bytes(out, e->layer);
     wire_bytes(out, e->claim);
-    if (e->refs.count)
-        wire_texts(out, e->refs);
-    else
-        wire_null(out);
+    write_ids(out, e->refs);
     wire_hash(out, &e->leaf);
     wire_hash(out, e->has_digest ? &e->digest : NULL);
     wire_hash(out, e->kind == EVENT_RECORD && !hash_equal(&e->hash, &e->digest) ? &e->hash : NULL);
     wire_hash(out, hash_is_zero(&e->prev_hash) ? NULL : &e->prev_hash);
     wire_hash(out, e->has_attributes_digest ? &e->attributes_digest : NULL);
+    write_ids(out, e->cited_by);
+    if (e->step.kind)
+        wire_smallint(out, e->step.kind);
+    else
+        wire_null(out);
+    wire_bytes(out, e->step.has_fingerprint
+                        ? (struct slice){(const char *)e->step.fingerprint, FINGERPRINT_SIZE}
+                        : none);
     struct slice content_exact = write_content(out, with_prose ? e->content : none);
     struct slice attributes_exact = write_attributes(out, with_prose ? e->attributes : none);
     wire_bytes(out, content_exact);
@@ -135,7 +171,7 @@ void entry_write(struct buf *out, const struct entry *place, const struct event 
 
 bool entry_copy_start(struct db *db, struct error *err)
 {
-    return db_copy_start(db, "store entries", "COPY entry FROM STDIN (FORMAT binary)", err);
+    return db_copy_start(db, "store entries", "COPY " ENTRY_TARGET " FROM STDIN (FORMAT binary)", err);
 }
 
 struct entry_stream {

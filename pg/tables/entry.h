@@ -18,13 +18,20 @@ struct entry {
 #define ENTRY_FIELDS                                                                                         \
     "e.session, e.kafka_offset, e.kafka_time, e.position, e.kafka_partition, e.kind, e.late, e.conflict, "   \
     "e.expected_records, e.id, e.type, e.task_id, e.agent_id, e.timestamp, e.layer, e.claim, e.refs, "       \
-    "e.leaf, e.digest, e.hash, e.prev_hash, e.attributes_digest"
+    "e.leaf, e.digest, e.hash, e.prev_hash, e.attributes_digest, e.cited_by, e.step, e.fingerprint"
 #define ENTRY_COLUMNS ENTRY_FIELDS ", e.content, e.attributes, e.content_exact, e.attributes_exact"
 #define ENTRY_COLUMNS_NO_PROSE ENTRY_FIELDS ", NULL, NULL, NULL, NULL"
 
 /* Leaves event.tenant and event.session_id absent. False if the row is none that loopseal could have written
  * (an unknown kind, a record without an id): its event must then not reach core/. */
 MUST_CHECK bool entry_read(struct row *r, struct arena *arena, struct entry *out);
+
+/* The table and the columns that entry_write fills. */
+#define ENTRY_TARGET                                                                                         \
+    "entry (session, kafka_offset, kafka_time, position, kafka_partition, kind, late, conflict, "            \
+    "expected_records, id, type, task_id, agent_id, timestamp, layer, claim, refs, leaf, digest, hash, "     \
+    "prev_hash, attributes_digest, cited_by, step, fingerprint, content, attributes, content_exact, "        \
+    "attributes_exact)"
 
 /* Starts the COPY that takes the rows of entry_write. */
 MUST_CHECK bool entry_copy_start(struct db *db, struct error *err);

@@ -49,6 +49,13 @@ static struct event random_event(struct trial *t, uint64_t *seed)
         e.claim = trial_text(t, "%u", draw_below(seed, 5));
     e.hash = random_hash(seed);
     e.prev_hash = random_hash(seed);
+    static const struct loop_step steps[] = {{LOOP_STEP_CALL, true, {1}},    {LOOP_STEP_CALL, true, {2}},
+                                             {LOOP_STEP_CALL, false, {0}},   {LOOP_STEP_MESSAGE, true, {1}},
+                                             {LOOP_STEP_MESSAGE, true, {1}}, {LOOP_STEP_NONE, false, {0}}};
+    e.step = steps[draw_below(seed, COUNT_OF(steps))];
+    size_t reversed = draw_below(seed, 3) ? 0 : e.refs.count / 2;
+    e.refs.count -= reversed;
+    e.cited_by = (struct slices){e.refs.items + e.refs.count, reversed};
     return e;
 }
 
@@ -60,6 +67,7 @@ static struct script random_script(struct trial *t, uint64_t seed)
     script.policy.max_advisories = draw_below(&seed, 3) ? 100 : 3;
     script.policy.chain_is_citation = draw_below(&seed, 3) == 0;
     script.policy.action_depth = (int32_t)draw_below(&seed, 4) - 1;
+    script.policy.loop_repeats = 2 * (int32_t)draw_below(&seed, 3);
     for (uint32_t i = 0; i < EVENTS; i++)
         script.events[i] = i && draw_below(&seed, 10) == 0 ? script.events[draw_below(&seed, i)]
                                                            : trial_hashed(t, random_event(t, &seed));

@@ -1,19 +1,22 @@
 /* worker/cli/commands/check.c: the worker's engine on files, with no servers. */
 #include "core/base/canonical_json.h"
 #include "core/base/text.h"
+#include "core/session/loop_step.h"
 #include "worker/cli/common.h"
 #include "worker/cli/display/objects.h"
 #include "worker/cli/files/event_source.h"
 #include "worker/cli/policy_flags.h"
+#include "worker/os/log.h"
 #include "worker/os/progress.h"
 #include "worker/os/system.h"
 #include "worker/view/drawing.h"
 
 struct check_run {
     struct session_set session_set;
-    bool json, graph;
+    const struct policy *policy;
+    bool json, graph, saw_tool_call;
     uint64_t advisories, seals, redelivered;
-    struct buf out;
+    struct buf out, scratch;
 };
 
 static void add_name(struct buf *out, struct slice tenant, struct slice session_id)
@@ -73,11 +76,15 @@ static void add_open(struct buf *out, const struct session_summary *s, bool json
                s->record_count ? "; --finalize would seal it" : "");
 }
 
-static bool take(void *context, const struct event *e, struct error *err)
+static bool take(void *context, const struct event *decoded, struct error *err)
 {
     struct check_run *run = context;
+    struct event e = *decoded;
+    e.step = loop_step_of(&e, run->policy, &run->scratch);
+    if (!run->policy->loop_repeats && !run->saw_tool_call && (run->saw_tool_call = event_is_tool_call(&e)))
+        log_info(LOOPS_NOTICE);
     struct outcome outcome;
-    if (!session_set_apply(&run->session_set, e, &outcome, err))
+    if (!session_set_apply(&run->session_set, &e, &outcome, err))
         return false;
     run->redelivered += outcome.position == 0;
     run->advisories += outcome.advisory_count;
@@ -127,7 +134,8 @@ static enum status run_check(const struct args *args, struct error *err)
 {
     SCOPED_ARENA(arena);
     struct policy policy = policy_default();
-    struct check_run run = {.json = args_switch(args, "json"), .graph = args_switch(args, "graph")};
+    struct check_run run = {
+        .policy = &policy, .json = args_switch(args, "json"), .graph = args_switch(args, "graph")};
     int format = run.json ? DRAWING_JSON : DRAWING_DOT;
     if (!flags_policy(args, &arena, &policy, err) ||
         (run.graph && !args_choice(args, "format", drawing_formats, &format, err)))
@@ -148,6 +156,7 @@ static enum status run_check(const struct args *args, struct error *err)
     source_close(&source);
     session_set_free(&run.session_set);
     buf_free(&run.out);
+    buf_free(&run.scratch);
     return status;
 }
 
@@ -168,8 +177,8 @@ const struct command command_check = {
     .summary = "audit files of events, with no servers",
     .description =
         "Runs the worker's engine on files, and prints the advisories and seals that the worker would publish. "
-        "A file holds JSON Lines, a JSON array, JSON objects one after another, OTLP/JSON traces or an Avro "
-        "container, and may be gzipped. \"-\" is standard input.\n\n"
+        "A file holds JSON Lines, a JSON array, JSON objects one after another, an Avro container, OTLP traces "
+        "(JSON or protobuf) or a chat transcript, and may be compressed (gzip, zstd, xz, bzip2). \"-\" is standard input.\n\n"
         "The exit status is 0 if nothing was found, 1 after an advisory, and 2 if any input was rejected.",
     .example = "loopseal check events.jsonl --finalize",
     .options = {source_options, json_options, graph_options, policy_options},
