@@ -115,7 +115,7 @@ static bool add_call_parts(struct buf *out, const struct event *e, const struct 
     struct slice arguments = arguments_of(e), result = result_of(e);
     return arguments.ptr && (result.ptr || e->content.ptr) &&
            !slices_contain(policy->loop_exempt, add_part(out, name_of(e), true, false)) &&
-           !slice_equal(add_part(out, arguments, true, true), REDACTED) &&
+           !slice_equal(add_part(out, arguments, true, false), REDACTED) &&
            !slice_equal(add_part(out, result.ptr ? result : e->content, result.ptr, true), REDACTED);
 }
 
