@@ -1,7 +1,6 @@
 """TLS, SASL and ACLs on real servers, and what a worker says when they turn it away."""
 
 import json
-import re
 import shutil
 
 import pytest
@@ -18,8 +17,8 @@ from confluent_kafka.admin import (
 
 from harness.certificates import Authority
 from harness.events import clean_session, record
+from harness.librdkafka import librdkafka_version
 from harness.monitoring import wait_until_ready, wait_until_unready
-from harness.program import loopseal
 from harness.servers import OwnKafka
 from harness.traffic import Traffic
 from harness.waiting import PATIENCE
@@ -27,12 +26,6 @@ from harness.worker import free_port
 
 PASSWORD = "kafka-secret-7f3a"
 SCRAM = {"SCRAM-SHA-256": ScramMechanism.SCRAM_SHA_256, "SCRAM-SHA-512": ScramMechanism.SCRAM_SHA_512}
-
-
-def librdkafka_version():
-    return tuple(
-        map(int, re.search(r"librdkafka (\d+)\.(\d+)\.(\d+)", loopseal("--version").stdout).groups())
-    )
 
 
 @pytest.fixture(scope="module")
@@ -62,9 +55,11 @@ def broker(authority):
         "ssl.truststore.type": "PEM",
         "ssl.truststore.location": authority.certificate,
         "listener.name.mutual.ssl.client.auth": "required",
-        "sasl.enabled.mechanisms": ",".join(["PLAIN", *SCRAM]),
+        "sasl.enabled.mechanisms": ",".join(["PLAIN", "OAUTHBEARER", *SCRAM]),
         "listener.name.secure.plain.sasl.jaas.config": f"{security}.plain.PlainLoginModule required "
         f'user_worker="{PASSWORD}" user_narrow="{PASSWORD}";',
+        "listener.name.secure.oauthbearer.sasl.jaas.config": f"{security}.oauthbearer.OAuthBearerLoginModule "
+        'required unsecuredLoginStringClaim_sub="broker" unsecuredValidatorRequiredScope="audit";',
         "authorizer.class.name": "org.apache.kafka.metadata.authorizer.StandardAuthorizer",
         "super.users": "User:ANONYMOUS;User:worker;User:CN=worker",
     }
@@ -129,6 +124,18 @@ def test_scram_works_or_says_that_librdkafka_is_too_old(secured, sasl, mechanism
         assert "librdkafka 2.6.1 or later" in refusal_of(secured.start_worker(*sasl(mechanism)))
 
 
+def test_oauthbearer_works_and_a_refused_token_is_named(secured, sasl):
+    def token(scope):
+        claims = f"sasl.oauthbearer.config=principal=worker scope={scope}"
+        return *sasl("OAUTHBEARER"), "-X", "enable.sasl.oauthbearer.unsecure.jwt=true", "-X", claims
+
+    refused = secured.start_worker(*token("other"))
+    sent = secured.send(clean_session("s"), *token("other"), status=2)
+    for line in refusal_of(refused), sent.stderr:
+        assert "Kafka refuses the login" in line and "insufficient_scope" in line
+    assert_audits_with(secured, *token("audit"))
+
+
 def test_mutual_tls(secured, broker, authority):
     certificate, key = authority.issue("worker")
     settings = {
@@ -176,7 +183,7 @@ def test_each_denied_acl_is_named_until_it_is_granted(secured, broker, sasl):
         assert_denied(topic)
     for topic in (secured.topic, *outputs):
         allow(AclOperation.DESCRIBE, topic)
-    wait_until_unready(worker, "access to the audit's consumer group is denied")
+    wait_until_unready(worker, f'access to the consumer group "{secured.name}" is denied')
     allow(AclOperation.READ, secured.name, ResourceType.GROUP)
     wait_until_unready(worker, f'fetch: partition 0: access to the topic "{secured.topic}" is denied')
     allow(AclOperation.READ, secured.topic)

@@ -25,9 +25,21 @@ static const struct kafka_property consumer_settings[] = {
     {"enable.auto.commit", "false", true},
     {"enable.auto.offset.store", "false", true},
     {"auto.offset.reset", "error", true},
+    {"check.crcs", "true", false},
     /* Even outside a group, librdkafka refuses a max.poll.interval.ms below this. */
     {"session.timeout.ms", "10000", false},
     {0},
+};
+
+/* librdkafka refuses these with group.protocol=consumer, where the broker decides them. */
+static const char *const classic_only[] = {"session.timeout.ms", "heartbeat.interval.ms",
+                                           "partition.assignment.strategy"};
+
+/* librdkafka refuses a first setting that is above its second. Only the first pair binds producers. */
+static const char *const ordered_pairs[][2] = {
+    {"reconnect.backoff.ms", "reconnect.backoff.max.ms"},
+    {"session.timeout.ms", "max.poll.interval.ms"},
+    {"message.max.bytes", "fetch.max.bytes"},
 };
 
 struct client_error {
@@ -85,20 +97,32 @@ static bool set(rd_kafka_conf_t *conf, const char *name, const char *value, stru
            error_set(err, ERROR_FATAL, "%s; see librdkafka's CONFIGURATION.md", why);
 }
 
-static bool set_all(rd_kafka_conf_t *conf, const struct kafka_property *settings, struct error *err)
-{
-    for (const struct kafka_property *s = settings; s && s->name; s++)
-        if (!set(conf, s->name, s->value, err))
-            return false;
-    return true;
-}
-
 static const struct kafka_property *find_property(const struct kafka_property *properties, const char *name)
 {
     for (const struct kafka_property *p = properties; p && p->name; p++)
         if (strcmp(p->name, name) == 0)
             return p;
     return NULL;
+}
+
+/* As librdkafka reports it; empty if this version has no such property. */
+struct property_value {
+    char text[512];
+};
+
+static struct property_value get(const rd_kafka_conf_t *conf, const char *name)
+{
+    struct property_value value = {""};
+    rd_kafka_conf_get(conf, name, value.text, &(size_t){sizeof value.text});
+    return value;
+}
+
+static bool set_all(rd_kafka_conf_t *conf, const struct kafka_property *settings, struct error *err)
+{
+    for (const struct kafka_property *s = settings; s && s->name; s++)
+        if (!set(conf, s->name, s->value, err))
+            return false;
+    return true;
 }
 
 /* Values are compared as librdkafka reports them, so that its other names and spellings change nothing. */
@@ -109,17 +133,41 @@ static bool check_fixed(const rd_kafka_conf_t *conf, const struct kafka_property
     for (const struct kafka_property *s = settings; ok && s && s->name; s++) {
         if (!s->fixed || find_property(overrides, s->name))
             continue;
-        char found[512] = "", wanted[512] = "";
         rd_kafka_conf_t *model = rd_kafka_conf_new();
-        ok = set(model, s->name, s->value, err);
-        rd_kafka_conf_get(model, s->name, wanted, &(size_t){sizeof wanted});
-        rd_kafka_conf_get(conf, s->name, found, &(size_t){sizeof found});
+        ok = set(model, s->name, s->value, err) &&
+             (strcmp(get(conf, s->name).text, get(model, s->name).text) == 0 ||
+              error_set(err, ERROR_FATAL, "loopseal relies on %s=%s; take that setting out of -X or -F",
+                        s->name, s->value));
         rd_kafka_conf_destroy(model);
-        if (ok && strcmp(found, wanted) != 0)
-            ok = error_set(err, ERROR_FATAL, "loopseal relies on %s=%s; take that setting out of -X or -F",
-                           s->name, s->value);
     }
     return ok;
+}
+
+static bool set_defaults(rd_kafka_conf_t *conf, const struct kafka_property *defaults, bool classic,
+                         struct error *err)
+{
+    for (const struct kafka_property *p = defaults; p && p->name; p++) {
+        bool allowed = true;
+        for (size_t i = 0; !classic && i < COUNT_OF(classic_only); i++)
+            allowed &= strcmp(p->name, classic_only[i]) != 0;
+        if (allowed && !set(conf, p->name, p->value, err))
+            return false;
+    }
+    return true;
+}
+
+/* Where the user set one of a pair and it clashes with our default for the other, the default gives way. */
+static bool resolve_clashes(rd_kafka_conf_t *conf, rd_kafka_type_t type, const struct kafka_property *users, struct error *err)
+{
+    for (size_t i = 0; i < (type == RD_KAFKA_PRODUCER ? 1 : COUNT_OF(ordered_pairs)); i++) {
+        const char *const *pair = ordered_pairs[i];
+        struct property_value low = get(conf, pair[0]), high = get(conf, pair[1]);
+        bool low_given = find_property(users, pair[0]), high_given = find_property(users, pair[1]);
+        if (low_given != high_given && strtoll(low.text, NULL, 10) > strtoll(high.text, NULL, 10) &&
+            !set(conf, pair[low_given], low_given ? low.text : high.text, err))
+            return false;
+    }
+    return true;
 }
 
 static bool configure(rd_kafka_conf_t *conf, const struct kafka_settings *settings,
@@ -127,10 +175,17 @@ static bool configure(rd_kafka_conf_t *conf, const struct kafka_settings *settin
 {
     const struct kafka_property *typical =
         plan->type == RD_KAFKA_PRODUCER ? producer_settings : consumer_settings;
+    /* librdkafka means to change its default protocol. Before 2.3 it has no such setting, and only this one. */
+    if (plan->type == RD_KAFKA_CONSUMER)
+        rd_kafka_conf_set(conf, "group.protocol", "classic", NULL, 0);
+    /* The user's settings come first to learn the protocol, and last to win. */
+    if (!set_all(conf, settings->properties, err))
+        return false;
+    bool classic = strcmp(get(conf, "group.protocol").text, "consumer") != 0;
     return set(conf, "bootstrap.servers", settings->brokers, err) && set_all(conf, common_settings, err) &&
-           set_all(conf, typical, err) && set_all(conf, plan->settings, err) &&
-           set_all(conf, settings->properties, err) && check_fixed(conf, typical, plan->settings, err) &&
-           check_fixed(conf, plan->settings, NULL, err);
+           set_defaults(conf, typical, classic, err) && set_defaults(conf, plan->settings, classic, err) &&
+           set_all(conf, settings->properties, err) && resolve_clashes(conf, plan->type, settings->properties, err) &&
+           check_fixed(conf, typical, plan->settings, err) && check_fixed(conf, plan->settings, NULL, err);
 }
 
 /* A consumer's errors and token refreshes are then served even while nobody polls it. */
@@ -197,9 +252,8 @@ rd_kafka_t *kafka_handle(const struct kafka *k)
 /* Before 2.6.1, librdkafka sends its SCRAM nonce twice, and Kafka 4 answers as if the password were wrong. */
 static bool is_scram_too_old(const struct kafka *k)
 {
-    char mechanism[32] = "";
-    rd_kafka_conf_get(rd_kafka_conf(k->handle), "sasl.mechanisms", mechanism, &(size_t){sizeof mechanism});
-    return rd_kafka_version() < 0x02060100 && slice_starts(slice_of(mechanism), SLICE("SCRAM"));
+    return rd_kafka_version() < 0x02060100 &&
+           slice_starts(slice_of(get(rd_kafka_conf(k->handle), "sasl.mechanisms").text), SLICE("SCRAM"));
 }
 
 static bool explain_no_answer(struct kafka *k, rd_kafka_resp_err_t code, struct error *err)
@@ -245,8 +299,12 @@ bool kafka_explain(struct kafka *k, const char *topic, rd_kafka_resp_err_t code,
                          "access to the topic %s is denied; give this principal an ACL for it", name.text);
     case RD_KAFKA_RESP_ERR_GROUP_AUTHORIZATION_FAILED:
         return error_set(err, ERROR_RETRY,
-                         "access to the audit's consumer group is denied; give this principal an "
-                         "ACL to read it");
+                         "access to the consumer group %s is denied; give this principal an ACL to read it",
+                         text_quote(slice_of(get(rd_kafka_conf(k->handle), "group.id").text)).text);
+    case RD_KAFKA_RESP_ERR__BAD_MSG:
+        return error_set(err, ERROR_RETRY,
+                         "messages of the topic %s fail their CRC32C check or are malformed; restore the "
+                         "broker's copy from another replica", name.text);
     case RD_KAFKA_RESP_ERR__AUTHENTICATION:
     case RD_KAFKA_RESP_ERR__SSL:
     case RD_KAFKA_RESP_ERR__TRANSPORT:
