@@ -5,6 +5,7 @@ import json
 import ssl
 import subprocess
 import threading
+import time
 
 import pytest
 
@@ -77,12 +78,71 @@ def test_only_a_definite_miss_is_an_unknown_schema(audit, registry):
     codes = [row["code"] for row in audit.query("SELECT code FROM rejections ORDER BY kafka_offset")]
     assert codes == ["ERR_UNKNOWN_SCHEMA"] * 52 + ["ERR_MALFORMED"] * 2
     assert audit.count("thought_records") == 2
-    assert registry.asked("/schemas/ids/99") < 5
+    # A look-up asks with the subject and then without, and there are four within the grace.
+    assert registry.asked("/schemas/ids/99") < 2 * 5
 
     # Once the registry has the schema, an export needs no mending.
     registry.intercept = lambda *_: (200, {"schema": json.dumps(SCHEMA)})
     flags = ["--all-tenants", "--export", "--limit", 1, "--registry", registry.url]
     assert audit.cli("rejections", *flags).lines == [record("s", "x")]
+
+
+def test_a_node_that_lags_costs_no_event(audit, registry):
+    number = registry.add("any", SCHEMA)
+    registry.intercept = lambda *_: len(registry.requests) <= 2 and error(40403, "Schema not found")
+    audit.produce_raw(*(framed(number, f"r{n}") for n in range(5000)))
+    audit.run_to_end("--registry", registry.url)
+    assert (audit.count("thought_records"), audit.count("rejections")) == (5000, 0)
+
+
+def test_every_url_is_asked_and_unknown_ids_share_one_grace(audit, registry):
+    """The first URL never catches up, and answers as Apicurio does."""
+    number = registry.add("any", SCHEMA)
+    unknown = range(100, 130)
+    audit.produce_raw(framed(number, "good"), *(framed(other, "x") for other in unknown))
+    with Registry() as stale:
+        stale.intercept = lambda *_: error(40401, "No artifact was found")
+        audit.run_to_end("--registry", f"{stale.url},{registry.url}")
+    assert audit.query("SELECT id FROM thought_records") == [{"id": "good"}]
+    assert audit.count("rejections WHERE code = 'ERR_UNKNOWN_SCHEMA'") == len(unknown)
+    assert registry.asked(f"/schemas/ids/{unknown[-1]}") == 2
+
+
+def test_a_schema_and_its_references_are_taken_from_the_topics_context(audit, registry):
+    def named(schema, subject):
+        return {"references": [{"name": schema["name"], "subject": subject, "version": 1}]}
+
+    registry.add("other", {"type": "record", "name": "SameIdInTheDefaultContext", "fields": []})
+    registry.add("event", {"type": "record", "name": SCHEMA["name"], "fields": []})
+    with Registry() as team, Registry() as shared:
+        registry.contexts = {".team": team, ".shared": shared}
+        whole = json.dumps(f"{SCHEMA['namespace']}.{SCHEMA['name']}")
+        unused = {"type": "fixed", "name": "Unused", "size": 1}
+        number = team.add(f"{audit.topic}-value", whole, **named(SCHEMA, "event"))
+        team.add("event", SCHEMA, **named(unused, ":.shared:unused"))
+        shared.add("unused", unused)
+        audit.produce_raw(framed(number, "r1"))
+        audit.run_to_end("--registry", registry.url)
+    assert audit.query("SELECT id FROM thought_records") == [{"id": "r1"}]
+
+
+def test_retry_after_is_obeyed_and_a_redirect_is_followed(audit, registry):
+    asked = []
+
+    def busy_then_moved(method, path, headers):
+        asked.append(time.monotonic())
+        if len(asked) == 1:
+            return 429, b"", {"Retry-After": "2"}
+        return 307, b"", {"Location": registry.url + path}
+
+    audit.produce_raw(framed(registry.add("any", SCHEMA), "r1"))
+    with Registry() as follower:
+        follower.intercept = busy_then_moved
+        audit.run_to_end("--registry", follower.url)
+        audit.send([record("s", "r2")], "--registry", follower.url)
+    assert audit.count("thought_records") == 1
+    assert asked[1] - asked[0] >= 1.99
+    assert f"{audit.topic}-value" in registry.subjects
 
 
 def test_an_outage_holds_only_the_partition_that_needs_the_registry(audit, registry):

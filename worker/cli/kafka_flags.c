@@ -118,7 +118,8 @@ static bool read_registry(const struct args *args, struct arena *arena, struct r
                                     .user_password = args_text(args, "registry-auth"),
                                     .token = args_text(args, "registry-token"),
                                     .token_file = args_text(args, "registry-token-file"),
-                                    .headers = args_all(args, "registry-header", arena)};
+                                    .headers = args_all(args, "registry-header", arena),
+ .topic = args_text(args, "topic")};
     if (r->urls.count == 0)
         return error_set(err, ERROR_FATAL, "--registry takes a URL such as http://localhost:8081");
     if (!!r->user_password + !!r->token + !!r->token_file > 1)

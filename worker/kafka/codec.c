@@ -25,13 +25,13 @@ void codec_warn(const char *message)
     log_warning("%s", message);
 }
 
-struct codec *codec_open(const struct codec_settings *settings, struct error *err)
+static struct codec *open_codec(const struct codec_settings *settings, bool background, struct error *err)
 {
     struct codec *c = mem_new(1, sizeof *c);
     c->avro = settings->avro;
     struct decoder_options options = {.schema_dir = settings->schema_dir, .warn = codec_warn};
     bool url = settings->registry.urls.count > 0;
-    if (url && (c->registry = registry_open(&settings->registry, err)))
+    if (url && (c->registry = registry_open(&settings->registry, background, err)))
         options.registry = registry_source(c->registry);
     if (!url || c->registry)
         c->decoder = decoder_new(&options, err);
@@ -39,6 +39,16 @@ struct codec *codec_open(const struct codec_settings *settings, struct error *er
         return c;
     codec_close(c);
     return NULL;
+}
+
+struct codec *codec_open(const struct codec_settings *settings, struct error *err)
+{
+    return open_codec(settings, false, err);
+}
+
+struct codec *codec_open_nonblocking(const struct codec_settings *settings, struct error *err)
+{
+    return open_codec(settings, true, err);
 }
 
 void codec_close(struct codec *c)
@@ -58,6 +68,19 @@ void codec_close(struct codec *c)
 struct decoder *codec_decoder(struct codec *c)
 {
     return c->decoder;
+}
+
+bool codec_decode(struct codec *c, const struct message *m, int64_t seen_ms, struct arena *arena,
+                  struct event *e, struct error *err)
+{
+    if (c->registry)
+        registry_set_seen(c->registry, seen_ms);
+    return decoder_read(c->decoder, m, arena, e, err);
+}
+
+bool codec_is_waiting(const struct codec *c)
+{
+    return c->registry && registry_is_waiting(c->registry);
 }
 
 static bool add_header(struct codec *c, const char *topic, enum builtin which, struct buf *out,

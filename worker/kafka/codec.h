@@ -18,10 +18,19 @@ struct codec;
 
 /* Borrows the settings, and contacts no server. NULL on failure. */
 struct codec *codec_open(const struct codec_settings *settings, struct error *err);
+/* The same for decoding a live topic. It looks schemas up in the background, as registry_open describes. */
+struct codec *codec_open_nonblocking(const struct codec_settings *settings, struct error *err);
 void codec_close(struct codec *c); /* Accepts NULL. */
 
-/* Owned by the codec. A look-up in the registry blocks for a few seconds at most. */
+/* Owned by the codec. */
 struct decoder *codec_decoder(struct codec *c);
+
+/* decoder_read. `seen_ms` is a system_ms() at which the message was known to be in its topic, or 0. The grace of an
+ * unknown schema counts from then, so that a backlog of many unknown ids waits only once. */
+MUST_CHECK bool codec_decode(struct codec *c, const struct message *m, int64_t seen_ms, struct arena *arena,
+                             struct event *e, struct error *err);
+/* True if the last ERROR_RETRY was no fault: a look-up has just begun, or an unknown schema has its grace. */
+bool codec_is_waiting(const struct codec *c);
 
 /* Each appends a message's value. The first use on a topic registers its schema, where there is a registry
  * and the format is Avro, and fails with ERROR_RETRY while that cannot be done. */

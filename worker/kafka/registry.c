@@ -1,162 +1,232 @@
 #include "worker/kafka/registry.h"
 
-#include "core/base/canonical_json.h"
-#include "core/base/text.h"
-#include "worker/http/client.h"
+#include <assert.h>
+
 #include "worker/os/system.h"
+#include "worker/os/thread.h"
 
 enum {
-    /* Brief, because an id that is unknown now may be the next one given out. */
-    MISS_MS = 2000,
-    MISS_SLOTS = 64,
-    MAX_REFERENCES = 256,
-
-    /* The error_code beside HTTP 404. A plain 404 only says that the path is unknown. */
-    SUBJECT_NOT_FOUND = 40401,
-    SCHEMA_NOT_FOUND = 40403,
+    GRACE_MS = 5000,      /* How long a schema must stay unknown before an event is rejected. */
+    RECHECK_MS = 500,     /* The least time between two look-ups within that. */
+    MISS_MS = 2000,       /* How long a miss is believed. Brief, as the id may be the next one given out. */
+    FORGET_MS = 10000,    /* An older answer counts for nothing, even if it was never read. */
+    SLOW_MS = 1000,       /* A look-up that takes longer counts as a fault. */
+    WAIT_BUDGET_MS = 200, /* How long the caller may be kept waiting in any second. */
+    MAX_ENTRIES = 1024,
 };
 
-struct miss {
+/* A schema that was asked for and not yet handed over. */
+struct entry {
     struct schema_key key;
-    int64_t until;
+    int64_t used_ms;
+    int64_t queued_ms; /* While it is queued or being looked up; else 0. */
+
+    /* The latest answer. */
+    enum { ANSWER_NONE, ANSWER_FOUND, ANSWER_MISSING, ANSWER_FAILED } answer;
+    bool unread;
+    int64_t asked_ms, answered_ms;
+    int64_t missing_since_ms; /* The first of the latest run of misses. */
+    struct arena arena;
+    struct schema_text text;
+    struct error error;
 };
 
 struct registry {
-    struct registry_http *http;
+    const struct registry_settings *settings;
+    struct registry_http *http; /* Used by the thread alone, if there is one. */
     struct schema_source source;
-    struct miss misses[MISS_SLOTS];
-    size_t miss_count;
+    bool background, waiting;
+    int64_t seen_ms;
+    int64_t second_ms, waited_ms; /* The start of the current second of the budget, and what it has spent. */
+
+    pthread_t thread;
+    atomic_bool closing;
+    struct guard guard; /* Over the entries. */
+    VEC(struct entry) entries;
 };
 
-/* One schema with all that it refers to. */
-struct gathering {
-    struct registry_http *http;
-    struct arena *arena;
-    VEC(struct slice) paths; /* Of the references asked for. */
-    VEC(struct slice) texts;
-};
-
-static struct slice member_text(const json_t *object, const char *name)
+/* Called with the lock, which it releases meanwhile. A queued entry keeps its index. */
+static void look_up(struct registry *r, size_t index)
 {
-    const json_t *member = json_object_get(object, name);
-    return (struct slice){json_string_value(member), json_string_length(member)};
+    struct entry result = {.key = r->entries.items[index].key, .unread = true, .asked_ms = system_ms()};
+    guard_unlock(&r->guard);
+    bool found = registry_lookup(r->http, r->settings, &result.key, &result.arena, &result.text, &result.error);
+    guard_lock(&r->guard);
+
+    struct entry *e = &r->entries.items[index];
+    result.answer = found                                          ? ANSWER_FOUND
+                    : result.error.reject == REJECT_UNKNOWN_SCHEMA ? ANSWER_MISSING
+                                                                   : ANSWER_FAILED;
+    result.used_ms = result.answered_ms = system_ms();
+    bool still_missing = e->answer == ANSWER_MISSING && e->queued_ms - e->answered_ms < FORGET_MS;
+    result.missing_since_ms = still_missing ? e->missing_since_ms : result.asked_ms;
+    arena_free(&e->arena);
+    *e = result;
 }
 
-/* NOLINTBEGIN(misc-no-recursion): MAX_REFERENCES bounds the depth. */
-static bool gather(struct gathering *g, const char *path, struct schema_text *out, struct error *err);
-
-static bool gather_reference(struct gathering *g, const json_t *reference, struct error *err)
+static void *look_up_queued(void *context)
 {
-    SCOPED_BUF(path);
-    struct slice subject = member_text(reference, "subject");
-    long long version = json_integer_value(json_object_get(reference, "version"));
-    buf_text(&path, "/subjects/");
-    http_url_escape(&path, subject);
-    buf_printf(&path, "/versions/%lld?deleted=true", version);
-    for (size_t i = 0; i < g->paths.count; i++)
-        if (slice_equal(g->paths.items[i], buf_slice(&path)))
-            return true;
-    if (g->paths.count == MAX_REFERENCES)
-        return error_reject(err, REJECT_TOO_LARGE, "the schema refers to more than %d others",
-                            MAX_REFERENCES);
-    VEC_PUSH(g->paths, arena_copy(g->arena, buf_slice(&path)));
-    struct schema_text ignored;
-    return gather(g, buf_string(&path), &ignored, err);
+    struct registry *r = context;
+    guard_lock(&r->guard);
+    while (!r->closing) {
+        const struct entry *oldest = NULL;
+        for (size_t i = 0; i < r->entries.count; i++) {
+            const struct entry *e = &r->entries.items[i];
+            if (e->queued_ms && (!oldest || e->queued_ms < oldest->queued_ms))
+                oldest = e;
+        }
+        if (oldest) {
+            look_up(r, (size_t)(oldest - r->entries.items));
+            pthread_cond_broadcast(&r->guard.changed);
+        } else {
+            guard_wait(&r->guard, INT64_MAX);
+        }
+    }
+    guard_unlock(&r->guard);
+    return NULL;
 }
 
-static bool take_schema(struct gathering *g, const json_t *body, struct schema_text *out, struct error *err)
+/* At the limit, a new key takes the place of the one that was used longest ago. */
+static struct entry *find_entry(struct registry *r, const struct schema_key *key)
 {
-    struct slice language = member_text(body, "schemaType");
-    out->language = !language.ptr || slice_equal(language, SLICE("AVRO")) ? SCHEMA_AVRO
-                    : slice_equal(language, SLICE("JSON"))                ? SCHEMA_JSON
-                                                                          : SCHEMA_OTHER;
-    const json_t *references = json_object_get(body, "references");
-    for (size_t i = 0; out->language == SCHEMA_AVRO && i < json_array_size(references); i++)
-        if (!gather_reference(g, json_array_get(references, i), err))
-            return false;
-    VEC_PUSH(g->texts, arena_copy(g->arena, member_text(body, "schema")));
-    return true;
+    struct entry *spare = NULL;
+    for (size_t i = 0; i < r->entries.count; i++) {
+        struct entry *e = &r->entries.items[i];
+        if (schema_key_equal(&e->key, key))
+            return e;
+        if (!e->queued_ms && (!spare || e->used_ms < spare->used_ms))
+            spare = e;
+    }
+    if (!spare || r->entries.count < MAX_ENTRIES) {
+        VEC_PUSH(r->entries, (struct entry){.key = *key});
+        return &r->entries.items[r->entries.count - 1];
+    }
+    arena_free(&spare->arena);
+    *spare = (struct entry){.key = *key};
+    return spare;
 }
 
-static bool gather(struct gathering *g, const char *path, struct schema_text *out, struct error *err)
+/* A miss is final if its look-up began at this time or later. A schema is registered before a message names it,
+ * so the time that the message has been in the topic counts too. */
+static int64_t grace_end(const struct registry *r, const struct entry *e)
 {
-    struct registry_response answer;
-    if (!registry_http_request(g->http, path, NULL, &answer, err))
+    if (!r->background)
+        return 0;
+    return (r->seen_ms && r->seen_ms < e->missing_since_ms ? r->seen_ms : e->missing_since_ms) + GRACE_MS;
+}
+
+static bool is_due(const struct registry *r, const struct entry *e, int64_t now)
+{
+    if (e->queued_ms || (e->unread && now < e->answered_ms + FORGET_MS))
         return false;
-    json_int_t code = json_integer_value(json_object_get(answer.body, "error_code"));
-    bool by_subject = g->paths.count > 0;
-    bool ok = false;
-    if (answer.status == 200 && member_text(answer.body, "schema").ptr)
-        ok = take_schema(g, answer.body, out, err);
-    else if (answer.status == 404 && code >= (by_subject ? SUBJECT_NOT_FOUND : SCHEMA_NOT_FOUND) &&
-             code <= SCHEMA_NOT_FOUND)
-        error_reject(err, REJECT_UNKNOWN_SCHEMA, "not found");
-    else
-        registry_http_fail(g->http, path, &answer, err);
-    json_decref(answer.body);
-    return ok;
-}
-/* NOLINTEND(misc-no-recursion) */
-
-static bool is_known_missing(const struct registry *r, const struct schema_key *key)
-{
-    /* Ids are signed. A registry answers a larger one with a plain 404, which would be retried for ever. */
-    if (key->by == SCHEMA_BY_ID && key->bytes[0] >= 0x80)
+    if (e->answer != ANSWER_MISSING)
         return true;
-    int64_t now = system_ms();
-    for (size_t i = 0; i < MISS_SLOTS; i++)
-        if (r->misses[i].until > now && schema_key_equal(&r->misses[i].key, key))
-            return true;
-    return false;
+    if (e->asked_ms >= grace_end(r, e))
+        return now >= e->answered_ms + MISS_MS;
+    return now >= grace_end(r, e) || now >= e->asked_ms + RECHECK_MS + 2 * (e->asked_ms - e->missing_since_ms);
 }
 
-static bool unknown(const struct schema_key *key, struct error *err)
+static void start_look_up(struct registry *r, struct entry *e, int64_t now)
+{
+    e->queued_ms = now;
+    if (!r->background) {
+        look_up(r, (size_t)(e - r->entries.items));
+        return;
+    }
+    pthread_cond_broadcast(&r->guard.changed);
+    if (now >= r->second_ms + 1000) {
+        r->second_ms = now;
+        r->waited_ms = 0;
+    }
+    /* Most look-ups end within the budget, which spares the caller from stopping its partition. */
+    while (e->queued_ms && guard_wait(&r->guard, now + WAIT_BUDGET_MS - r->waited_ms))
+        continue;
+    r->waited_ms += system_ms() - now;
+}
+
+static bool reject_unknown(const struct schema_key *key, struct error *err)
 {
     return error_reject(err, REJECT_UNKNOWN_SCHEMA,
                         "the registry has no schema %s, or lacks one that it refers to",
                         schema_key_text(key).text);
 }
 
+static void hand_over(struct entry *e, struct arena *arena, struct schema_text *out)
+{
+    struct slice *texts = arena_alloc(arena, e->text.texts.count + 1, sizeof *texts);
+    for (size_t i = 0; i < e->text.texts.count; i++)
+        texts[i] = arena_copy(arena, e->text.texts.items[i]);
+    *out = (struct schema_text){e->text.language, {texts, e->text.texts.count}};
+    arena_free(&e->arena);
+    *e = (struct entry){.key = e->key};
+}
+
+static bool explain_delay(struct registry *r, const struct entry *e, struct error *err)
+{
+    if (e->answer == ANSWER_FAILED && !(e->queued_ms && e->error.code == ERROR_INPUT)) {
+        *err = e->error;
+        return false;
+    }
+    if (!e->queued_ms && e->asked_ms >= grace_end(r, e))
+        return reject_unknown(&e->key, err);
+    r->waiting = !e->queued_ms || system_ms() - e->queued_ms < SLOW_MS;
+    return error_set(err, ERROR_RETRY, "schema registry: %s schema %s yet",
+                     e->queued_ms ? "no answer about" : "it does not have", schema_key_text(&e->key).text);
+}
+
 static bool fetch(void *context, const struct schema_key *key, struct arena *arena, struct schema_text *out,
                   struct error *err)
 {
     struct registry *r = context;
-    if (is_known_missing(r, key))
-        return unknown(key, err);
-    SCOPED_BUF(path);
-    buf_printf(&path, "/schemas/%s/%s", key->by == SCHEMA_BY_GUID ? "guids" : "ids",
-               schema_key_text(key).text);
-    struct gathering g = {.http = r->http, .arena = arena};
-    bool ok = gather(&g, buf_string(&path), out, err);
-    if (ok) {
-        struct slice *texts = arena_alloc(arena, g.texts.count, sizeof *texts);
-        for (size_t i = 0; i < g.texts.count; i++)
-            texts[i] = g.texts.items[i];
-        out->texts = (struct slices){texts, g.texts.count};
-    } else if (err->reject == REJECT_UNKNOWN_SCHEMA) {
-        r->misses[r->miss_count++ % MISS_SLOTS] = (struct miss){*key, system_ms() + MISS_MS};
-        unknown(key, err);
-    }
-    free(g.paths.items);
-    free(g.texts.items);
-    return ok;
+    r->waiting = false;
+    /* Ids are signed. A registry answers a larger one with a plain 404, which would be retried for ever. */
+    if (key->by == SCHEMA_BY_ID && key->bytes[0] >= 0x80)
+        return reject_unknown(key, err);
+    int64_t now = system_ms();
+    guard_lock(&r->guard);
+    struct entry *e = find_entry(r, key);
+    e->used_ms = now;
+    if (is_due(r, e, now))
+        start_look_up(r, e, now);
+    e->unread = false;
+    bool found = e->answer == ANSWER_FOUND || explain_delay(r, e, err);
+    if (found)
+        hand_over(e, arena, out);
+    guard_unlock(&r->guard);
+    return found;
 }
 
-struct registry *registry_open(const struct registry_settings *settings, struct error *err)
+struct registry *registry_open(const struct registry_settings *settings, bool background, struct error *err)
 {
-    struct registry_http *http = registry_http_open(settings, err);
-    if (!http)
-        return NULL;
     struct registry *r = mem_new(1, sizeof *r);
-    r->http = http;
+    r->http = registry_http_open(settings, &r->closing, err);
+    if (!r->http) {
+        free(r);
+        return NULL;
+    }
+    r->settings = settings;
     r->source = (struct schema_source){fetch, r};
+    r->background = background;
+    guard_init(&r->guard);
+    if (background)
+        r->thread = thread_start("registry", look_up_queued, r);
     return r;
 }
 
 void registry_close(struct registry *r)
 {
-    if (r)
-        registry_http_close(r->http);
+    if (!r)
+        return;
+    guard_lock(&r->guard);
+    r->closing = true;
+    guard_announce(&r->guard);
+    if (r->background)
+        pthread_join(r->thread, NULL);
+    guard_destroy(&r->guard);
+    for (size_t i = 0; i < r->entries.count; i++)
+        arena_free(&r->entries.items[i].arena);
+    free(r->entries.items);
+    registry_http_close(r->http);
     free(r);
 }
 
@@ -165,41 +235,19 @@ const struct schema_source *registry_source(struct registry *r)
     return &r->source;
 }
 
-/* Sets *status to that of the answer, or to 0 without one. */
-static bool post_for_id(struct registry *r, const char *path, const char *body, uint32_t *id, long *status,
-                        struct error *err)
+void registry_set_seen(struct registry *r, int64_t seen_ms)
 {
-    struct registry_response answer;
-    bool ok = registry_http_request(r->http, path, body, &answer, err);
-    const json_t *number = json_object_get(answer.body, "id");
-    *status = answer.status;
-    *id = (uint32_t)json_integer_value(number);
-    ok = ok && ((answer.status == 200 && json_is_integer(number)) ||
-                registry_http_fail(r->http, path, &answer, err));
-    json_decref(answer.body);
-    return ok;
+    r->seen_ms = seen_ms;
+}
+
+bool registry_is_waiting(const struct registry *r)
+{
+    return r->waiting;
 }
 
 bool registry_register(struct registry *r, const char *topic, struct slice schema, uint32_t *id,
                        struct error *err)
 {
-    SCOPED_BUF(body);
-    SCOPED_BUF(path);
-    buf_char(&body, '{');
-    canonical_text(&body, "schema", schema);
-    buf_char(&body, '}');
-    buf_text(&path, "/subjects/");
-    http_url_escape(&path, slice_of(topic));
-    buf_text(&path, "-value");
-    size_t subject_end = path.len;
-    buf_text(&path, "/versions");
-
-    long status;
-    if (post_for_id(r, buf_string(&path), buf_string(&body), id, &status, err))
-        return true;
-    /* Where clients may not write, or the registry is read-only, someone may have registered it for us. */
-    struct error ignored;
-    path.len = subject_end;
-    return (status == 403 || status == 422) &&
-           post_for_id(r, buf_string(&path), buf_string(&body), id, &status, &ignored);
+    assert(!r->background);
+    return registry_post_schema(r->http, r->settings, topic, schema, id, err);
 }

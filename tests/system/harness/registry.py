@@ -16,22 +16,24 @@ class Registry:
     def __init__(self, tls=None):
         self.schemas = []  # The id of each is its index plus 1.
         self.subjects = {}  # The ids of each one's versions.
-        self.requests = []  # (method, path, headers)
-        self.intercept = (
-            None  # A function of those three that may give (status, body) in the registry's place.
-        )
+        self.requests = []  # (method, path without its query, headers)
+        # A function of those three that may give (status, body) or (status, body, headers) in its place.
+        self.intercept = None
+        self.contexts = {}  # Another Registry for each schema context, by a name such as ".team".
         registry = self
 
         class Handler(http.server.BaseHTTPRequestHandler):
             def answer(self):
                 body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-                request = self.command, self.path, self.headers
+                request = self.command, self.path.partition("?")[0], self.headers
                 registry.requests.append(request)
                 instead = registry.intercept and registry.intercept(*request)
-                status, value = instead or registry.route(self.command, self.path, body)
+                status, value, *more = instead or registry.route(self.command, self.path, body)
                 data = value if isinstance(value, bytes) else json.dumps(value).encode()
                 self.send_response(status)
                 self.send_header("Content-Length", len(data))
+                for header in dict(*more).items():
+                    self.send_header(*header)
                 self.end_headers()
                 self.wfile.write(data)
 
@@ -71,7 +73,14 @@ class Registry:
         return 200, self.schemas[number - 1] | {"subject": subject, "version": version, "id": number}
 
     def route(self, method, path, body):
-        path = path.partition("?")[0]
+        path, _, query = path.partition("?")
+        wanted = urllib.parse.parse_qs(query).get("subject", [None])[0]
+        for name, context in self.contexts.items():
+            if wanted in context.subjects:
+                status, entry = context.route(method, path, body)
+                return status, entry | {"subject": f":{name}:{wanted}"}
+            if f"/:{name}:" in urllib.parse.unquote(path):
+                return context.route(method, urllib.parse.unquote(path).replace(f":{name}:", ""), body)
         if match := re.fullmatch(r"/schemas/(?:ids/(\d+)|guids/([\w-]+))", path):
             if match[1] and int(match[1]) >= 2**31:
                 return 404, {"error_code": 404, "message": "HTTP 404 Not Found"}
