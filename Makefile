@@ -60,6 +60,7 @@ $(BUILD)/gen/migrations.inc: FORCE
 
 # The compiler's dependency files do not see what EMBED takes in.
 $(BUILD)/obj/pg/admin/migrate.o: $(wildcard pg/migrations/*.sql)
+$(BUILD)/obj/worker/mcp/tool_schema.o: worker/mcp/tools.json
 $(filter $(BUILD)/obj/schema/%,$(OBJECTS)): $(wildcard schema/*.avsc)
 
 clean:

@@ -11,4 +11,7 @@ void file_print(struct buf *text);
 /* The bytes of a file of at most `max` bytes are appended to `out`. "-" is standard input. */
 MUST_CHECK bool file_read(const char *path, size_t max, struct buf *out, struct error *err);
 
+/* Makes the name of a new file durable, by syncing its folder. */
+MUST_CHECK bool file_sync_name(const char *path, struct error *err);
+
 #endif
