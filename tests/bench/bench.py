@@ -7,6 +7,7 @@ import shlex
 import signal
 import sys
 from pathlib import Path
+from statistics import median
 
 import contenders
 import offline
@@ -14,9 +15,20 @@ from report import Row, print_rows
 from rig import Load, Rig, say
 
 # Each is compared with loopseal's own run on the usual load.
-STREAMING_PARTS = ["copy", "consumer", "streams", "python", "json", "sessions", "stored"]
+STREAMING_PARTS = [
+    "copy",
+    "consumer",
+    "streams",
+    "python",
+    "json",
+    "sessions",
+    "streams-sessions",
+    "distant",
+    "stored",
+]
 STORED_LOADS = 10
 WIDE_CACHE_MB = 4096
+DISTANT_MS = 20
 
 
 def wide_load(load):
@@ -35,8 +47,12 @@ def run_rounds(rig, load, parts):
         "python": lambda: contenders.python(rig, load),
         "json": lambda: contenders.loopseal(rig, dataclasses.replace(load, format="json")),
         "sessions": lambda: contenders.loopseal(rig, wide_load(load), "--cache-mb", WIDE_CACHE_MB),
+        "streams-sessions": lambda: contenders.kafka_streams(rig, wide_load(load), f"{WIDE_CACHE_MB}m"),
+        "distant": lambda: contenders.loopseal(rig, load, "-d", rig.distant_database(DISTANT_MS)),
+        "baseline": lambda: contenders.loopseal(rig, load, binary=rig.options.baseline),
     }
-    runs = {name: [] for name in starters if name in ("loopseal", *parts)}
+    chosen = {"loopseal", *parts, *(["baseline"] if rig.options.baseline else [])}
+    runs = {name: [] for name in starters if name in chosen}
     # Or whoever came first would pay for the log's files and the server's memory, which the others reuse.
     say("warming PostgreSQL up")
     contenders.bare_copy(rig, load)
@@ -46,7 +62,7 @@ def run_rounds(rig, load, parts):
             say(
                 f"round {number}, {name}: {run.rate:,.0f} a second, {run.cpu:.2f} µs each, {run.memory:.0f} MB"
             )
-            if name in ("loopseal", "streams", "python", "json"):
+            if name in ("loopseal", "streams", "python", "json", "distant", "baseline"):
                 require_agreement(name, run, runs["loopseal"][0])
     if "stored" in parts:
         runs["stored"] = contenders.loopseal_on_a_full_database(rig, load, STORED_LOADS)
@@ -73,7 +89,23 @@ def streaming(rig, parts):
         ("CPU µs a record, against Python", "loopseal", "python", "cpu", {}),
         ("peak MB, against Kafka Streams", "loopseal", "streams", "memory", {"at_most": 0.25}),
         ("records a second, JSON against Avro", "json", "loopseal", "rate", {"at_least": 0.8}),
-        (f"records a second, {wide}", "sessions", "loopseal", "rate", {"at_least": 0.4}),
+        (f"records a second, {wide}", "sessions", "loopseal", "rate", {"at_least": 0.8}),
+        (
+            "the same, against Kafka Streams on that load",
+            "sessions",
+            "streams-sessions",
+            "rate",
+            {"at_least": 1},
+        ),
+        (
+            f"records a second, database {DISTANT_MS} ms away against none",
+            "distant",
+            "loopseal",
+            "rate",
+            {"at_least": 0.8},
+        ),
+        ("records a second, against the baseline", "loopseal", "baseline", "rate", {"at_least": 0.9}),
+        ("CPU µs a record, against the baseline", "loopseal", "baseline", "cpu", {}),
         (f"records a second, {stored}", "stored", "loopseal", "rate", {"at_least": 0.8}),
     ]:
         if ours in runs and theirs in runs:
@@ -91,7 +123,9 @@ def latency(rig):
     advisories, commits = zip(*(contenders.latency(rig) for _ in range(rig.options.rounds)), strict=True)
     name = f"closing record to advisory, at {contenders.LATENCY_RATE:,} a second"
     yield Row(f"{name}: p50 ms", percentiles(advisories, 50))
-    yield Row(f"{name}: p99 ms", percentiles(advisories, 99), at_most=100)
+    # Nothing is published before its commit is durable, so a slow disk raises the bound.
+    bound = max(100, round(median(percentiles(commits, 99))) + 50)
+    yield Row(f"{name}: p99 ms", percentiles(advisories, 99), at_most=bound)
     yield Row("a bare commit meanwhile: p99 ms", percentiles(commits, 99))
 
 
@@ -121,6 +155,7 @@ def parse_options():
         "--latency-seconds", type=int, default=20, help="the length of one round of that part"
     )
     parser.add_argument("--worker-flags", type=shlex.split, default=[], help="more flags for `loopseal run`")
+    parser.add_argument("--baseline", type=Path, help="another build of loopseal to run on the usual load")
     parser.add_argument("--keep-topics", action="store_true", help="leave the loads for the next run")
     options = parser.parse_args()
     if unknown := set(options.parts) - set(known):

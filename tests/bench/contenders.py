@@ -15,8 +15,7 @@ from stopwatch import steady_run, time_printed_progress, watch_offsets
 
 HERE = Path(__file__).parent
 EVENT_SCHEMA = REPOSITORY / "schema" / "thought_event.avsc"
-# Left to itself the JVM would take a quarter of the machine. Its peak memory mostly follows this setting.
-JAVA_OPTIONS = ["-Xmx512m", "-XX:+UseParallelGC", "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn"]
+JAVA_OPTIONS = ["-XX:+UseParallelGC", "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn"]
 LATENCY_RATE = 10_000
 BARE_COMMIT_RATE = 25
 
@@ -31,23 +30,23 @@ def with_findings(run, audit):
     return run
 
 
-def start_worker(rig, audit, *flags):
+def start_worker(rig, audit, *flags, **options):
     return audit.spawn(
-        "run", "--create-topics", "--partitions", PARTITIONS, *flags, *rig.options.worker_flags
+        "run", "--create-topics", "--partitions", PARTITIONS, *flags, *rig.options.worker_flags, **options
     )
 
 
-def work_through(rig, audit, load, *flags):
-    worker = start_worker(rig, audit, *flags)
+def work_through(rig, audit, load, *flags, **options):
+    worker = start_worker(rig, audit, *flags, **options)
     run = steady_run(watch_offsets(audit, worker, load.totals["messages"]), load)
     worker.stop()
     return run
 
 
-def loopseal(rig, load, *flags):
+def loopseal(rig, load, *flags, **options):
     with rig.audit(load) as audit:
-        audit.cli("migrate")
-        run = with_findings(work_through(rig, audit, load, *flags), audit)
+        audit.cli("migrate", **options)
+        run = with_findings(work_through(rig, audit, load, *flags, **options), audit)
         size = audit.value(
             "SELECT sum(pg_total_relation_size(oid))::bigint FROM pg_class "
             "WHERE relkind = 'r' AND relnamespace = current_schema()::regnamespace"
@@ -114,8 +113,9 @@ def jdbc_url(audit):
     return "jdbc:postgresql://{host}:{port}/{dbname}".format(**given) + f"?currentSchema={audit.name}{login}"
 
 
-def kafka_streams(rig, load):
-    words = [*JAVA_OPTIONS, "-cp", f"{BUILT}/classes:{BUILT}/jars/*", "StreamsPeer"]
+def kafka_streams(rig, load, heap="512m"):
+    """Left to itself the JVM would take a quarter of the machine. Its peak memory mostly follows `heap`."""
+    words = [f"-Xmx{heap}", *JAVA_OPTIONS, "-cp", f"{BUILT}/classes:{BUILT}/jars/*", "StreamsPeer"]
     return peer(rig, load, "java", words, jdbc_url)
 
 

@@ -11,6 +11,8 @@ import uuid
 from dataclasses import dataclass
 from pathlib import Path
 
+from psycopg.conninfo import conninfo_to_dict, make_conninfo
+
 from harness.audit import Audit
 from harness.kafka import Kafka
 from harness.paths import BINARY
@@ -79,6 +81,14 @@ class Rig(contextlib.ExitStack):
             if server.query("SELECT current_setting(%s) AS value", [setting]) != [{"value": "on"}]:
                 sys.exit(f"the benchmark needs a PostgreSQL with {setting} on")
         return server
+
+    def distant_database(self, round_trip_ms):
+        """The connection string of a proxy that puts the database so far away. It must be on 127.0.0.1."""
+        port = conninfo_to_dict(self.postgres.url).get("port", "5432")
+        proxy = subprocess.Popen([TOOL, "delay", port, str(round_trip_ms)], stdout=subprocess.PIPE, text=True)
+        self.enter_context(proxy)
+        self.callback(proxy.kill)
+        return make_conninfo(self.postgres.url, host="127.0.0.1", port=proxy.stdout.readline().strip())
 
     def produce(self, topic, load):
         self.kafka.create_topic(topic, PARTITIONS)

@@ -32,7 +32,6 @@ public final class StreamsPeer {
         settings.put(StreamsConfig.BUFFERED_RECORDS_PER_PARTITION_CONFIG, Store.BATCH_ROWS);
         settings.put(StreamsConfig.consumerPrefix("max.poll.records"), 2000);
         settings.put(StreamsConfig.consumerPrefix("receive.buffer.bytes"), 1 << 20);
-        settings.put(StreamsConfig.consumerPrefix("check.crcs"), false);
 
         KafkaStreams streams = new KafkaStreams(topology, settings);
         streams.setUncaughtExceptionHandler(failure -> {

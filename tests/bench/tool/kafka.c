@@ -50,7 +50,8 @@ static int partitions_of(rd_kafka_t *client, rd_kafka_topic_t *topic)
 /* Reads every partition from its start. */
 static rd_kafka_t *open_reader(const char *brokers, const char *name)
 {
-    static const char *const settings[] = {"group.id", "bench-reader", "enable.auto.commit", "false", NULL};
+    static const char *const settings[] = {
+        "group.id", "bench-reader", "enable.auto.commit", "false", "check.crcs", "true", NULL};
     rd_kafka_t *client = open_client(RD_KAFKA_CONSUMER, brokers, settings);
     rd_kafka_poll_set_consumer(client);
     rd_kafka_topic_t *topic = rd_kafka_topic_new(client, name, NULL);

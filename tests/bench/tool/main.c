@@ -67,6 +67,7 @@ static const struct {
     {"copy", "DATABASE AUDIT RECORDS", 3, command_copy},
     {"cache", "RECORDS", 1, command_cache},
     {"shape", "NAME RECORDS", 2, command_shape},
+    {"delay", "PORT ROUND_TRIP_MS", 2, command_delay},
     {"measure", "PROGRAM [WORD]...", 1, command_measure},
 };
 

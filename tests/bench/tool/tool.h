@@ -11,6 +11,7 @@ void command_latency(char **words);
 void command_copy(char **words);
 void command_cache(char **words);
 void command_shape(char **words);
+void command_delay(char **words);
 void command_measure(char **words);
 
 __attribute__((noreturn, format(printf, 1, 2))) void die(const char *format, ...);
