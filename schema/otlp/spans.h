@@ -1,39 +1,78 @@
-/* schema/otlp/spans.h: the spans of OTLP/JSON export requests (OpenTelemetry's trace.proto and the OTLP
- * specification, "JSON Protobuf Encoding"). It also takes what plain protobuf-to-JSON printers write: ids in
- * base64, enums by name, and names in snake case. */
+/* schema/otlp/spans.h: the spans of OTLP export requests, in one form for both encodings. */
 #ifndef SCHEMA_OTLP_SPANS_H
 #define SCHEMA_OTLP_SPANS_H
 
-#include <stdint.h>
-
 #include "core/base/arena.h"
+#include "core/base/buf.h"
 #include "core/base/error.h"
 #include "core/base/mem.h"
+#include "schema/event/read_step.h"
 
-/* Ids are in lower-case hex, and empty if they were invalid. Attributes are keys and values in turn, a value
- * being a scalar as written, or else compact JSON. */
+enum {
+    TRACE_ID_SIZE = 16,
+    SPAN_ID_SIZE = 8,
+    SPAN_PARENT_IS_REMOTE = 0x200, /* SPAN_FLAGS_CONTEXT_IS_REMOTE_MASK */
+};
+
+/* Attributes are keys and values in turn. A value is a scalar's text, or else compact JSON. */
+struct resource {
+    struct slices attributes;
+    struct known_attributes *known; /* The mapping's index of them, made at first use. */
+};
+
+/* Ids are in lower-case hex, and empty if they were invalid. */
 struct span {
     struct slice trace_id, span_id;
     struct slice parent_id; /* Absent for a root. */
-    struct slice name, status, status_message;
-    uint64_t start, end;      /* Nanoseconds since 1970. */
-    struct slices attributes; /* With those of its events, under "otel.event.<n>.". */
-    struct slices links;      /* Trace ids and span ids in turn. */
-    const struct slices *resource;
-    const char *fault; /* Why it can be no record, or NULL. */
-    int64_t line;
-    size_t bytes;
-    struct slice tenant, session_id; /* Not set here. */
+    struct slice name, status_message;
+    int64_t start, end; /* Nanoseconds since 1970. Negative if invalid. */
+    int64_t status, flags;
+    struct slices attributes;  /* With those of its events, under "otel.event.<n>.". */
+    struct slices links;       /* Trace ids and span ids in turn. */
+    struct resource *resource; /* May be NULL. */
+
+    struct slice source; /* The span as it was sent. */
+    bool protobuf;       /* Then its texts are not yet known to be UTF-8. */
+    enum reject fault;   /* Set if it can be no record, */
+    const char *cause;   /* with the reason. */
+    struct place place;
+    size_t request, order; /* Which request it came in, and which span it was of all. */
 };
 
 /* Zero is empty. */
 struct spans {
+    /* Set by the caller. */
+    bool canonical;   /* Reads JSON as protobuf would be read, where otherwise numbers stay as written. */
+    size_t max_bytes; /* Of memory. A request that needs more is rejected. 0 for no limit. */
+
     VEC(struct span) all;
+    size_t requests;
     struct arena arena;
+    VEC(struct slice) attributes, links; /* Of the span or resource being read. */
+    struct buf scratch;
 };
 
-/* Copies a request that starts on `line`, and adds its spans; if it is rejected, none of them. */
-MUST_CHECK bool spans_add(struct spans *spans, struct slice request, int64_t line, struct error *err);
-void spans_free(struct spans *spans);
+/* Forgets the spans, and keeps the settings. */
+void spans_clear(struct spans *spans);
+/* Orders each request's spans by their ends. Those that end together stay as they were sent. */
+void spans_sort_requests(struct spans *spans);
+
+/* For the readers of the two encodings. */
+
+/* Fails with ERR_TOO_LARGE if the spans, with `more` bytes, need more than max_bytes. */
+MUST_CHECK bool spans_fit(const struct spans *spans, size_t more, struct error *err);
+/* Absent if it is empty or all zeros, which is how OTLP says "none". Empty if it has not `size` bytes. */
+struct slice spans_id(struct spans *spans, struct slice bytes, size_t size);
+/* Borrows both texts. `event` counts a span's events from 1, and is 0 for any other attribute. */
+void spans_add_attribute(struct spans *spans, size_t event, struct slice key, struct slice value);
+void spans_add_link(struct spans *spans, struct span *span, struct slice trace_id, struct slice span_id);
+/* Each takes the attributes and links that were added. */
+struct resource *spans_end_resource(struct spans *spans);
+void spans_end_span(struct spans *spans, struct span *span);
+/* Keeps the spans from `first` on, or if the request was not `read`, drops them. Returns `read`. */
+bool spans_end_request(struct spans *spans, size_t first, bool read);
+
+/* Keeps the first fault. `cause` must be a constant. */
+void span_reject(struct span *span, enum reject fault, const char *cause);
 
 #endif

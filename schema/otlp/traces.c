@@ -1,268 +1,311 @@
 #include "schema/otlp/traces.h"
 
+#include <assert.h>
 #include <stdio.h>
 
-#include "core/base/instant.h"
-#include "schema/json/fields.h"
+#include "schema/otlp/mapping.h"
 
-/* The attributes that can give each field, the best first. */
-static const char *const session_keys[] = {"loopseal.session_id", "session.id", "gen_ai.conversation.id",
-                                           NULL};
-static const char *const tenant_keys[] = {"loopseal.tenant", NULL};
-static const char *const layer_keys[] = {"loopseal.layer", NULL};
-static const char *const claim_keys[] = {"loopseal.claim", NULL};
-static const char *const refs_keys[] = {"loopseal.refs", NULL};
-static const char *const type_keys[] = {"loopseal.type", NULL};
-static const char *const kind_keys[] = {"openinference.span.kind", "gen_ai.operation.name", NULL};
-static const char *const agent_keys[] = {"loopseal.agent_id", "gen_ai.agent.name", "gen_ai.agent.id",
-                                         "agent.name",        "service.name",      NULL};
-static const char *const content_keys[] = {"loopseal.content", "output.value", "gen_ai.output.messages",
-                                           "gen_ai.completion", NULL};
+struct trace {
+    struct slice id; /* First, for slice_order. */
+    struct slice session, tenant;
+    size_t group, last_group; /* Of its first span, and of the last that was new. */
+    bool has_root;
+    struct span_node **spans; /* By id, and then in order of arrival. */
+    size_t count;
+    struct trace *all; /* Every trace, by id. */
+    size_t all_count;
+};
 
-static struct slice find_key(struct slices pairs, const char *key)
+/* A span's place in its trace. The nodes are one array, in order of their spans' ends. */
+struct span_node {
+    const struct span *span;
+    struct trace *trace;
+    struct span_node *original; /* The first to arrive with this id, which has the children. */
+    struct span_node *parent, *first_child, *next_sibling;
+    size_t enter, leave; /* When a depth-first walk did so. An ancestor's interval holds its descendants'. */
+};
+
+#define COMPARE(x, y) (((x) > (y)) - ((x) < (y)))
+
+static int by_ids(const struct span *x, const struct span *y)
 {
-    for (size_t i = pairs.count; i >= 2; i -= 2)
-        if (slice_equal(pairs.items[i - 2], slice_of(key)) && pairs.items[i - 1].len)
-            return pairs.items[i - 1];
-    return (struct slice){0};
-}
-
-/* Looks in the span and then in its resource. */
-static struct slice find(const struct span *span, const char *const *keys, struct slice otherwise)
-{
-    for (; *keys; keys++) {
-        struct slice value = find_key(span->attributes, *keys);
-        if (!value.ptr)
-            value = find_key(*span->resource, *keys);
-        if (value.ptr)
-            return value;
-    }
-    return otherwise;
+    int order = slice_compare(x->trace_id, y->trace_id);
+    order = order ? order : slice_compare(x->span_id, y->span_id);
+    return order ? order : COMPARE(x->order, y->order);
 }
 
 /* The order depends on the spans alone, and not on how an exporter batched them. */
-static int by_end(const void *a, const void *b)
+static int spans_by_end(const void *a, const void *b)
 {
     const struct span *x = a, *y = b;
-    int order = (x->end > y->end) - (x->end < y->end);
-    if (order == 0)
-        order = slice_compare(x->trace_id, y->trace_id);
-    if (order == 0)
-        order = slice_compare(x->span_id, y->span_id);
-    return order ? order : (x->line > y->line) - (x->line < y->line);
+    return x->end != y->end ? COMPARE(x->end, y->end) : by_ids(x, y);
 }
 
-static int compare_family(const struct span *span, struct slice trace_id, struct slice parent_id)
+static int nodes_by_ids(const void *a, const void *b)
 {
-    int order = slice_compare(span->trace_id, trace_id);
-    return order ? order : slice_compare(span->parent_id, parent_id);
+    return by_ids((*(struct span_node *const *)a)->span, (*(struct span_node *const *)b)->span);
 }
 
-static int by_parent(const void *a, const void *b)
+static int nodes_by_group(const void *a, const void *b)
 {
-    const struct span *x = *(struct span *const *)a, *y = *(struct span *const *)b;
-    int order = compare_family(x, y->trace_id, y->parent_id);
-    return order ? order : (x > y) - (x < y);
+    const struct span_node *x = *(struct span_node *const *)a, *y = *(struct span_node *const *)b;
+    return x->trace->group != y->trace->group ? COMPARE(x->trace->group, y->trace->group) : COMPARE(x, y);
 }
 
-/* Where the children of a span start in by_parent, or with no parent_id, the spans of a trace. */
-static size_t family_start(const struct traces *t, struct slice trace_id, struct slice parent_id)
+static int compare_sessions(const struct trace *x, const struct trace *y)
 {
-    size_t low = 0, high = t->spans.all.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (compare_family(t->by_parent[middle], trace_id, parent_id) < 0)
-            low = middle + 1;
-        else
-            high = middle;
+    int order = slice_compare(x->session, y->session);
+    return order ? order : slice_compare(x->tenant, y->tenant);
+}
+
+static int traces_by_session(const void *a, const void *b)
+{
+    const struct trace *x = *(struct trace *const *)a, *y = *(struct trace *const *)b;
+    int order = compare_sessions(x, y);
+    return order ? order : COMPARE(x->group, y->group);
+}
+
+static int compare_span_id(const void *id, const void *node)
+{
+    return slice_compare(*(const struct slice *)id, (*(struct span_node *const *)node)->span->span_id);
+}
+
+static struct span_node *find_span(const struct trace *trace, struct slice id)
+{
+    struct span_node **found =
+        id.len ? bsearch(&id, trace->spans, trace->count, sizeof *trace->spans, compare_span_id) : NULL;
+    return found ? (*found)->original : NULL;
+}
+
+/* True if `x` has the better claim to name its trace: a root has, since its parent's id is the smallest. */
+static bool names_first(const struct span_node *x, const struct span_node *y)
+{
+    int order = y ? slice_compare(x->span->parent_id, y->span->parent_id) : -1;
+    return order ? order < 0 : x < y;
+}
+
+/* A trace stays whole, in the session that its root names, or else another of its spans. */
+static void describe_trace(struct traces *t, struct trace *trace, struct raw_event *raw)
+{
+    const struct span_node *session_from = NULL, *tenant_from = NULL;
+    trace->session = t->settings.session.len ? t->settings.session : trace->id;
+    trace->tenant = EVENT_DEFAULT;
+    trace->group = SIZE_MAX;
+    for (size_t i = 0; i < trace->count; i++) {
+        struct span_node *node = trace->spans[i];
+        const struct span *span = node->span;
+        bool repeat = i > 0 && slice_equal(span->span_id, trace->spans[i - 1]->span->span_id);
+        node->trace = trace;
+        node->original = repeat ? trace->spans[i - 1]->original : node;
+        trace->has_root = trace->has_root || !span->parent_id.ptr;
+        if (span->place.group < trace->group)
+            trace->group = span->place.group;
+        if (!repeat && span->place.group > trace->last_group)
+            trace->last_group = span->place.group;
+
+        struct span_context named = span_names(&t->spans, span, raw);
+        if (named.session.ptr && names_first(node, session_from)) {
+            session_from = node;
+            trace->session = named.session;
+        }
+        if (named.tenant.ptr && names_first(node, tenant_from)) {
+            tenant_from = node;
+            trace->tenant = named.tenant;
+        }
     }
-    return low;
 }
 
-/* A trace stays whole, in the session that its root names, or else the first other span that names one. */
-static void name_trace(struct span **spans, size_t count, struct slice session)
+/* Within a session, the groups that a trace reaches across become one, as if their files had been joined. */
+static void join_groups(struct trace *traces, size_t count)
 {
-    struct slice none = {0}, named = none, tenant = none;
-    for (size_t i = 0; i < count && !named.ptr; i++)
-        named = find(spans[i], session_keys, none);
-    for (size_t i = 0; i < count && !tenant.ptr; i++)
-        tenant = find(spans[i], tenant_keys, none);
-    for (size_t i = 0; i < count; i++) {
-        spans[i]->session_id = named.ptr ? named : session.len ? session : spans[i]->trace_id;
-        spans[i]->tenant = tenant.ptr ? tenant : EVENT_DEFAULT;
+    struct trace **sorted = mem_new(count, sizeof *sorted);
+    for (size_t i = 0; i < count; i++)
+        sorted[i] = &traces[i];
+    qsort(sorted, count, sizeof *sorted, traces_by_session);
+    for (size_t i = 1; i < count; i++) {
+        struct trace *before = sorted[i - 1], *trace = sorted[i];
+        if (compare_sessions(before, trace) == 0 && trace->group <= before->last_group) {
+            trace->group = before->group;
+            if (before->last_group > trace->last_group)
+                trace->last_group = before->last_group;
+        }
+    }
+    free(sorted);
+}
+
+/* Fills `by_id` with the nodes, and gives each its trace. */
+static void gather_traces(struct traces *t, struct span_node **by_id, struct raw_event *raw)
+{
+    size_t count = t->spans.all.count, trace_count = 0;
+    qsort(by_id, count, sizeof *by_id, nodes_by_ids);
+    for (size_t i = 0; i < count; i++)
+        trace_count += i == 0 || !slice_equal(by_id[i]->span->trace_id, by_id[i - 1]->span->trace_id);
+    struct trace *all = arena_alloc(&t->spans.arena, trace_count, sizeof *all);
+    for (size_t i = 0, first = 0; i < trace_count; first += all[i++].count) {
+        struct trace *trace = &all[i];
+        *trace = (struct trace){
+            .id = by_id[first]->span->trace_id, .spans = by_id + first, .all = all, .all_count = trace_count};
+        while (first + trace->count < count && slice_equal(trace->spans[trace->count]->span->trace_id, trace->id))
+            trace->count++;
+        describe_trace(t, trace, raw);
+    }
+    join_groups(all, trace_count);
+}
+
+/* Without recursion: the input decides how deep a trace is. */
+static void number_tree(struct span_node *top, size_t *clock)
+{
+    for (struct span_node *node = top; node;) {
+        if (!node->enter) {
+            node->enter = ++*clock;
+            node = node->first_child ? node->first_child : node;
+        } else {
+            node->leave = ++*clock;
+            node = node == top ? NULL : node->next_sibling ? node->next_sibling : node->parent;
+        }
     }
 }
 
-static void arrange(struct traces *t, struct slice session)
+/* Returns how many spans name a parent that is not there. */
+static size_t link_parents(struct span_node *nodes, size_t count)
+{
+    size_t absent = 0, clock = 0;
+    for (struct span_node *node = nodes + count; node-- > nodes;) {
+        node->parent = find_span(node->trace, node->span->parent_id);
+        if (node->parent) {
+            node->next_sibling = node->parent->first_child;
+            node->parent->first_child = node;
+        }
+        absent += !node->parent && node->span->parent_id.len && node == node->original;
+    }
+    for (size_t i = 0; i < count; i++)
+        if (!nodes[i].parent)
+            number_tree(&nodes[i], &clock);
+    return absent;
+}
+
+static void arrange(struct traces *t, struct raw_event *raw)
 {
     size_t count = t->spans.all.count;
-    qsort(t->spans.all.items, count, sizeof *t->spans.all.items, by_end);
-    t->by_parent = mem_new(count, sizeof *t->by_parent);
-    for (size_t i = 0; i < count; i++)
-        t->by_parent[i] = &t->spans.all.items[i];
-    qsort(t->by_parent, count, sizeof *t->by_parent, by_parent);
-    for (size_t first = 0, end = 0; first < count; first = end) {
-        while (end < count && slice_equal(t->by_parent[end]->trace_id, t->by_parent[first]->trace_id))
-            end++;
-        name_trace(t->by_parent + first, end - first, session);
-    }
-}
-
-static bool is_in_session_of(const struct traces *t, struct slice trace_id, const struct span *span)
-{
-    size_t at = family_start(t, trace_id, (struct slice){0});
-    const struct span *other = at < t->spans.all.count ? t->by_parent[at] : NULL;
-    return other && slice_equal(other->trace_id, trace_id) &&
-           slice_equal(other->session_id, span->session_id) && slice_equal(other->tenant, span->tenant);
-}
-
-/* loopseal.refs is an array, a string that holds a JSON array, or one id. */
-static bool read_own_refs(const struct span *span, struct raw_event *d, struct error *err)
-{
-    struct slice given = find(span, refs_keys, (struct slice){0});
-    if (!slice_starts(given, SLICE("["))) {
-        raw_event_set_text(d, FIELD_REFS, given);
-        return true;
-    }
-    struct scanner s = scan_start(given, d->arena, &d->scratch, err);
-    json_take_field(d, &s, FIELD_REFS);
-    return (!s.failed && scan_finish(&s)) || error_prefix(err, "loopseal.refs");
-}
-
-/* Replaces the raw event's refs by the span's children, its links, and then those. */
-static void set_refs(const struct traces *t, const struct span *span, struct raw_event *d)
-{
-    struct value refs = {.shape = SHAPE_LIST};
-    struct slice previous = {0};
-    for (size_t at = family_start(t, span->trace_id, span->span_id); at < t->spans.all.count; at++) {
-        const struct span *child = t->by_parent[at];
-        if (compare_family(child, span->trace_id, span->span_id) != 0 || d->items.count > EVENT_MAX_ITEMS)
-            break;
-        if (child->span_id.len && !slice_equal(child->span_id, previous))
-            VEC_PUSH(d->items, child->span_id);
-        previous = child->span_id;
-    }
-    for (size_t i = 0; i < span->links.count; i += 2)
-        if (is_in_session_of(t, span->links.items[i], span))
-            VEC_PUSH(d->items, span->links.items[i + 1]);
-    if (raw_event_has(d, FIELD_REFS)) {
-        const struct value *own = &d->values[FIELD_REFS];
-        struct slices items = own->shape == SHAPE_TEXT ? (struct slices){&own->text, 1} : own->items;
-        for (size_t i = 0; i < items.count; i++)
-            VEC_PUSH(d->items, items.items[i]);
-        refs.stray = own->stray;
-        d->given &= ~(1U << FIELD_REFS);
-    }
-    raw_event_close(d, &refs);
-    raw_event_set(d, FIELD_REFS, &refs);
-}
-
-struct pair {
-    struct slice key, value;
-    size_t order;
-};
-
-static int by_key(const void *a, const void *b)
-{
-    const struct pair *x = a, *y = b;
-    int order = slice_compare(x->key, y->key);
-    return order ? order : (x->order > y->order) - (x->order < y->order);
-}
-
-/* "<trace id>/<span id>" for each link, with commas between. Absent without links. */
-static struct slice links_text(const struct span *span, struct raw_event *d)
-{
-    d->scratch.len = 0;
-    for (size_t i = 0; i < span->links.count; i++) {
-        buf_text(&d->scratch, i % 2 ? "/" : i ? "," : "");
-        buf_add(&d->scratch, span->links.items[i]);
-    }
-    return d->scratch.len ? arena_copy(d->arena, buf_slice(&d->scratch)) : (struct slice){0};
-}
-
-static struct slice time_text(uint64_t nanoseconds, struct arena *arena)
-{
-    char text[40];
-    (void)snprintf(text, sizeof text, "%.19s.%09uZ", instant_text((int64_t)(nanoseconds / 1000000)).text,
-                   (unsigned)(nanoseconds % 1000000000));
-    return arena_copy(arena, slice_of(text));
-}
-
-/* All but what went into other fields. Of a repeated key, the last value counts. */
-static void set_attributes(const struct span *span, struct slice content, struct raw_event *d)
-{
-    const struct pair own[] = {
-        {SLICE("otel.name"), span->name, 0},
-        {SLICE("otel.end_time"), time_text(span->end, d->arena), 0},
-        {SLICE("otel.status_code"), span->status, 0},
-        {SLICE("otel.status_description"),
-         span->status_message.len ? span->status_message : (struct slice){0}, 0},
-        {SLICE("otel.links"), links_text(span, d), 0},
-    };
-    struct pair *pairs = arena_alloc(d->arena, COUNT_OF(own) + span->attributes.count / 2, sizeof *pairs);
-    size_t count = COUNT_OF(own);
-    memcpy(pairs, own, sizeof own);
-    for (size_t i = 0; i < span->attributes.count; i += 2) {
-        struct slice key = span->attributes.items[i], value = span->attributes.items[i + 1];
-        if (value.ptr != content.ptr && !slice_starts(key, SLICE("loopseal.")))
-            pairs[count++] = (struct pair){key, value, i + 1};
-    }
-    qsort(pairs, count, sizeof *pairs, by_key);
-    struct value attributes = {.shape = SHAPE_MAP};
+    qsort(t->spans.all.items, count, sizeof *t->spans.all.items, spans_by_end);
+    struct span_node *nodes = arena_alloc(&t->spans.arena, count, sizeof *nodes);
+    struct span_node **by_id = arena_alloc(&t->spans.arena, count, sizeof *by_id);
+    t->order = arena_alloc(&t->spans.arena, count, sizeof *t->order);
     for (size_t i = 0; i < count; i++) {
-        struct value item = value_text(pairs[i].value);
-        if (i + 1 == count || !slice_equal(pairs[i].key, pairs[i + 1].key))
-            raw_event_add_pair(d, &attributes, pairs[i].key, &item);
+        nodes[i] = (struct span_node){.span = &t->spans.all.items[i]};
+        t->order[i] = by_id[i] = &nodes[i];
     }
-    raw_event_close(d, &attributes);
-    raw_event_set(d, FIELD_ATTRIBUTES, &attributes);
+    gather_traces(t, by_id, raw);
+    size_t absent = link_parents(nodes, count);
+    qsort(t->order, count, sizeof *t->order, nodes_by_group);
+
+    if (absent && t->settings.warn_absent_parents && t->settings.warn) {
+        char message[200];
+        (void)snprintf(message, sizeof message,
+                       "the parent of %zu %s is not in the input; if it is still to come, send the files of a "
+                       "trace together, or use --each-span",
+                       absent, absent == 1 ? "span" : "spans");
+        t->settings.warn(message);
+    }
 }
 
-static bool map_span(const struct traces *t, const struct span *span, struct raw_event *d, struct error *err)
+/* A span rests on its descendants already, so a link back up its own branch would close a false circle. */
+static bool link_is_edge(const struct span_node *from, struct slice trace_id, struct slice span_id)
 {
-    struct slice none = {0};
-    if (span->fault)
-        return error_reject(err, REJECT_INVALID_FIELD, "in a span, %s", span->fault);
-    if (span->bytes > EVENT_MAX_BYTES)
-        return error_reject(err, REJECT_TOO_LARGE, "the span has %zu bytes; the limit is %d", span->bytes,
-                            EVENT_MAX_BYTES);
-    if (!read_own_refs(span, d, err))
+    const struct trace *own = from->trace;
+    const struct trace *trace = bsearch(&trace_id, own->all, own->all_count, sizeof *own, slice_order);
+    if (!trace || trace->group != own->group || compare_sessions(trace, own) != 0)
         return false;
-    struct slice type = span->parent_id.ptr ? find(span, kind_keys, SLICE("span")) : SLICE("decision");
-    struct slice content = find(span, content_keys, span->name.ptr ? span->name : SLICE(""));
-    raw_event_set_text(d, FIELD_SESSION_ID, span->session_id);
-    raw_event_set_text(d, FIELD_TENANT, span->tenant);
-    raw_event_set_text(d, FIELD_ID, span->span_id);
-    raw_event_set_text(d, FIELD_TYPE, find(span, type_keys, type));
-    raw_event_set_text(d, FIELD_TASK_ID, span->trace_id);
-    raw_event_set_text(d, FIELD_AGENT_ID, find(span, agent_keys, SLICE("unknown")));
-    raw_event_set_text(d, FIELD_TIMESTAMP, time_text(span->start, d->arena));
-    raw_event_set_text(d, FIELD_CONTENT, content);
-    raw_event_set_text(d, FIELD_CLAIM, find(span, claim_keys, none));
-    raw_event_set_text(d, FIELD_LAYER, find(span, layer_keys, none));
-    set_refs(t, span, d);
-    set_attributes(span, content, d);
-    return true;
+    if (trace != own)
+        return true;
+    const struct span_node *to = find_span(trace, span_id);
+    if (!to)
+        return !slice_equal(span_id, from->span->parent_id) && own->has_root;
+    return to != from->original && !(to->enter < from->enter && from->leave < to->leave);
 }
 
-enum step traces_next(struct traces *t, struct slice session, struct raw_event *d, struct arena *arena,
-                      int64_t *line, struct error *err)
+/* Its children, and then its links. */
+static struct slices refs_of(const struct span_node *node, struct raw_event *raw)
 {
-    if (t->next == t->spans.all.count) {
-        traces_free(t);
-        return STEP_END;
+    struct slice previous = {0};
+    for (const struct span_node *child = node->original->first_child;
+         child && raw->items.count <= EVENT_MAX_ITEMS; child = child->next_sibling) {
+        if (child->span->span_id.len && !slice_equal(child->span->span_id, previous))
+            VEC_PUSH(raw->items, child->span->span_id);
+        previous = child->span->span_id;
     }
-    if (!t->by_parent)
-        arrange(t, session);
-    const struct span *span = &t->spans.all.items[t->next++];
-    *line = span->line;
-    raw_event_begin(d, arena, false);
-    return map_span(t, span, d, err) ? STEP_FOUND : STEP_REJECTED;
+    struct slices links = node->span->links;
+    for (size_t i = 0; i < links.count; i += 2)
+        if (link_is_edge(node, links.items[i], links.items[i + 1]))
+            VEC_PUSH(raw->items, links.items[i + 1]);
+    struct value refs = {.shape = SHAPE_LIST};
+    raw_event_close(raw, &refs);
+    return refs.items;
+}
+
+static bool map_in_trace(struct traces *t, const struct span_node *node, struct raw_event *raw,
+                         struct error *err)
+{
+    const struct span *span = node->span;
+    /* Beside a root, a span whose local parent was lost is a gap in the trace, and no top of it. */
+    bool top = !node->parent &&
+               (!span->parent_id.ptr || !node->trace->has_root || span->flags & SPAN_PARENT_IS_REMOTE);
+    const struct span_context context = {node->trace->session, node->trace->tenant, top, refs_of(node, raw)};
+    return span_map_in_trace(&t->spans, span, &context, raw, err);
+}
+
+static struct spans *spans_for_adding(struct traces *t)
+{
+    if (!traces_pending(t))
+        traces_free(t);
+    assert(t->taken == 0 && !t->order);
+    t->spans.canonical = t->settings.each_span;
+    return &t->spans;
+}
+
+bool traces_add_json(struct traces *t, struct slice object, struct place at, struct error *err)
+{
+    struct spans *spans = spans_for_adding(t);
+    return otlp_read_json(spans, arena_copy(&spans->arena, object), at, err);
+}
+
+bool traces_add_protobuf(struct traces *t, struct slice file, struct place at, struct error *err)
+{
+    return otlp_read_protobuf_file(spans_for_adding(t), file, at, err);
+}
+
+bool traces_pending(const struct traces *t)
+{
+    return t->taken < t->spans.all.count;
+}
+
+enum step traces_take(struct traces *t, size_t group, struct raw_event *raw, struct arena *arena,
+                      struct place *at, struct error *err)
+{
+    if (!traces_pending(t))
+        return STEP_END;
+    raw_event_begin(raw, arena, false);
+    if (t->settings.each_span) {
+        if (t->taken == 0)
+            spans_sort_requests(&t->spans);
+        const struct span *span = &t->spans.all.items[t->taken++];
+        const struct span_options options = {t->settings.by_conversation, t->settings.session, {0}};
+        *at = span->place;
+        return span_map_alone(&t->spans, span, &options, raw, err) ? STEP_FOUND : STEP_REJECTED;
+    }
+    if (!t->order)
+        arrange(t, raw);
+    const struct span_node *node = t->order[t->taken];
+    if (node->trace->group > group)
+        return STEP_END;
+    t->taken++;
+    *at = node->span->place;
+    return map_in_trace(t, node, raw, err) ? STEP_FOUND : STEP_REJECTED;
 }
 
 void traces_free(struct traces *t)
 {
-    spans_free(&t->spans);
-    free(t->by_parent);
-    *t = (struct traces){0};
+    spans_clear(&t->spans);
+    t->order = NULL;
+    t->taken = 0;
 }

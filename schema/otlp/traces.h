@@ -1,22 +1,49 @@
-/* schema/otlp/traces.h: spans as records, by the mapping in docs/inputs.md. */
+/* schema/otlp/traces.h: the spans of all of a command's files, gathered into traces and given out as records
+ * (docs/traces.md). */
 #ifndef SCHEMA_OTLP_TRACES_H
 #define SCHEMA_OTLP_TRACES_H
 
 #include "schema/event/raw_event.h"
-#include "schema/event/read_step.h"
-#include "schema/otlp/spans.h"
+#include "schema/otlp/json.h"
+#include "schema/otlp/protobuf.h"
 
-/* Zero is empty. A span rests on its children, so all of them are added to `spans` before any is taken. */
-struct traces {
-    struct spans spans;
-    struct span **by_parent; /* By trace, parent and order. NULL until the first is taken. */
-    size_t next;
+struct trace_settings {
+    struct slice session; /* Stands in for the trace's id as the session. May be absent. */
+    bool each_span, by_conversation;
+    bool warn_absent_parents;
+    void (*warn)(const char *message); /* May be NULL. */
 };
 
-/* Fills the raw event from the next span, in order of their ends. `session` stands in for the trace's id.
- * After the last one it returns STEP_END, and the traces are empty again. */
-enum step traces_next(struct traces *t, struct slice session, struct raw_event *d, struct arena *arena,
-                      int64_t *line, struct error *err);
+/* Zero, with settings, is empty. */
+struct traces {
+    struct trace_settings settings;
+    struct spans spans;
+    struct span_node **order; /* Of whole traces. NULL until the first span is taken. */
+    size_t taken;
+};
+
+/* Each copies what it keeps. Once a span has been taken, all must be taken before more are added. */
+MUST_CHECK bool traces_add_json(struct traces *t, struct slice object, struct place at, struct error *err);
+MUST_CHECK bool traces_add_protobuf(struct traces *t, struct slice file, struct place at, struct error *err);
+bool traces_pending(const struct traces *t);
+
+/* Fills the raw event from the next span, in order of their ends. A whole trace stands where its first span
+ * did: this returns STEP_END once only traces of groups after `group` are left. The first call takes
+ * O(n log n). */
+enum step traces_take(struct traces *t, size_t group, struct raw_event *raw, struct arena *arena,
+                      struct place *at, struct error *err);
 void traces_free(struct traces *t);
+
+/* Until the file reader has moved to the calls above. */
+#define spans_add(s, object, line, err) traces_add_json(&r->traces, object, (struct place){0, line, 0}, err)
+static inline enum step traces_next(struct traces *t, struct slice session, struct raw_event *raw,
+                                    struct arena *arena, int64_t *line, struct error *err)
+{
+    struct place at = {0};
+    t->settings.session = session;
+    enum step step = traces_take(t, 0, raw, arena, &at, err);
+    *line = at.line;
+    return step;
+}
 
 #endif

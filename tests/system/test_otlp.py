@@ -74,8 +74,11 @@ def test_attributes_give_the_fields():
         "otel.event.1.exception.type": "Boom",
     }
     assert_same_seals(
-        [request(span(1, 2, attributes=attributes, status=status, events=events))],
-        [as_record(1, type="LLM", agent_id="critic", layer="user", content="the answer", attributes=kept)],
+        [request(span(1, 2, attributes=attributes, status=status, events=events), span(2))],
+        [
+            as_record(1, type="LLM", agent_id="critic", layer="user", content="the answer", attributes=kept),
+            as_record(2, type="decision", refs=[span_id(1)]),
+        ],
     )
 
 
