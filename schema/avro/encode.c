@@ -10,12 +10,14 @@
 #include "schema/json/scan.h"
 
 EMBED(event_avsc, "schema/thought_event.avsc");
+EMBED(event_v2_avsc, "schema/thought_event_v2.avsc");
 EMBED(advisory_avsc, "schema/advisory.avsc");
 EMBED(seal_avsc, "schema/seal.avsc");
 
 struct slice builtin_schema(enum builtin which)
 {
-    const struct slice texts[] = {EMBEDDED(event_avsc), EMBEDDED(advisory_avsc), EMBEDDED(seal_avsc)};
+    const struct slice texts[] = {EMBEDDED(event_avsc), EMBEDDED(event_v2_avsc), EMBEDDED(advisory_avsc),
+                                  EMBEDDED(seal_avsc)};
     return texts[which];
 }
 
@@ -46,8 +48,7 @@ uint64_t builtin_fingerprint(enum builtin which)
 
 enum builtin builtin_for_event(const struct event *e)
 {
-    (void)e;
-    return BUILTIN_EVENT;
+    return e->cited_by.count ? BUILTIN_EVENT_V2 : BUILTIN_EVENT;
 }
 
 void encode_single_object_header(struct buf *out, uint64_t fingerprint)
@@ -167,6 +168,8 @@ bool encode_event(struct buf *out, const struct event *e)
     if (branch(out, e->expected_records))
         encode_long(out, e->expected_records);
     optional_list(out, e->kind == EVENT_FINALIZE, e->refs);
+    if (builtin_for_event(e) == BUILTIN_EVENT_V2)
+        optional_list(out, true, e->cited_by);
     return text_is_utf8(e->content);
 }
 

@@ -16,6 +16,7 @@ enum {
 
 enum builtin {
     BUILTIN_EVENT,
+    BUILTIN_EVENT_V2, /* The same, and then cited_by. */
     BUILTIN_ADVISORY,
     BUILTIN_SEAL,
     BUILTIN_COUNT,
@@ -24,7 +25,8 @@ enum builtin {
 /* The text of the .avsc file. */
 struct slice builtin_schema(enum builtin which);
 uint64_t builtin_fingerprint(enum builtin which);
-/* The schema that encode_event writes this event in. */
+/* The schema that encode_event writes this event in: the oldest that can hold it, which the most readers
+ * know. */
 enum builtin builtin_for_event(const struct event *e);
 
 /* Each appends what goes before a datum. */

@@ -21,7 +21,7 @@ struct compiler {
     VEC(const struct plan_type *) named;
     struct buf canonical;
     unsigned depth;
-    bool as_python;
+    bool as_python, has_empty_name;
     struct error *err;
 };
 
@@ -160,17 +160,39 @@ static const struct plan_type *compile_enum(struct compiler *c, struct plan_type
     return type;
 }
 
-static const struct plan_type *compile_fixed(struct compiler *c, struct plan_type *type, const json_t *size)
+/* A whole number that is not negative, perhaps in quotes; else -1. */
+static int64_t count_of(const json_t *json)
 {
-    int64_t count = -1;
-    if (json_is_real(size) && json_real_value(size) >= 0 && json_real_value(size) <= INT32_MAX)
-        count = (int64_t)json_real_value(size);
-    else if (!text_to_int(string_of(size), &count) || count < 0 || count > INT32_MAX)
+    int64_t count;
+    if (json_is_real(json) && json_real_value(json) >= 0 && json_real_value(json) <= INT32_MAX)
+        return (int64_t)json_real_value(json);
+    return text_to_int(string_of(json), &count) && count >= 0 && count <= INT32_MAX ? count : -1;
+}
+
+/* An invalid logical type is ignored, as the specification asks. */
+static const struct plan_type *with_logical_type(struct plan_type *type, const json_t *schema)
+{
+    struct slice name = string_of(json_object_get(schema, "logicalType"));
+    int64_t precision = count_of(json_object_get(schema, "precision"));
+    int64_t scale = json_object_get(schema, "scale") ? count_of(json_object_get(schema, "scale")) : 0;
+    if (slice_equal(name, SLICE("decimal")) && precision > 0 && scale >= 0 && scale <= precision) {
+        type->logical = LOGICAL_DECIMAL;
+        type->scale = (uint32_t)scale;
+    } else if (slice_equal(name, SLICE("uuid")) && type->count == 16) {
+        type->logical = LOGICAL_UUID;
+    }
+    return type;
+}
+
+static const struct plan_type *compile_fixed(struct compiler *c, struct plan_type *type, const json_t *schema)
+{
+    int64_t count = count_of(json_object_get(schema, "size"));
+    if (count < 0)
         return FAIL(c, "a fixed has no valid \"size\"");
     type->count = (size_t)count;
     type->zero_size = count == 0;
     canonical_int(&c->canonical, "size", count);
-    return type;
+    return with_logical_type(type, schema);
 }
 
 static const struct plan_type *compile_named(struct compiler *c, const json_t *schema, enum plan_kind kind,
@@ -179,8 +201,9 @@ static const struct plan_type *compile_named(struct compiler *c, const json_t *s
     struct slice own_space = string_of(json_object_get(schema, "namespace"));
     struct slice name =
         full_name(c, own_space.ptr ? own_space : space, string_of(json_object_get(schema, "name")));
-    if (name.len == 0 || name.len > SCHEMA_MAX_NAME)
-        return FAIL(c, "a record, enum or fixed has no \"name\" of 1 to %d bytes", SCHEMA_MAX_NAME);
+    if (!name.ptr || name.len > SCHEMA_MAX_NAME)
+        return FAIL(c, "a record, enum or fixed has no \"name\" of up to %d bytes", SCHEMA_MAX_NAME);
+    c->has_empty_name = c->has_empty_name || name.len == 0;
     struct plan_type *type = new_type(c, kind);
     json_object_setn_new_nocheck(c->index_by_name, name.ptr, name.len,
                                  json_integer((json_int_t)c->named.count));
@@ -191,7 +214,7 @@ static const struct plan_type *compile_named(struct compiler *c, const json_t *s
     if (kind == PLAN_ENUM)
         return compile_enum(c, type, json_object_get(schema, "symbols"));
     if (kind == PLAN_FIXED)
-        return compile_fixed(c, type, json_object_get(schema, "size"));
+        return compile_fixed(c, type, schema);
     const char *dot = memrchr(name.ptr, '.', name.len);
     return compile_record(c, type, json_object_get(schema, "fields"),
                           (struct slice){name.ptr, dot ? (size_t)(dot - name.ptr) : 0});
@@ -212,14 +235,16 @@ static const struct plan_type *compile_object(struct compiler *c, const json_t *
 {
     const json_t *inner = json_object_get(schema, "type");
     enum plan_kind kind = kind_of(string_of(inner));
-    if (kind <= PLAN_STRING && c->as_python && json_object_size(schema) > 1) {
-        canonical_open(&c->canonical, NULL, '{');
-        canonical_text(&c->canonical, "type", string_of(inner));
-        buf_char(&c->canonical, '}');
-        return new_type(c, kind);
-    }
-    if (kind <= PLAN_STRING || kind == PLAN_UNION)
+    if (kind == PLAN_UNION)
         return compile(c, inner, space);
+    if (kind <= PLAN_STRING) {
+        bool kept = c->as_python && json_object_size(schema) > 1;
+        if (kept)
+            canonical_open(&c->canonical, NULL, '{');
+        canonical_text(&c->canonical, kept ? "type" : NULL, string_of(inner));
+        buf_text(&c->canonical, kept ? "}" : "");
+        return kind == PLAN_BYTES ? with_logical_type(new_type(c, kind), schema) : new_type(c, kind);
+    }
     canonical_open(&c->canonical, NULL, '{');
     const struct plan_type *type = kind >= PLAN_ARRAY ? compile_collection(c, schema, kind, space)
                                                       : compile_named(c, schema, kind, space);
@@ -281,7 +306,7 @@ static const struct plan *compile_all(struct slices schemas, bool as_python, str
     if (root) {
         struct slice canonical = arena_copy(arena, buf_slice(&c.canonical));
         plan = arena_alloc(arena, 1, sizeof *plan);
-        *plan = (struct plan){root, canonical, fingerprint(canonical)};
+        *plan = (struct plan){root, canonical, fingerprint(canonical), c.has_empty_name};
     }
     json_decref(c.index_by_name);
     free(c.named.items);

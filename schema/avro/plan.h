@@ -1,7 +1,7 @@
 /* schema/avro/plan.h: an Avro writer schema, compiled once for reading fields in place.
  *
  * It follows the Apache Avro 1.11 specification: "Schema Declaration", "Parsing Canonical Form for Schemas"
- * and "Schema Fingerprints". Logical types, defaults and aliases play no part in what was written. */
+ * and "Schema Fingerprints". Defaults, aliases, and logical types but decimal and uuid play no part. */
 #ifndef SCHEMA_AVRO_PLAN_H
 #define SCHEMA_AVRO_PLAN_H
 
@@ -41,6 +41,12 @@ struct plan_type {
     bool zero_size; /* Its values take no bytes, so the length of the input does not bound their number. */
     uint32_t depth; /* Nesting depth of a zero-size value. */
     size_t count;   /* Of the members, or of a fixed's bytes. */
+    enum {
+        LOGICAL_NONE,
+        LOGICAL_DECIMAL,
+        LOGICAL_UUID,
+    } logical;      /* Of bytes or a fixed. */
+    uint32_t scale; /* Of a decimal. */
     const struct plan_member *members;
     const struct plan_type *items; /* Of an array or map. */
 };
@@ -54,6 +60,7 @@ struct plan {
     const struct plan_type *root;
     struct slice canonical;
     uint64_t fingerprint; /* CRC-64-AVRO of the canonical form. */
+    bool has_empty_name;  /* Against the specification, as Polars writes it. */
 };
 
 /* Compiles the last of the schemas. Those before it define named types that it uses. The result is in

@@ -48,6 +48,19 @@ const char *field_name(enum field field);
 /* FIELD_UNKNOWN if the name is no spelling of any field. */
 enum field field_find(struct slice name);
 
+static inline bool field_is_list(enum field field)
+{
+    return field == FIELD_REFS || field == FIELD_CITED_BY || field == FIELD_DEPENDS_ON ||
+           field == FIELD_PROFILE || field == FIELD_REQUIRED;
+}
+
+/* True for the member that holds the event in an envelope of Kafka Connect, kcat, Debezium or CloudEvents. */
+static inline bool field_is_envelope(struct slice name)
+{
+    return slice_equal(name, SLICE("payload")) || slice_equal(name, SLICE("after")) ||
+           slice_equal(name, SLICE("data"));
+}
+
 /* Writes `name` in lower case and without its inner '_', '-' and spaces. Empty if that does not fit, or if
  * the name starts or ends with one of those. */
 struct slice field_fold(struct slice name, char out[static FIELD_FOLDED_MAX]);

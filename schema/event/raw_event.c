@@ -16,8 +16,7 @@ void raw_event_free(struct raw_event *raw)
     free(raw->items.items);
     buf_free(&raw->scratch);
     free(raw->unknown.items);
-    table_free(&raw->unknown_by_name);
-    arena_free(&raw->unknown_names);
+    names_free(&raw->warned_names);
     *raw = (struct raw_event){0};
 }
 
@@ -54,22 +53,21 @@ void raw_event_close(struct raw_event *raw, struct value *whole)
     whole->items = (struct slices){items, count};
 }
 
-void raw_event_note_unknown(struct raw_event *raw, struct slice name)
+void raw_event_warn_unknown(struct raw_event *raw)
 {
-    if (!raw->warn || raw->unknown.count == UNKNOWN_MAX_NAMES)
+    struct names *warned = &raw->warned_names;
+    if (!raw->warn || raw->unknown.count == 0 || raw_event_is_foreign(raw))
         return;
-    if (name.len > UNKNOWN_MAX_BYTES)
-        name.len = UNKNOWN_MAX_BYTES;
-    uint64_t hash = table_hash(0, name);
-    uint32_t item;
-    for (struct table_probe p = table_probe(&raw->unknown_by_name, hash); table_next(&p, &item);)
-        if (slice_equal(raw->unknown.items[item], name))
-            return;
-    table_add(&raw->unknown_by_name, hash, (uint32_t)raw->unknown.count);
-    VEC_PUSH(raw->unknown, arena_copy(&raw->unknown_names, name));
-
-    char message[256];
-    (void)snprintf(message, sizeof message, "ignoring the unknown field %s%s", text_quote(name).text,
-                   raw->unknown.count == UNKNOWN_MAX_NAMES ? ", and any further ones without a warning" : "");
-    raw->warn(message);
+    for (size_t i = 0; i < raw->unknown.count && warned->list.count < UNKNOWN_MAX_NAMES; i++) {
+        struct slice name = raw->unknown.items[i];
+        name.len = name.len < UNKNOWN_MAX_BYTES ? name.len : UNKNOWN_MAX_BYTES;
+        if (names_find(warned, 0, name) != NAME_NONE)
+            continue;
+        names_intern(warned, 0, name);
+        char message[256];
+        (void)snprintf(message, sizeof message, "ignoring the unknown field %s%s", text_quote(name).text,
+                       warned->list.count == UNKNOWN_MAX_NAMES ? ", and any further ones without a warning"
+                                                               : "");
+        raw->warn(message);
+    }
 }

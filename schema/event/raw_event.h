@@ -1,7 +1,7 @@
 /* schema/event/raw_event.h: an event's fields as a reader found them, and the one validator that makes them
  * an event.
  *
- * The JSON, Avro and OTLP readers only fill a raw event. A field's faults wait until raw_event_finish,
+ * The readers of each format only fill a raw event. A field's faults wait until raw_event_finish,
  * because a field of another kind of event is ignored, and the kind may come last. A raw event is reused from
  * event to event, so that reading allocates nothing. Not thread-safe. */
 #ifndef SCHEMA_EVENT_RAW_EVENT_H
@@ -9,9 +9,15 @@
 
 #include "core/base/arena.h"
 #include "core/base/error.h"
-#include "core/base/hash_table.h"
+#include "core/base/names.h"
 #include "core/session/event.h"
 #include "schema/event/field.h"
+
+/* Ends the rejection of something that is no event at all. */
+#define RAW_EVENT_FORMATS                                                                                        \
+    "loopseal reads events in JSON or Avro, OTLP traces (in files, or through ingest), and files of OpenAI, "    \
+    "Anthropic or Claude Code messages. Convert it to one of those; an event is one flat object for each step, " \
+    "as docs/sending.md describes"
 
 enum shape {
     SHAPE_NULL,
@@ -19,7 +25,6 @@ enum shape {
     SHAPE_TEXT,
     SHAPE_LIST,
     SHAPE_MAP,
-    SHAPE_FLOAT, /* A binary floating-point number, which has no one written form. */
 };
 
 struct value {
@@ -32,21 +37,31 @@ struct value {
     };
 };
 
+enum {
+    RAW_EVENT_MAX_ENVELOPES =
+        4,                  /* One inside another, as in kcat's dump of Debezium through Kafka Connect. */
+    RAW_EVENT_REQUIRED = 6, /* The fields that a record must have. */
+    RAW_EVENT_LIKELY = 4,   /* An object with this many of them was meant as an event. */
+};
+
 /* Zero is a raw event that gives no warnings. */
 struct raw_event {
     uint32_t given, twice; /* A bit for each field. Only the values of the given ones mean anything. */
     struct value values[FIELD_COUNT];
-    bool unchecked;          /* The texts are raw bytes; otherwise they are known to be WTF-8. */
-    struct arena *arena;     /* Of the event being read. */
-    const char *new_reading; /* Why release 1.0 read this input in another way, or NULL. */
+    VEC(struct slice) unknown; /* The names that are no field. */
+    bool unchecked;            /* The texts are raw bytes; otherwise they are known to be WTF-8. */
+    struct slice json;         /* The object that the fields are from; absent unless that was JSON. */
+    struct slice key;          /* The Kafka key that an envelope gave, or absent. */
+    const char *new_reading;   /* Why release 1.0 read this input in another way, or NULL. */
+    bool new_text;             /* That way gave other text, as for a decimal. */
+    struct arena *arena;       /* Of the event being read. */
 
     VEC(struct slice) items;
     struct buf scratch;
 
     void (*warn)(const char *message);
-    VEC(struct slice) unknown;
-    struct table unknown_by_name;
-    struct arena unknown_names;
+    struct names warned_names;
+    bool warned_of_key;
 };
 
 void raw_event_free(struct raw_event *raw);
@@ -54,8 +69,10 @@ void raw_event_free(struct raw_event *raw);
 static inline void raw_event_begin(struct raw_event *raw, struct arena *arena, bool unchecked)
 {
     raw->given = raw->twice = 0;
-    raw->items.count = 0;
+    raw->items.count = raw->unknown.count = 0;
+    raw->json = raw->key = (struct slice){0};
     raw->new_reading = NULL;
+    raw->new_text = false;
     raw->arena = arena;
     raw->unchecked = unchecked;
 }
@@ -114,11 +131,25 @@ void raw_event_add_pair(struct raw_event *raw, struct value *whole, struct slice
                         const struct value *item);
 void raw_event_close(struct raw_event *raw, struct value *whole);
 
-/* Warns of an unknown field, once for each name. */
-void raw_event_note_unknown(struct raw_event *raw, struct slice name);
+/* Borrows the name until the next raw_event_begin. */
+static inline void raw_event_note_unknown(struct raw_event *raw, struct slice name)
+{
+    VEC_PUSH(raw->unknown, name);
+}
+
+/* Warns of the event's unknown fields, once for each name, unless it is no event at all. */
+void raw_event_warn_unknown(struct raw_event *raw);
+
+/* How many of a record's required fields are given as text; all of them if `event` names a kind of event.
+ * With fewer than all, it cannot be valid. */
+int raw_event_likeness(const struct raw_event *raw);
+/* True if it is plainly no event: it has few of those fields, and either other names or no text at all, as a
+ * table that was written by columns has. */
+bool raw_event_is_foreign(const struct raw_event *raw);
 
 /* Validates the fields, fills in the defaults and computes the hashes. `session` stands in for a missing
- * session_id. On rejection, e->tenant and e->session_id are set if both are valid, and the rest is zero. */
+ * session_id. On rejection, e->tenant is set if it is valid, e->session_id if both are, and the rest is zero.
+ */
 MUST_CHECK bool raw_event_finish(struct raw_event *raw, struct slice session, struct event *e,
                                  struct error *err);
 

@@ -3,6 +3,8 @@
  */
 #include "schema/event/raw_event.h"
 
+#include <stdio.h>
+
 #include "core/base/canonical_json.h"
 #include "core/base/text.h"
 
@@ -10,10 +12,7 @@
 
 static const char *shape_name(enum shape shape)
 {
-    return shape == SHAPE_TEXT   ? "text"
-           : shape == SHAPE_LIST ? "a list"
-           : shape == SHAPE_MAP  ? "an object"
-                                 : "a floating-point number";
+    return shape == SHAPE_TEXT ? "text" : shape == SHAPE_LIST ? "a list" : "an object";
 }
 
 /* A label is any text but prose. It will follow a prefix of `reserved` bytes. The message has no subject. */
@@ -201,6 +200,8 @@ static bool take_attributes(struct raw_event *raw, struct event *e, struct error
 static bool finish_record(struct raw_event *raw, struct event *e, struct error *err)
 {
     e->layer = EVENT_DEFAULT;
+    if (raw_event_has(raw, FIELD_CITED_BY))
+        raw->new_reading = "it has cited_by";
     if (!take_required(raw, FIELD_ID, &e->id, err))
         return false;
     if (slice_starts(e->id, RULE_PREFIX) || slice_starts(e->id, CLAIM_PREFIX))
@@ -216,6 +217,7 @@ static bool finish_record(struct raw_event *raw, struct event *e, struct error *
         return INVALID(err, "content is missing, and no digest stands for it");
     if (!take_hash(raw, FIELD_PREV_HASH, &e->prev_hash, err) || !take_hash(raw, FIELD_HASH, &e->hash, err) ||
         !take_list(raw, FIELD_REFS, 0, &e->refs, err) ||
+        !take_list(raw, FIELD_CITED_BY, 0, &e->cited_by, err) ||
         !take_prefixed(raw, FIELD_CLAIM, CLAIM_PREFIX.len, &e->claim, err) ||
         !take_label(raw, FIELD_LAYER, &e->layer, err) ||
         (raw_event_has(raw, FIELD_ATTRIBUTES) && !take_attributes(raw, e, err)))
@@ -294,55 +296,118 @@ static bool finish_finalize(const struct raw_event *raw, struct event *e, struct
            take_label(raw, FIELD_TIMESTAMP, &e->timestamp, err);
 }
 
+static bool find_kind(struct slice name, enum event_kind *kind)
+{
+    static const char *const folded_names[] = {"record", "rule", "sessionstart", "finalize"};
+    char room[FIELD_FOLDED_MAX];
+    struct slice folded = field_fold(name, room);
+    for (*kind = EVENT_RECORD; *kind <= EVENT_FINALIZE; ++*kind)
+        if (slice_equal(folded, slice_of(folded_names[*kind])))
+            return true;
+    return false;
+}
+
 static bool finish_kind(struct raw_event *raw, struct event *e, struct error *err)
 {
     struct slice name = SLICE("record");
-    char room[FIELD_FOLDED_MAX];
     if (!take_label(raw, FIELD_EVENT, &name, err))
         return false;
-    struct slice kind = slice_equal(name, SLICE("record")) ? name : field_fold(name, room);
-    if (slice_equal(kind, SLICE("record"))) {
-        e->kind = EVENT_RECORD;
-        return finish_record(raw, e, err);
-    }
-    if (slice_equal(kind, SLICE("rule"))) {
-        e->kind = EVENT_RULE;
-        return finish_rule(raw, e, err);
-    }
-    if (slice_equal(kind, SLICE("sessionstart"))) {
-        e->kind = EVENT_START;
-        return finish_start(raw, e, err);
-    }
-    if (slice_equal(kind, SLICE("finalize"))) {
-        e->kind = EVENT_FINALIZE;
-        return finish_finalize(raw, e, err);
-    }
-    return INVALID(err, "event is %s, where record, rule, session_start or finalize is expected",
-                   text_quote(name).text);
+    if (!slice_equal(name, SLICE("record")) && !find_kind(name, &e->kind))
+        return INVALID(err, "event is %s, where record, rule, session_start or finalize is expected",
+                       text_quote(name).text);
+    return e->kind == EVENT_RECORD  ? finish_record(raw, e, err)
+           : e->kind == EVENT_RULE  ? finish_rule(raw, e, err)
+           : e->kind == EVENT_START ? finish_start(raw, e, err)
+                                    : finish_finalize(raw, e, err);
 }
 
-static bool take_session(const struct raw_event *raw, struct slice *session, struct error *err)
+/* The key stays as it is, since it is hashed. */
+static void warn_of_json_key(struct raw_event *raw, struct slice key)
+{
+    char first = key.ptr[0], last = key.ptr[key.len - 1], message[512];
+    if (!raw->warn || raw->warned_of_key || !((first == '"' && last == '"') || (first == '{' && last == '}')))
+        return;
+    raw->warned_of_key = true;
+    (void)snprintf(
+        message, sizeof message,
+        "the key %s is written as JSON, so its quotes are part of the session's name, and it is another "
+        "session than the plain key; put session_id in the event, or write keys as plain text "
+        "(StringSerializer, or Kafka Connect's StringConverter)",
+        text_quote(key).text);
+    raw->warn(message);
+}
+
+static bool take_session(struct raw_event *raw, struct slice key, struct slice *session, struct error *err)
 {
     if (raw_event_has(raw, FIELD_SESSION_ID))
         return take_label(raw, FIELD_SESSION_ID, session, err);
-    if (session->len == 0)
+    if (key.len == 0)
         return INVALID(err, "session_id is missing or empty, and no Kafka key or --session stands for it");
-    return check_label(*session, false, 0, err) ||
-           name_subject("session_id is missing, and the Kafka key or --session that stands for it", err);
+    if (!check_label(key, false, 0, err))
+        return name_subject("session_id is missing, and the Kafka key or --session that stands for it", err);
+    warn_of_json_key(raw, key);
+    *session = key;
+    return true;
+}
+
+static bool has_text(const struct raw_event *raw, enum field field)
+{
+    return raw_event_has(raw, field) && raw->values[field].shape == SHAPE_TEXT;
+}
+
+int raw_event_likeness(const struct raw_event *raw)
+{
+    enum event_kind kind;
+    if (has_text(raw, FIELD_EVENT) && find_kind(raw->values[FIELD_EVENT].text, &kind))
+        return RAW_EVENT_REQUIRED;
+    return has_text(raw, FIELD_ID) + has_text(raw, FIELD_TYPE) + has_text(raw, FIELD_TASK_ID) +
+           has_text(raw, FIELD_AGENT_ID) + has_text(raw, FIELD_TIMESTAMP) +
+           (has_text(raw, FIELD_CONTENT) || has_text(raw, FIELD_DIGEST));
+}
+
+bool raw_event_is_foreign(const struct raw_event *raw)
+{
+    if (raw_event_likeness(raw) >= RAW_EVENT_LIKELY)
+        return false;
+    bool any_text = false;
+    for (enum field field = 0; field < FIELD_COUNT; field++)
+        any_text = any_text || has_text(raw, field);
+    return raw->unknown.count > 0 || !any_text;
+}
+
+/* Naming one missing field would only lead to the next. */
+static void reject_foreign(const struct raw_event *raw, struct error *err)
+{
+    const size_t max_bytes = 200;
+    SCOPED_BUF(names);
+    for (size_t i = 0; i < FIELD_COUNT + raw->unknown.count; i++) {
+        if (i < FIELD_COUNT && !raw_event_has(raw, i))
+            continue;
+        if (names.len > max_bytes) {
+            buf_text(&names, " and more");
+            break;
+        }
+        struct slice name = i < FIELD_COUNT ? slice_of(field_name(i)) : raw->unknown.items[i - FIELD_COUNT];
+        buf_printf(&names, "%s%s", names.len ? ", " : "the names ", text_quote(name).text);
+    }
+    INVALID(err, "this is no event: it has %s. " RAW_EVENT_FORMATS,
+            names.len ? buf_string(&names) : "no values");
 }
 
 bool raw_event_finish(struct raw_event *raw, struct slice session, struct event *e, struct error *err)
 {
-    struct slice tenant = EVENT_DEFAULT;
+    struct slice tenant = EVENT_DEFAULT, session_id = {0};
     *e = (struct event){0};
-    if (!take_session(raw, &session, err) || !take_label(raw, FIELD_TENANT, &tenant, err))
-        return false;
-    e->tenant = tenant;
-    e->session_id = session;
-    if (!finish_kind(raw, e, err)) {
-        *e = (struct event){.tenant = tenant, .session_id = session};
-        return false;
+    bool has_tenant = take_label(raw, FIELD_TENANT, &tenant, err);
+    if (has_tenant && take_session(raw, raw->key.len ? raw->key : session, &session_id, err) &&
+        finish_kind(raw, e, err)) {
+        e->tenant = tenant;
+        e->session_id = session_id;
+        event_finish(e, raw_event_has(raw, FIELD_HASH), &raw->scratch);
+        return true;
     }
-    event_finish(e, raw_event_has(raw, FIELD_HASH), &raw->scratch);
-    return true;
+    *e = (struct event){.tenant = has_tenant ? tenant : (struct slice){0}, .session_id = session_id};
+    if (raw_event_is_foreign(raw))
+        reject_foreign(raw, err);
+    return false;
 }

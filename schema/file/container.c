@@ -1,8 +1,6 @@
 #include "schema/file/container.h"
 
 #include <inttypes.h>
-#include <snappy-c.h>
-#include <zlib.h>
 
 #include "core/base/text.h"
 #include "schema/avro/fields.h"
@@ -11,19 +9,12 @@
 
 enum {
     SYNC_SIZE = 16,
-    CRC_SIZE = 4,
-    /* The most of one block that is held at once. Snappy cannot be streamed, so it limits those blocks. */
-    MAX_HELD = 3 * EVENT_MAX_BYTES,
-};
-
-enum compression {
-    COMPRESSION_NULL,
-    COMPRESSION_DEFLATE,
-    COMPRESSION_SNAPPY,
+    MAX_HELD = 3 * EVENT_MAX_BYTES, /* The longest record that can be skipped. */
 };
 
 struct container {
     struct stream *in;
+    struct unpack_budget *budget;
     bool done;
     struct arena arena;
     const struct plan *plan; /* NULL until the header is read. */
@@ -36,10 +27,11 @@ struct container {
     int64_t records_left, records_read;
 };
 
-struct container *container_new(struct stream *in)
+struct container *container_new(struct stream *in, struct unpack_budget *budget)
 {
     struct container *c = mem_new(1, sizeof *c);
     c->in = in;
+    c->budget = budget;
     return c;
 }
 
@@ -55,10 +47,7 @@ void container_free(struct container *c)
 
 static bool cut_short(const struct container *c, struct error *err)
 {
-    if (!c->in->error.code)
-        return MALFORMED(err, "the Avro container file is cut short");
-    *err = c->in->error;
-    return false;
+    return stream_ended_cleanly(c->in, err) && MALFORMED(err, "the Avro container file is cut short");
 }
 
 /* Reads the header as far as the view goes. */
@@ -81,6 +70,17 @@ static bool parse_header(struct cursor *at, struct slice *schema, struct slice *
     return false;
 }
 
+static bool find_codec(struct slice name, enum compression *compression)
+{
+    static const char *const names[] = {
+        [COMPRESSION_NONE] = "null",   [COMPRESSION_DEFLATE] = "deflate", [COMPRESSION_SNAPPY] = "snappy",
+        [COMPRESSION_BZIP2] = "bzip2", [COMPRESSION_XZ] = "xz",           [COMPRESSION_ZSTD] = "zstandard"};
+    for (*compression = 0; *compression < COUNT_OF(names); ++*compression)
+        if (slice_equal(name, slice_of(names[*compression])))
+            return true;
+    return false;
+}
+
 static bool read_header(struct container *c, struct error *err)
 {
     struct slice schema, codec, sync;
@@ -95,12 +95,8 @@ static bool read_header(struct container *c, struct error *err)
     }
     memcpy(c->sync, sync.ptr, SYNC_SIZE);
     stream_take(c->in, (size_t)(at.at - at.start));
-    if (slice_equal(codec, SLICE("deflate")))
-        c->compression = COMPRESSION_DEFLATE;
-    else if (slice_equal(codec, SLICE("snappy")))
-        c->compression = COMPRESSION_SNAPPY;
-    else if (codec.len && !slice_equal(codec, SLICE("null")))
-        return MALFORMED(err, "the container file has the codec %s; write it with null, deflate or snappy",
+    if (codec.len && !find_codec(codec, &c->compression))
+        return MALFORMED(err, "the container file has the codec %s, which is not in Avro's specification",
                          text_quote(codec).text);
     c->plan = plan_compile((struct slices){&schema, 1}, &c->arena, err);
     if (!c->plan)
@@ -121,32 +117,6 @@ static bool pull_packed(void *context, char *out, size_t room, size_t *got, stru
     return *got > 0 || cut_short(c, err);
 }
 
-/* A block is its compressed bytes, and then the big-endian CRC-32 of what they hold. */
-static bool uncompress_snappy(struct stream *packed, struct buf *out, struct error *err)
-{
-    struct slice in = stream_want(packed, MAX_HELD + 1);
-    size_t len = 0;
-    if (packed->error.code) {
-        *err = packed->error;
-        return false;
-    }
-    if (in.len < CRC_SIZE || snappy_uncompressed_length(in.ptr, in.len - CRC_SIZE, &len) != SNAPPY_OK)
-        return MALFORMED(err, "the snappy data is damaged");
-    if (len > MAX_HELD || in.len > MAX_HELD)
-        return error_reject(err, REJECT_TOO_LARGE, "a snappy block has more than %d bytes", MAX_HELD);
-    in.len -= CRC_SIZE;
-    if (snappy_validate_compressed_buffer(in.ptr, in.len) != SNAPPY_OK ||
-        snappy_uncompress(in.ptr, in.len, buf_reserve(out, len), &len) != SNAPPY_OK)
-        return MALFORMED(err, "the snappy data is damaged");
-    uLong crc = 0;
-    for (size_t i = 0; i < CRC_SIZE; i++)
-        crc = crc << 8 | (unsigned char)in.ptr[in.len + i];
-    if (crc != crc32(0, (const Bytef *)out->data, (uInt)len))
-        return MALFORMED(err, "a snappy block fails its checksum");
-    out->len = len;
-    return true;
-}
-
 static bool open_block(struct container *c, struct error *err)
 {
     struct cursor at = cursor_over(stream_want(c->in, (size_t)2 * CURSOR_MAX_VARINT), err);
@@ -159,13 +129,9 @@ static bool open_block(struct container *c, struct error *err)
     c->records_left = count;
     c->bytes_left = (uint64_t)size;
     c->packed = (struct stream){.pull = pull_packed, .context = c};
-    c->block = c->compression == COMPRESSION_NULL ? &c->packed : &c->unpacked;
-    if (c->compression == COMPRESSION_DEFLATE)
-        c->unpacked = stream_inflate(&c->packed);
-    if (c->compression == COMPRESSION_SNAPPY) {
-        c->unpacked.ended = true;
-        (void)uncompress_snappy(&c->packed, &c->unpacked.window, &c->unpacked.error);
-    }
+    c->block = c->compression == COMPRESSION_NONE ? &c->packed : &c->unpacked;
+    if (c->compression != COMPRESSION_NONE)
+        c->unpacked = unpack_stream(&c->packed, c->compression, c->budget);
     return true;
 }
 
@@ -193,7 +159,10 @@ static enum step skip_block(struct container *c, struct error *err)
     struct error close_error;
     c->records_read += after;
     c->records_left = 0;
-    if (!close_block(c, &close_error)) {
+    if (c->budget->exceeded) {
+        c->done = true;
+        *err = c->block->error.code ? c->block->error : c->in->error;
+    } else if (!close_block(c, &close_error)) {
         c->done = true;
         *err = close_error;
     } else if (after > 0) {

@@ -16,6 +16,7 @@ struct reader {
     struct stream raw, unzipped, recoded;
     const char *refusal; /* What the file is, if it is of a form that is not read. */
     bool done;
+    struct unpack_budget budget;
     struct container *container;
     struct splitter splitter;
 
@@ -60,14 +61,15 @@ struct reader *reader_new(stream_pull pull, void *context, struct raw_event *raw
     r->session = session;
     r->raw = (struct stream){.pull = pull, .context = context};
     struct stream *in = &r->raw;
-    if (slice_starts(stream_want(in, MAGIC_MAX), SLICE("\x1f\x8b"))) {
-        r->unzipped = stream_gunzip(in);
+    r->budget.file = in;
+    if (unpack_detect(stream_want(in, MAGIC_MAX))) {
+        r->unzipped = unpack_stream(in, unpack_detect(stream_view(in)), &r->budget);
         in = &r->unzipped;
     }
     struct slice start = stream_want(in, MAGIC_MAX);
     r->refusal = unsupported_format(start);
     if (slice_starts(start, CONTAINER_MAGIC)) {
-        r->container = container_new(in);
+        r->container = container_new(in, &r->budget);
     } else if (stream_wide_encoding(start)) {
         r->recoded = stream_to_utf8(in, stream_wide_encoding(start));
         in = &r->recoded;
@@ -127,5 +129,9 @@ enum step reader_next(struct reader *r, struct event *e, int64_t *line, struct e
     arena_reset(&r->arena);
     enum step step = r->container ? container_next(r->container, r->raw_event, &r->arena, line, err)
                                   : next_json(r, line, err);
-    return step != STEP_FOUND || raw_event_finish(r->raw_event, r->session, e, err) ? step : STEP_REJECTED;
+    if (step != STEP_FOUND)
+        return step;
+    bool ok = raw_event_finish(r->raw_event, r->session, e, err);
+    raw_event_warn_unknown(r->raw_event);
+    return ok ? step : STEP_REJECTED;
 }

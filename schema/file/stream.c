@@ -2,8 +2,6 @@
 
 #include <errno.h>
 #include <iconv.h>
-#define ZLIB_CONST
-#include <zlib.h>
 
 enum {
     CHUNK = 64 * 1024,
@@ -44,12 +42,11 @@ struct slice stream_want(struct stream *s, size_t len)
     return stream_view(s);
 }
 
-/* What a layer returns when `inner` has nothing left. */
-static bool inner_ended_cleanly(const struct stream *inner, struct error *err)
+bool stream_ended_cleanly(const struct stream *s, struct error *err)
 {
-    if (inner->error.code)
-        *err = inner->error;
-    return !inner->error.code;
+    if (s->error.code)
+        *err = s->error;
+    return !s->error.code;
 }
 
 bool stream_read(struct stream *s, char *out, size_t room, size_t *got, struct error *err)
@@ -58,76 +55,7 @@ bool stream_read(struct stream *s, char *out, size_t room, size_t *got, struct e
     *got = view.len < room ? view.len : room;
     memcpy(out, view.ptr, *got);
     stream_take(s, *got);
-    return view.len > 0 || inner_ended_cleanly(s, err);
-}
-
-struct inflater {
-    struct stream *inner;
-    z_stream z;
-    bool gzip, finished;
-};
-
-/* After a gzip member comes another, or the zeros that tapes and some tools pad with. */
-static bool has_next_member(struct inflater *f)
-{
-    struct slice in;
-    while ((in = stream_want(f->inner, 1)).len > 0 && in.ptr[0] == 0)
-        stream_take(f->inner, 1);
-    return in.len > 0 && inflateReset(&f->z) == Z_OK;
-}
-
-/* NOLINTNEXTLINE(readability-non-const-parameter): zlib writes to `out`. */
-static bool pull_inflated(void *context, char *out, size_t room, size_t *got, struct error *err)
-{
-    struct inflater *f = context;
-    const char *format = f->gzip ? "gzip" : "deflate";
-    f->z.next_out = (Bytef *)out;
-    f->z.avail_out = (uInt)room;
-    while (*got == 0) {
-        if (f->finished && !(f->gzip && has_next_member(f)))
-            return inner_ended_cleanly(f->inner, err);
-        struct slice in = stream_want(f->inner, 1);
-        f->z.next_in = (const Bytef *)in.ptr;
-        f->z.avail_in = (uInt)in.len;
-        int code = inflate(&f->z, Z_NO_FLUSH);
-        stream_take(f->inner, in.len - f->z.avail_in);
-        *got = room - f->z.avail_out;
-        f->finished = code == Z_STREAM_END;
-        if (code == Z_BUF_ERROR)
-            return inner_ended_cleanly(f->inner, err) &&
-                   error_reject(err, REJECT_MALFORMED, "the %s data is cut short", format);
-        if (code != Z_OK && code != Z_STREAM_END)
-            return error_reject(err, REJECT_MALFORMED, "the %s data is damaged: %s", format,
-                                f->z.msg ? f->z.msg : zError(code));
-    }
-    return true;
-}
-
-static void release_inflater(void *context)
-{
-    struct inflater *f = context;
-    inflateEnd(&f->z);
-    free(f);
-}
-
-static struct stream new_inflater(struct stream *inner, bool gzip)
-{
-    struct inflater *f = mem_new(1, sizeof *f);
-    f->inner = inner;
-    f->gzip = gzip;
-    if (inflateInit2(&f->z, gzip ? MAX_WBITS + 16 : -MAX_WBITS) != Z_OK)
-        abort(); /* No memory. */
-    return (struct stream){.pull = pull_inflated, .context = f, .release = release_inflater};
-}
-
-struct stream stream_gunzip(struct stream *inner)
-{
-    return new_inflater(inner, true);
-}
-
-struct stream stream_inflate(struct stream *inner)
-{
-    return new_inflater(inner, false);
+    return view.len > 0 || stream_ended_cleanly(s, err);
 }
 
 const char *stream_wide_encoding(struct slice start)
@@ -138,7 +66,8 @@ const char *stream_wide_encoding(struct slice start)
     int zeros = !start.ptr[0] << 3 | !start.ptr[1] << 2 | !start.ptr[2] << 1 | !start.ptr[3];
     if (zeros == 0x7 || slice_starts(start, SLICE("\xff\xfe\0\0")))
         return "UTF-32LE";
-    if (slice_starts(start, SLICE("\0\0\xfe\xff")))
+    if (slice_starts(start, SLICE("\0\0\xfe\xff")) ||
+        (zeros == 0xe && slice_starts(slice_from(start, 4), SLICE("\0\0\0"))))
         return "UTF-32BE";
     if (zeros == 0x5 || slice_starts(start, SLICE("\xff\xfe")))
         return "UTF-16LE";
@@ -156,7 +85,7 @@ static bool pull_recoded(void *context, char *out, size_t room, size_t *got, str
     struct recoder *r = context;
     struct slice in = stream_want(r->inner, 4);
     if (in.len < r->unit_size)
-        return inner_ended_cleanly(r->inner, err) &&
+        return stream_ended_cleanly(r->inner, err) &&
                (in.len == 0 || error_reject(err, REJECT_MALFORMED, "the text ends inside a character"));
     char *from = (char *)in.ptr, *to = out;
     iconv(r->iconv, &from, &in.len, &to, &room);

@@ -1,4 +1,4 @@
-/* schema/file/stream.h: a window on bytes that arrive piece by piece, and the layers that unpack them. */
+/* schema/file/stream.h: a window on bytes that arrive piece by piece. */
 #ifndef SCHEMA_FILE_STREAM_H
 #define SCHEMA_FILE_STREAM_H
 
@@ -15,7 +15,8 @@ struct stream {
     void *context;
     void (*release)(void *context); /* May be NULL. */
     struct buf window;
-    size_t taken;
+    size_t taken;      /* From the window. */
+    uint64_t position; /* All that has been taken. */
     bool ended;
     struct error error; /* Its code is 0 unless a failure ended the stream. Damaged data is a rejection. */
 };
@@ -33,6 +34,7 @@ static inline void stream_take(struct stream *s, size_t len)
 {
     assert(len <= stream_view(s).len);
     s->taken += len;
+    s->position += len;
 }
 
 /* Adds to the view. False at the end. */
@@ -42,13 +44,14 @@ struct slice stream_want(struct stream *s, size_t len);
 /* Copies and takes up to `room` bytes, as a stream_pull does. */
 MUST_CHECK bool stream_read(struct stream *s, char *out, size_t room, size_t *got, struct error *err);
 
-/* Each layer borrows `inner`, which must not move. */
-struct stream stream_gunzip(struct stream *inner);  /* RFC 1952, any number of members. */
-struct stream stream_inflate(struct stream *inner); /* RFC 1951. It ignores what follows the last block. */
-/* Text in the iconv encoding that stream_wide_encoding named, as UTF-8. */
+/* False, with its error, if a failure ended the stream. */
+MUST_CHECK bool stream_ended_cleanly(const struct stream *s, struct error *err);
+
+/* Text in the iconv encoding that stream_wide_encoding named, as UTF-8. Borrows `inner`, which must not move.
+ */
 struct stream stream_to_utf8(struct stream *inner, const char *encoding);
 
-/* The form of UTF-16 or UTF-32 that the first four bytes of JSON text show, or NULL. */
+/* The form of UTF-16 or UTF-32 that the first eight bytes of JSON text show, or NULL. */
 const char *stream_wide_encoding(struct slice start);
 
 #endif

@@ -1,11 +1,18 @@
 #include "schema/json/fields.h"
 
+#include "core/base/base64.h"
 #include "core/base/text.h"
 
 bool json_starts_object(struct slice text)
 {
     struct scanner s = scan_start(scan_without_bom(text), NULL, NULL, NULL);
     return scan_peek(&s) == '{';
+}
+
+bool json_is_encoded_twice(struct slice text)
+{
+    return slice_starts(text, SLICE("\"{")) || slice_starts(text, SLICE("\"[{")) ||
+           slice_starts(text, SLICE("\"[\\"));
 }
 
 static bool is_scalar_branch(struct slice name)
@@ -81,6 +88,34 @@ static void take_items(struct raw_event *raw, struct scanner *s, char opener, st
     raw_event_close(raw, v);
 }
 
+/* Makes a text that is a JSON array of strings into that list. */
+static bool read_as_list(struct raw_event *raw, struct value *v)
+{
+    struct error ignored;
+    struct scanner s = scan_start(v->text, raw->arena, &raw->scratch, &ignored);
+    struct nest nest;
+    if (scan_peek(&s) != '[' || !scan_enter(&s, '[', &nest))
+        return false;
+    struct value list = {.shape = SHAPE_LIST}, item;
+    bool strings = true;
+    while (scan_item(&s, &nest) && (strings = scan_peek(&s) == '"')) {
+        take_flat(&s, &item);
+        raw_event_add_item(raw, &list, &item);
+    }
+    raw_event_close(raw, &list);
+    if (!strings || s.failed || !scan_finish(&s))
+        return false;
+    *v = list;
+    return true;
+}
+
+void json_set_field(struct raw_event *raw, enum field field, struct value *v)
+{
+    if (v->shape == SHAPE_TEXT && field_is_list(field) && read_as_list(raw, v))
+        raw->new_reading = "it has a list as JSON text";
+    raw_event_set(raw, field, v);
+}
+
 void json_take_field(struct raw_event *raw, struct scanner *s, enum field field)
 {
     struct nest wrapper;
@@ -93,19 +128,22 @@ void json_take_field(struct raw_event *raw, struct scanner *s, enum field field)
         take_flat(s, &v);
     if (wrapped)
         scan_item(s, &wrapper);
-    raw_event_set(raw, field, &v);
+    json_set_field(raw, field, &v);
 }
 
-bool json_read_fields(struct raw_event *raw, struct slice text, struct arena *arena, struct error *err)
+static bool read_object(struct raw_event *raw, struct slice text, struct arena *arena, struct error *err)
 {
     struct scanner s = scan_start(scan_without_bom(text), arena, &raw->scratch, err);
     struct nest nest;
     struct slice name;
     raw_event_begin(raw, arena, false);
+    raw->json = text;
     if (!scan_enter(&s, '{', &nest))
         return false;
     while (scan_member(&s, &nest, &name)) {
         enum field field = field_find(name);
+        if (field == FIELD_UNKNOWN)
+            raw_event_note_unknown(raw, name);
         if (raw_event_ignores(raw, field))
             scan_skip(&s);
         else
@@ -113,8 +151,71 @@ bool json_read_fields(struct raw_event *raw, struct slice text, struct arena *ar
         if (s.failed)
             return error_prefix(err, "%s",
                                 field == FIELD_UNKNOWN ? text_quote(name).text : field_name(field));
-        if (field == FIELD_UNKNOWN)
-            raw_event_note_unknown(raw, name);
     }
+    if (s.met_nan)
+        raw->new_reading = "it has NaN or Infinity";
     return !s.failed && scan_finish(&s);
+}
+
+struct envelope {
+    struct slice name, object; /* The first member that may hold an event; absent if none does. */
+    struct slice key;          /* kcat's. */
+    bool cloud_event;
+};
+
+/* Requires that the raw event has just been read from valid JSON. */
+static struct envelope find_envelope(struct raw_event *raw)
+{
+    struct envelope found = {0};
+    struct error ignored;
+    struct scanner s = scan_start(scan_without_bom(raw->json), raw->arena, &raw->scratch, &ignored);
+    struct nest nest;
+    if (!scan_enter(&s, '{', &nest))
+        return found;
+    for (struct slice name; scan_member(&s, &nest, &name);) {
+        char first = scan_peek(&s);
+        const char *start = s.at;
+        struct value v;
+        take_flat(&s, &v);
+        struct slice text = first == '"' ? v.text : (struct slice){start, (size_t)(s.at - start)};
+        bool base64 = slice_equal(name, SLICE("data_base64"));
+        if (base64)
+            text = base64_parse(text, &raw->scratch) ? arena_copy(raw->arena, buf_slice(&raw->scratch))
+                                                     : SLICE("");
+        if (!found.name.ptr && (base64 || field_is_envelope(name)) && json_starts_object(text)) {
+            found.name = name;
+            found.object = text;
+        }
+        if (first == '"' && slice_equal(name, SLICE("key")))
+            found.key = text;
+        found.cloud_event = found.cloud_event || slice_equal(name, SLICE("specversion"));
+    }
+    return found;
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): RAW_EVENT_MAX_ENVELOPES bounds the depth. */
+static bool read_unwrapped(struct raw_event *raw, struct slice text, int envelopes, struct arena *arena,
+                           struct error *err)
+{
+    if (!read_object(raw, text, arena, err))
+        return false;
+    int likeness = raw->unknown.count ? raw_event_likeness(raw) : RAW_EVENT_REQUIRED;
+    if (likeness == RAW_EVENT_REQUIRED || envelopes == RAW_EVENT_MAX_ENVELOPES)
+        return true;
+    /* A faulty event is not taken for an envelope either, but a CloudEvent's attributes can look like one. */
+    struct envelope envelope = find_envelope(raw);
+    if (!envelope.name.ptr || (likeness >= RAW_EVENT_LIKELY && !envelope.cloud_event))
+        return true;
+    bool ok = read_unwrapped(raw, envelope.object, envelopes + 1, arena, err);
+    if (raw_event_likeness(raw) < RAW_EVENT_LIKELY)
+        return read_object(raw, text, arena, err);
+    raw->new_reading = "it is in an envelope";
+    if (!raw->key.len && slice_equal(envelope.name, SLICE("payload")))
+        raw->key = envelope.key;
+    return ok || error_prefix(err, "%.*s", SLICE_ARG(envelope.name));
+}
+
+bool json_read_fields(struct raw_event *raw, struct slice text, struct arena *arena, struct error *err)
+{
+    return read_unwrapped(raw, text, 0, arena, err);
 }

@@ -33,8 +33,6 @@ static const char *likely_cause(const struct scanner *s)
     const char *before = s->at;
     while (before > s->start && scan_is_space(before[-1]))
         before--;
-    if (slice_starts(here, SLICE("NaN")) || slice_starts(here, SLICE("Infinity")))
-        return "; JSON has no NaN or Infinity, so write null";
     if (slice_starts(here, SLICE("'")))
         return "; JSON has no single quotes";
     if (slice_starts(here, SLICE("/")) || slice_starts(here, SLICE("#")))
@@ -155,9 +153,21 @@ static bool take_digits(struct scanner *s)
     return s->at > first || expected(s, "a digit");
 }
 
+static bool take_word(struct scanner *s, struct slice word)
+{
+    if (!slice_starts(rest(s), word))
+        return expected(s, "a value");
+    s->at += word.len;
+    return true;
+}
+
 static bool take_number(struct scanner *s)
 {
-    take_if(s, '-', '-');
+    bool negative = take_if(s, '-', '-');
+    if (s->at < s->end && (*s->at == 'I' || (*s->at == 'N' && !negative))) {
+        s->met_nan = true;
+        return take_word(s, *s->at == 'I' ? SLICE("Infinity") : SLICE("NaN"));
+    }
     if (!take_if(s, '0', '0') && !take_digits(s))
         return false;
     if (take_if(s, '.', '.') && !take_digits(s))
@@ -168,21 +178,13 @@ static bool take_number(struct scanner *s)
     return take_digits(s);
 }
 
-static bool take_word(struct scanner *s, struct slice word)
-{
-    if (!slice_starts(rest(s), word))
-        return expected(s, "a value");
-    s->at += word.len;
-    return true;
-}
-
 bool scan_scalar(struct scanner *s, struct slice *text, bool *plain)
 {
     char c = scan_peek(s);
     if (c == '"')
         return take_string(s, text, plain);
     const char *first = s->at;
-    bool number = c == '-' || (c >= '0' && c <= '9');
+    bool number = c == '-' || c == 'N' || c == 'I' || (c >= '0' && c <= '9');
     if (number ? !take_number(s)
                : !take_word(s, c == 't'   ? SLICE("true")
                                : c == 'f' ? SLICE("false")

@@ -1,4 +1,4 @@
-/* schema/json/scan.h: a pull scanner for JSON (RFC 8259) that builds no tree.
+/* schema/json/scan.h: a pull scanner for JSON (RFC 8259, and Python's NaN and Infinity) that builds no tree.
  *
  * Hashes must see what was sent, so numbers stay as written, and strings keep NUL and escaped lone
  * surrogates (as WTF-8). A string without escapes is returned in place. Failures reject the input with
@@ -27,6 +27,7 @@ struct scanner {
     struct buf *scratch;
     struct error *err;
     bool failed;
+    bool met_nan; /* Or Infinity. */
 };
 
 /* An array or object that is being read. */

@@ -21,6 +21,7 @@ struct decoder *decoder_new(const struct decoder_options *options, struct error 
     d->raw_event.warn = options->warn;
     d->schemas.registry = options->registry;
     if (schema_cache_add(&d->schemas, builtin_schema(BUILTIN_EVENT), err) &&
+        schema_cache_add(&d->schemas, builtin_schema(BUILTIN_EVENT_V2), err) &&
         (!options->schema_dir || schema_cache_add_folder(&d->schemas, options->schema_dir, err)))
         return d;
     decoder_free(d);
@@ -63,6 +64,8 @@ static bool read_frame(const struct message *m, struct schema_key *key, size_t *
     *size = 0;
     if (m->schema_header.ptr)
         return key_from_header(m->schema_header, key, err);
+    if (json_is_encoded_twice(m->value))
+        return MALFORMED(err, JSON_ENCODED_TWICE);
     bool single = slice_starts(m->value, SINGLE_OBJECT_MAGIC);
     if (!single && m->value.ptr[0] != 0)
         return MALFORMED(
@@ -112,6 +115,11 @@ const char *decoder_new_reading(const struct decoder *d)
     return d->raw_event.new_reading;
 }
 
+bool decoder_new_reading_changes_text(const struct decoder *d)
+{
+    return d->raw_event.new_text;
+}
+
 const struct raw_event *decoder_raw_event(struct decoder *d, const struct message *m, struct arena *arena,
                                           struct error *err)
 {
@@ -121,8 +129,11 @@ const struct raw_event *decoder_raw_event(struct decoder *d, const struct messag
 bool decoder_read(struct decoder *d, const struct message *m, struct arena *arena, struct event *e,
                   struct error *err)
 {
-    if (read_fields(d, m, arena, err))
-        return raw_event_finish(&d->raw_event, m->key, e, err);
-    *e = (struct event){0};
-    return false;
+    if (!read_fields(d, m, arena, err)) {
+        *e = (struct event){0};
+        return false;
+    }
+    bool ok = raw_event_finish(&d->raw_event, m->key, e, err);
+    raw_event_warn_unknown(&d->raw_event);
+    return ok;
 }

@@ -54,7 +54,8 @@ struct schema_source {
 struct decoder_options {
     const struct schema_source *registry; /* Borrowed; may be NULL. */
     const char *schema_dir;               /* Single-object writer schemas; may be NULL. */
-    /* Called once for each unknown field name, with a line that is safe to print. May be NULL. */
+    /* Called once for each unknown field name or other oddity, with a line that is safe to print. May be
+     * NULL. */
     void (*warn)(const char *message);
 };
 
@@ -68,15 +69,16 @@ void decoder_free(struct decoder *d); /* Accepts NULL. */
 
 /* Fills *e with a valid event and all its hashes. It points into the message and into `arena`.
  *
- * ERROR_INPUT rejects the message for good, with err->reject set; e->tenant and e->session_id then name its
- * session if both could be read and are valid, and are absent if not. ERROR_RETRY says that its schema
- * cannot be had just now. */
+ * ERROR_INPUT rejects the message for good, with err->reject set. e->tenant is then set if it could be read
+ * and is valid, and e->session_id if both are. ERROR_RETRY says that its schema cannot be had just now. */
 MUST_CHECK bool decoder_read(struct decoder *d, const struct message *m, struct arena *arena, struct event *e,
                              struct error *err);
 
 /* After decoder_read, whatever its result: NULL if release 1.0 read that message alike, else a static phrase
  * that says why not, such as "it has cited_by". */
 const char *decoder_new_reading(const struct decoder *d);
+/* False if only its lists can differ, or release 1.0 rejected it. */
+bool decoder_new_reading_changes_text(const struct decoder *d);
 
 /* The first half of decoder_read: the message's fields, not yet validated (schema/event/raw_event.h). They
  * are valid until the decoder's next call. NULL on failure. */

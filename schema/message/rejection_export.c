@@ -28,7 +28,7 @@ static void add_string(struct buf *out, struct slice text)
 
 static void add_value(struct buf *out, const struct value *v, bool twice)
 {
-    if (twice || v->shape == SHAPE_FLOAT || v->stray != SHAPE_NULL) {
+    if (twice || v->stray != SHAPE_NULL) {
         buf_printf(out, "[{\"replace this\":\"it was %s\"}]", twice ? "given twice" : "not text");
     } else if (v->shape == SHAPE_TEXT) {
         add_string(out, v->text);
@@ -78,45 +78,48 @@ static void add_json(struct buf *out, struct slice json)
     }
 }
 
-/* For JSON that may be broken, so it looks only as far as the first fault. */
-static bool names_session(struct slice json, struct arena *arena)
+/* The Kafka key that gave the message its session, or absent. `whole` is false if the fields end at a fault.
+ */
+static struct slice key_to_add(const struct raw_event *raw, bool whole, struct slice key)
 {
-    struct raw_event raw = {0};
-    struct error ignored;
-    (void)!json_read_fields(&raw, json, arena, &ignored);
-    bool named = raw_event_has(&raw, FIELD_SESSION_ID);
-    raw_event_free(&raw);
-    return named;
+    bool foreign = whole ? raw_event_is_foreign(raw) : !raw->given && raw->unknown.count > 0;
+    return foreign || raw_event_has(raw, FIELD_SESSION_ID) ? (struct slice){0}
+           : raw->key.len                                  ? raw->key
+                                                           : key;
 }
 
 bool rejection_export_line(struct decoder *d, const struct message *m, struct buf *out, struct error *err)
 {
     SCOPED_ARENA(arena);
-    struct error why;
-    const struct raw_event *raw_event = decoder_raw_event(d, m, &arena, &why);
-    if (!raw_event && why.code == ERROR_RETRY) {
+    struct error why, ignored;
+    const struct raw_event *raw = decoder_raw_event(d, m, &arena, &why);
+    if (!raw && why.code == ERROR_RETRY) {
         *err = why;
         return false;
     }
+    bool whole = raw != NULL;
     struct slice body = m->value;
     if (!m->schema_header.ptr && body.len > CONFLUENT_HEADER_SIZE && body.ptr[0] == 0)
         body = slice_from(body, CONFLUENT_HEADER_SIZE);
-    bool avro = raw_event && raw_event->unchecked;
-    bool json = !avro && json_starts_object(body);
+    __attribute__((cleanup(raw_event_free))) struct raw_event broken = {0};
+    if (!raw && json_starts_object(body)) {
+        whole = json_read_fields(&broken, body, &arena, &ignored);
+        raw = &broken;
+    }
 
     buf_char(out, '{');
-    if (m->key.len &&
-        !(avro ? raw_event_has(raw_event, FIELD_SESSION_ID) : json && names_session(body, &arena))) {
+    struct slice key = raw ? key_to_add(raw, whole, m->key) : m->key;
+    if (key.len) {
         canonical_key(out, "session_id");
-        add_string(out, m->key);
+        add_string(out, key);
     }
-    if (avro) {
-        add_raw_event(out, raw_event);
-    } else if (json) {
-        add_json(out, body);
+    if (raw && raw->json.ptr) {
+        add_json(out, raw->json);
+    } else if (raw && !raw_event_is_foreign(raw)) {
+        add_raw_event(out, raw);
     } else {
         canonical_text(out, "event", SLICE("unreadable"));
-        canonical_text(out, "message", slice_of(raw_event ? "" : why.message));
+        canonical_text(out, "message", slice_of(raw ? "its Avro record is no event" : why.message));
         canonical_key(out, "payload_base64");
         buf_char(out, '"');
         base64_add(out, m->value.ptr, m->value.len);

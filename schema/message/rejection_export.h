@@ -5,8 +5,9 @@
 
 #include "schema/message/decode.h"
 
-/* Appends the message as JSON, without a line break, and with the session that its key gave it. Whatever was
- * wrong with a field stays wrong, so nothing changes unnoticed. Fails only with ERROR_RETRY. */
+/* Appends the message as JSON, without a line break, and an event with the session that its key gave it, and
+ * without its envelope. Whatever was wrong with a field stays wrong, so nothing changes unnoticed. Fails only
+ * with ERROR_RETRY. */
 MUST_CHECK bool rejection_export_line(struct decoder *d, const struct message *m, struct buf *out,
                                       struct error *err);
 

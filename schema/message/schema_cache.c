@@ -88,10 +88,16 @@ static bool add_entry(struct schema_cache *c, FTS *walk, FTSENT *entry, struct e
     return entry->fts_info != FTS_F || !schema || add_file(c, entry->fts_path, err);
 }
 
+/* Schemas that differ only in logical types share a fingerprint, and the first must win on every machine. */
+static int by_name(const FTSENT **a, const FTSENT **b)
+{
+    return strcmp((*a)->fts_name, (*b)->fts_name);
+}
+
 bool schema_cache_add_folder(struct schema_cache *c, const char *path, struct error *err)
 {
     char *roots[] = {(char *)path, NULL};
-    FTS *walk = fts_open(roots, FTS_LOGICAL | FTS_NOCHDIR, NULL);
+    FTS *walk = fts_open(roots, FTS_LOGICAL | FTS_NOCHDIR, by_name);
     if (!walk)
         return error_set(err, ERROR_FATAL, "--schema-dir: cannot read %s: %s", path, strerror(errno));
     bool ok = true;

@@ -23,7 +23,7 @@ static void compare_with_jansson(struct slice text)
     bool valid = scan_skip(&s) && scan_finish(&s);
     json_t *theirs = json_loadb(text.ptr, text.len, JSON_DECODE_ANY | JSON_ALLOW_NUL, &why);
     if (valid)
-        REQUIRE(theirs || is_beyond_jansson(&why));
+        REQUIRE(theirs || s.met_nan || is_beyond_jansson(&why));
     else /* Jansson drops a raw NUL that follows a number or a word. */
         REQUIRE(!theirs || err.reject == REJECT_TOO_LARGE || memchr(text.ptr, 0, text.len));
 

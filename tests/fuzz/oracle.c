@@ -29,9 +29,6 @@ static void require_same_leaf(const struct event *e, const struct buf *value)
 
 void oracle_accepted(const struct event *e)
 {
-    static uint64_t fingerprint;
-    if (!fingerprint)
-        fingerprint = builtin_fingerprint(BUILTIN_EVENT);
     const struct slice labels[] = {e->tenant,  e->session_id, e->id,        e->claim, e->type,
                                    e->task_id, e->agent_id,   e->timestamp, e->layer};
     REQUIRE(e->tenant.ptr && e->session_id.ptr);
@@ -39,12 +36,14 @@ void oracle_accepted(const struct event *e)
         require_label(labels[i]);
     for (size_t i = 0; i < e->refs.count; i++)
         require_label(e->refs.items[i]);
+    for (size_t i = 0; i < e->cited_by.count; i++)
+        require_label(e->cited_by.items[i]);
 
     SCOPED_BUF(value);
     event_json(&value, e);
     require_same_leaf(e, &value);
     value.len = 0;
-    encode_single_object_header(&value, fingerprint);
+    encode_single_object_header(&value, builtin_fingerprint(builtin_for_event(e)));
     if (encode_event(&value, e))
         require_same_leaf(e, &value);
 }

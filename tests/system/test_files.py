@@ -1,5 +1,6 @@
 """The forms of file that `check` and `send` read, and what they say of the others."""
 
+import bz2
 import gzip
 import json
 import lzma
@@ -8,6 +9,7 @@ import pty
 import subprocess
 
 import pytest
+from backports import zstd
 
 from harness import wire
 from harness.events import finalize, record, to_lines
@@ -41,6 +43,9 @@ ENCODINGS = {
     "utf-16-be": lambda text: text.encode("utf-16-be"),
     "utf-32": lambda text: text.encode("utf-32"),
     "gzip": lambda text: gzip.compress(text.encode()),
+    "zstd frames": lambda text: zstd.compress(text[:9].encode()) + zstd.compress(text[9:].encode()),
+    "xz": lambda text: lzma.compress(text.encode()),
+    "bzip2": lambda text: bz2.compress(text.encode()),
     "gzip members of utf-16": lambda text: b"".join(gzip.compress(bytes([b])) for b in text.encode("utf-16")),
 }
 
@@ -83,9 +88,9 @@ def test_container_files(codec, expected):
         (b"id;type\r\n1;plan\r\n", "CSV"),
         ("id\ttype\n".encode("utf-16"), "CSV"),
         (b"- id: 1\n", "no JSON object"),
-        (lzma.compress(LINES.encode()), "xz"),
+        (gzip.compress(gzip.compress(LINES.encode())), "twice"),
         (b"PK\3\4", "spreadsheet"),
-        (wire.container(SCHEMA, codec="zstandard"), '"zstandard"'),
+        (wire.container(SCHEMA, codec="lz4"), '"lz4"'),
         (wire.container("string"), "no record"),
         (b"Obj\1\2", "header"),
     ],
@@ -115,7 +120,6 @@ def test_another_encoding_is_named_with_its_line():
 @pytest.mark.parametrize(
     ("line", "cause"),
     [
-        ('{"a": NaN}', "no NaN"),
         ("{'a': 1}", "single quotes"),
         ('{"a": [1, ]}', "trailing"),
         ("{ // why\n}", "comments"),

@@ -70,7 +70,17 @@ static void other_spellings_give_the_same_leaf(void **state)
         {RECORD ",'prev_hash':'" HASH "'", RECORD ",'prev\\u005fhash':{'string':'" HASH "'}"},
         {RECORD ",'claim':'1.50'", RECORD ",'claim':1.50"},
         {RECORD ",'claim':'true'", RECORD ",'claim':true"},
+        {RECORD ",'claim':'NaN','layer':'-Infinity'", RECORD ",'claim':NaN,'layer':-Infinity,'x':[Infinity]"},
         {RECORD ",'refs':['b']", RECORD ",'refs':'b'"},
+        {RECORD ",'cited_by':['a','b']", RECORD ",'citedBy':' [\\'a\\', \\'\\\\u0062\\'] '"},
+        {RECORD ",'refs':['[1]'],'cited_by':['[\\'a\\'] x']",
+         RECORD ",'refs':'[1]','cited_by':'[\\'a\\'] x'"},
+        {RECORD, RECORD ",'refs':'[]','data':{'event':'finalize'}"},
+        {RECORD, "'schema':null,'payload':{'before':{'id':'b'},'after':{" RECORD "}}"},
+        {RECORD, "'specversion':'1.0'," HEAD ",'data':{" RECORD "}"},
+        {"'event':'finalize','session_id':'s'", "'key':'s','payload':'{\\'event\\':\\'finalize\\'}'"},
+        {"'event':'finalize','required':['a']",
+         "'event':'finalize','required':'[\\'a\\']','cited_by':[null]"},
         {RECORD ",'refs':['b','7']", RECORD ",'refs':{'array':[{'string':'b'},{'long':7}]}"},
         {RECORD ",'attributes':{'a':'','b':'1'}", RECORD ",'attributes':{'map':{'b':1,'n':null,'a':[]}}"},
         {RECORD ",'attributes':{'a':'b'}",
@@ -104,6 +114,9 @@ static void a_fault_names_its_field_and_its_session_but_no_prose(void **state)
         {RECORD ",'hash':'" HASH "0'", "hash has 65 bytes, where 64 hex digits are expected"},
         {RECORD ",'refs':['a',null]", "item 2 of refs is null"},
         {RECORD ",'refs':['']", "item 1 of refs is empty"},
+        {RECORD ",'cited_by':'[\\'\\']'", "item 1 of cited_by is empty"},
+        {HEAD ",'data':{'event':'finalize'}", "content is missing, and no digest stands for it"},
+        {"'after':{" HEAD "}", "content is missing, and no digest stands for it"},
         {RECORD ",'refs':[['a']]", "refs holds a list, where text is expected"},
         {RECORD ",'refs':{'a':1}", "refs is an object, where a list is expected"},
         {RECORD ",'attributes':'secret'", "attributes is text, where an object is expected"},
@@ -132,6 +145,30 @@ static void an_unreadable_tenant_names_no_session(void **state)
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         assert_false(read_members(r, cases[i]));
         assert_true(!r->event.tenant.ptr && !r->event.session_id.ptr);
+    }
+}
+
+static void a_readable_tenant_is_kept_without_a_session(void **state)
+{
+    struct reader *r = *state;
+    assert_false(read_members(r, RECORD ",'tenant':'acme','session_id':[1]"));
+    assert_true(slice_equal(r->event.tenant, SLICE("acme")) && !r->event.session_id.ptr);
+}
+
+static void what_release_1_0_read_otherwise_is_flagged(void **state)
+{
+    static const char *const cases[][2] = {
+        {RECORD ",'cited_by':'b'", "it has cited_by"},
+        {RECORD ",'refs':'[]'", "it has a list as JSON text"},
+        {RECORD ",'x':NaN", "it has NaN or Infinity"},
+        {"'after':{" RECORD "}", "it is in an envelope"},
+        {RECORD ",'refs':'[b]','cited_by':[],'data':{}", "alike"},
+    };
+    struct reader *r = *state;
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        assert_true(read_members(r, cases[i][0]));
+        const char *why = decoder_new_reading(r->decoder);
+        assert_string_equal(why ? why : "alike", cases[i][1]);
     }
 }
 
@@ -166,6 +203,8 @@ int main(void)
         TEST(other_spellings_give_the_same_leaf),
         TEST(a_fault_names_its_field_and_its_session_but_no_prose),
         TEST(an_unreadable_tenant_names_no_session),
+        TEST(a_readable_tenant_is_kept_without_a_session),
+        TEST(what_release_1_0_read_otherwise_is_flagged),
         TEST(a_rule_name_leaves_room_for_its_prefix),
         TEST(each_unknown_name_warns_once_up_to_a_bound),
     };

@@ -59,8 +59,6 @@ bool source_open(struct event_source *source, struct error *err)
     source->started = system_ms();
     source->raw_event.warn = codec_warn;
     bool sized = true;
-    if (source->args && !flags_source(source->args, &source->settings, err))
-        return false;
     for (size_t i = 0; i < source->settings.path_count; i++) {
         const char *path = source->settings.paths[i];
         struct stat status;

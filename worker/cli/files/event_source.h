@@ -22,7 +22,6 @@ MUST_CHECK bool flags_source(const struct args *args, struct source_settings *ou
 
 struct event_source {
     /* The caller sets these, and zeroes the rest. */
-    const struct args *args;
     struct source_settings settings;
     struct session_set *session_set; /* For --finalize, `take` must apply each event to it. */
     /* A rejection is reported, and reading goes on. Any other failure ends it. */
