@@ -3,6 +3,7 @@
 import time
 import uuid
 
+import psycopg
 import pytest
 
 from harness.events import finalize, record
@@ -123,3 +124,36 @@ def test_a_session_is_not_idle_because_the_audit_is_behind(audit):
     audit.produce([record("active", "r2"), record("active", "r3")])
     sent = audit.json("finalize", "--idle", "24h", "--no-wait")
     assert [(line["session_id"], line["sent"]) for line in sent] == [("gone", True)]
+
+
+def test_one_unread_message_is_enough_to_be_behind(audit):
+    audit.produce([record("active", "r1")], timestamp=hours_ago(30))
+    audit.run_to_end()
+    audit.produce([record("active", "r2")])
+    assert audit.json("finalize", "--idle", "24h", "--no-wait") == []
+
+
+def test_workers_seal_quiet_sessions_of_every_tenant_so_that_a_replay_agrees(audit):
+    audit.produce([record("quiet", "r"), record("quiet", "r", tenant="t")], timestamp=hours_ago(1))
+    audit.produce([record("busy", "r")], timestamp=hours_ago(-1))
+    for _ in range(2):
+        audit.start_worker("--seal-idle", "1s")
+    audit.wait_for_rows("merkle_roots", 2)
+    outcome = audit.outcome()
+    assert [session["session_id"] for session in outcome["open"]] == ["busy"]
+    assert outcome["rejections"] == []
+    audit.assert_matches_check(audit.kafka.read_json(audit.topic))
+
+
+def test_a_worker_that_is_behind_seals_only_what_was_quiet_before_it_fell_behind(audit):
+    audit.produce([record("quiet", "r")], timestamp=hours_ago(2))
+    audit.produce([record("active", "r1")], timestamp=hours_ago(1))
+    audit.run_to_end()
+    with psycopg.connect(audit.database, options=f"-c search_path={audit.name}") as blocker:
+        blocker.execute("SELECT FROM source_offset FOR UPDATE")
+        audit.produce([record("active", "r2")], timestamp=hours_ago(-1))
+        worker = audit.start_worker("--seal-idle", "1s")
+        worker.wait_until(lambda: len(audit.kafka.read_json(audit.topic)) > 3, "a finalize event")
+    audit.wait_for_rows("merkle_roots")
+    sent = [event for event in audit.kafka.read_json(audit.topic) if event.get("event") == "finalize"]
+    assert {event["session_id"] for event in sent} == {"quiet"}

@@ -186,6 +186,15 @@ def test_without_a_worker_a_record_is_delivered_and_audited_later(audit):
         assert server.call("audit_verify_chain") == {"valid": True, "broken_count": 0, "record_count": 2}
 
 
+def test_the_topic_sets_the_limit_of_a_record(audit):
+    audit.cli("migrate")
+    audit.create_topic(config={"max.message.bytes": 3 << 20})
+    with McpServer(*audit.args("mcp", "--timeout", "1ms")) as server:
+        first = server.record("x" * (2 << 20))
+        assert server.failure("thought_record", **step("x" * (4 << 20)))["code"] == "ERR_TOO_LARGE"
+        assert server.record()["prev_hash"] == first["hash"]
+
+
 def test_flags_that_contradict_the_audit_are_refused(live_audit, tmp_path):
     assert "another policy" in live_audit.cli("mcp", "--cycles-per-edge", 3, status=2).stderr
     assert "--file" in loopseal("mcp", "--file", tmp_path / "f", "-d", live_audit.database, status=2).stderr

@@ -29,6 +29,7 @@ struct event_producer *event_producer_open(const struct kafka_settings *settings
 {
     static const struct kafka_property properties[] = {
         {"message.timeout.ms", "30000", false},
+        {"message.max.bytes", "17825792", false},
         {"delivery.report.only.error", "false", true},
         {0},
     };
@@ -67,7 +68,8 @@ static bool check_encoding(const struct event *e, struct error *err)
 
 bool event_producer_check(struct event_producer *c, const struct event *e, struct error *err)
 {
-    if (!check_encoding(e, err))
+    /* An event with a leaf was decoded, and its prose may hold lone surrogates. */
+    if (hash_is_zero(&e->leaf) && !check_encoding(e, err))
         return false;
     SCOPED_ARENA(arena);
     struct event decoded;
@@ -103,7 +105,13 @@ bool event_producer_send(struct event_producer *c, const struct event *e, struct
 
 bool event_producer_flush(struct event_producer *c, struct error *err)
 {
-    return producer_flush(c->producer, c->topic, err);
+    producer_wait(c->producer, -1);
+    bool too_large = producer_failure(c->producer) == RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE;
+    return producer_flush(c->producer, c->topic, err) ||
+           (too_large &&
+            error_reject(err, REJECT_TOO_LARGE,
+                         "the event is larger than the topic %s takes; raise its max.message.bytes",
+                         c->topic));
 }
 
 bool event_producer_extent(struct event_producer *c, int32_t partition, int64_t *start, int64_t *end,

@@ -139,7 +139,7 @@ static void answer(struct request *r, struct slice method, struct slice params)
     } else {
         size_t before = r->out->len;
         canonical_open(r->out, "result", '{');
-        if (add_result(r, method, find_version(version) == 0))
+        if (add_result(r, method, version.ptr && find_version(version) == 0))
             return;
         r->out->len = before;
         error_set(&why, ERROR_INPUT, "there is no method %s", text_quote(method).text);
