@@ -25,10 +25,38 @@ void listing_period(struct params *p, struct period period)
     params_instant(p, period.until ? period.until : INSTANT_NONE);
 }
 
+void listing_order(struct buf *sql, const char *key, bool ascending)
+{
+    buf_printf(sql, " AND ($3 = 0 OR %s %s $3) ORDER BY %s %s LIMIT nullif($4, 0)", key, ascending ? ">" : "<", key,
+               ascending ? "ASC" : "DESC");
+}
+
+bool listing_damaged_entry(struct slice session_id, struct error *err)
+{
+    return error_set(err, ERROR_FATAL, "an entry of session %s is damaged; run 'loopseal verify'", text_quote(session_id).text);
+}
+
 bool listing_text(const char *name, struct slice text, struct error *err)
 {
     return text_is_storable(text) ||
            error_set(err, ERROR_INPUT, "the %s %s is not UTF-8 text", name, text_quote(text).text);
+}
+
+bool listing_search(struct slice text, struct error *err)
+{
+    return listing_text("search", text, err) &&
+           (text.len <= EVENT_MAX_TEXT || error_set(err, ERROR_INPUT, "the search is %zu bytes long; give at most %d", text.len, EVENT_MAX_TEXT));
+}
+
+bool listing_window(struct db *db, const char *sql, const struct scope *scope, const struct page *page,
+                    int64_t session, int64_t *last, struct error *err)
+{
+    struct params p = {0};
+    listing_params(&p, scope, page);
+    params_int(&p, session);
+    SCOPED_RESULT *result = db_query(db, "bound the search", sql, &p, err);
+    *last = result && PQntuples(result) ? row_int(&(struct row){.result = result}) : 0;
+    return result != NULL;
 }
 
 static bool take_row(void *context, const PGresult *result, struct error *err)

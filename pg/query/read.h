@@ -19,6 +19,7 @@
 struct page {
     int64_t cursor; /* 0, or the `next` of the page before. */
     int64_t limit;  /* 0 for no limit. */
+    bool bounded;   /* A search stops after a fixed amount of work, so a page may be short or empty. */
     int64_t next;   /* Set by the listing: 0 after the last page. */
     int64_t count;  /* Set by the listing: the items given. */
 };
@@ -34,24 +35,33 @@ struct session_view {
     int64_t id; /* session.id; 0 for no such session. */
     struct slice tenant, session_id;
     uint32_t record_count, advisory_count; /* In scope, and still stored. */
+    uint32_t dismissed_count;              /* Of those advisories. */
     int64_t last_event_at;                 /* Of the entries in scope, or INSTANT_NONE. */
     int64_t pruned_at;                     /* Or INSTANT_NONE. */
+    bool gap;                              /* It was open across an accepted gap, so it may lack events. */
+    struct slice name;                     /* Of its top span, if that is among its latest entries. */
 
     bool whole; /* The scope has every layer. If not, the rest is zero, and null in JSON. */
     enum session_state state;
     bool split, redacted;
     struct slice task_id, intent;
+    uint32_t entry_count;
+    uint32_t sealed_record_count;  /* 0 without a seal. */
+    int64_t redacted_at;           /* If `redacted`: of the latest redaction, */
+    struct slice redaction_reason; /* and its reason. */
 };
 
 struct session_filter {
     struct slice session_id, prefix; /* The whole name, or its start. */
     struct slice state, task_id;     /* These two need the whole tenant. */
+    struct slice task;               /* The task of any entry in scope. */
+    struct slice search;             /* Part of the name, or such a task, in any letter case. */
     bool flagged;                    /* Only those with an advisory in scope. */
     struct period last_event;
     bool oldest_first;
 };
 
-/* Newest first, by when they were opened. */
+/* Newest first, by when they were opened. A bounded page cannot be oldest first. */
 MUST_CHECK bool read_sessions(struct db *db, const struct scope *scope, const struct session_filter *filter,
                               struct page *page, EACH(struct session_view), void *context, struct error *err);
 
@@ -65,19 +75,41 @@ MUST_CHECK bool read_each_session(struct db *db, const struct scope *scope,
 MUST_CHECK bool read_session(struct db *db, const struct scope *scope, struct slice session_id,
                              struct arena *arena, struct session_view *out, struct error *err);
 
+struct session_counts {
+    int64_t total;
+    int64_t by_state[SESSION_SEALED + 1]; /* Zeros within a layer. */
+};
+
+/* Reads every session of the scope. */
+MUST_CHECK bool read_session_counts(struct db *db, const struct scope *scope, const struct session_filter *filter,
+                                    struct session_counts *out, struct error *err);
+
+/* Streams the entries of every session that passes the filter, oldest session first, in one statement, and
+ * counts the sessions that have none because they are pruned. Needs the whole tenant. */
+MUST_CHECK bool read_export(struct db *db, const struct scope *scope, const struct session_filter *filter, bool with_prose,
+                            EACH(struct entry), void *context, int64_t *pruned, struct error *err);
+
 /* Entries, of a session that was read with the same scope. A pruned one has none. */
 
 struct entry_view {
-    /* Within a layer, its refs are those that name something in the layer, and its leaf and its place in
+    /* Within a layer, its refs and cited_by are those that name something in the layer, and its leaf and its place in
      * Kafka are withheld. */
     struct entry entry;
     bool whole;
     bool prev_hash_hidden; /* It names no record in the layer; the event has zeros for it. */
+    bool damaged;          /* The row is no valid entry: only its position, kind, marks and origin are set. */
+    struct slice credited_agent; /* Of a record, if the filter asked for it. */
 };
+
+#define BRIEF_CHARACTERS_MAX 200
 
 struct entry_filter {
     struct slices ids; /* Records and rules with these ids, conflicts too, and records of these claim: ids. */
+    struct slice search; /* Words that must all be in its id, claim, type, agent or prose, in any letter case. */
     bool no_prose;
+    bool brief;        /* Cut the content to BRIEF_CHARACTERS_MAX, and give U+FFFD for NUL and lone surrogates. */
+    bool credit;       /* Set credited_agent, which reads the whole session. */
+    bool keep_damaged; /* List a damaged row as such. Otherwise it is ERROR_FATAL. */
 };
 
 /* By position, which is also the cursor. */
@@ -87,11 +119,30 @@ MUST_CHECK bool read_entries(struct db *db, const struct scope *scope, const str
 
 /* Advisories */
 
+/* An advisory with what is known of it beside the evidence. */
+struct advisory_view {
+    struct advisory advisory;
+    int64_t stored_at;
+    /* Of the entry that raised it. The agent of the nearest span around it, else its own. */
+    struct slice credited_agent, tool;
+    bool dismissed; /* If not, the rest is absent. */
+    int64_t dismissed_at;
+    struct slice dismissed_by, dismissed_reason;
+};
+
+enum dismissed_filter {
+    DISMISSED_TOO,
+    DISMISSED_NONE,
+    DISMISSED_ONLY,
+};
+
 struct advisory_filter {
     int64_t session; /* session_view.id */
-    struct slice session_id, check, severity, agent_id;
+    struct slice session_id, check, severity, agent_id, credited_agent, tool;
     struct slice decision_hash; /* In hex. */
     struct period stored;
+    enum dismissed_filter dismissed;
+    struct slice after_snapshot; /* From read_snapshot: only what that transaction could not see. */
     bool oldest_first;
 };
 
@@ -100,15 +151,59 @@ MUST_CHECK bool read_advisories(struct db *db, const struct scope *scope,
                                 const struct advisory_filter *filter, struct page *page,
                                 EACH(struct advisory), void *context, struct error *err);
 
+/* The same. To credit an advisory that a span raised may read that span's session. */
+MUST_CHECK bool read_advisory_views(struct db *db, const struct scope *scope, const struct advisory_filter *filter, struct page *page,
+                                    EACH(struct advisory_view), void *context, struct error *err);
+
+/* Replaces *out with the name of the caller's snapshot. */
+MUST_CHECK bool read_snapshot(struct db *db, struct buf *out, struct error *err);
+
+/* Counts of advisories. They page by rank, so a page is exact only while the counts stand still. */
+
+enum top_key {
+    TOP_AGENT, /* The credited one. */
+    TOP_CHECK,
+    TOP_TOOL,
+    TOP_SESSION,
+};
+/* Their names in that order, then NULL. */
+extern const char *const top_keys[];
+
+struct top_row {
+    enum top_key by;
+    struct slice key;    /* Absent for the advisories that have no agent, or no tool. */
+    struct slice tenant; /* Of a session. */
+    int64_t advisories, sessions;
+};
+
+/* Most advisories first, then by key. */
+MUST_CHECK bool read_top(struct db *db, const struct scope *scope, const struct advisory_filter *filter, enum top_key by,
+                         struct page *page, EACH(struct top_row), void *context, struct error *err);
+
+struct trend_row {
+    int64_t start; /* An instant. */
+    struct slice severity;
+    int64_t advisories;
+};
+
+/* Counts for each severity in intervals from filter->stored.since, oldest first. Empty ones are left out. */
+MUST_CHECK bool read_trend(struct db *db, const struct scope *scope, const struct advisory_filter *filter, int64_t step_seconds,
+                           struct page *page, EACH(struct trend_row), void *context, struct error *err);
+
 /* Seals, which need the whole tenant. */
 
 struct seal_view {
     struct seal seal;
     int64_t ledger_index; /* -1 until the ledger has it. */
+    bool gap;             /* As in session_view. */
 };
 
-/* By session, the last opened first. */
-MUST_CHECK bool read_seals(struct db *db, const struct scope *scope, struct page *page,
+enum seal_order {
+    SEALS_BY_SESSION, /* The last opened first. */
+    SEALS_BY_LEDGER,  /* Those that wait for the ledger, and then the highest index first. */
+};
+
+MUST_CHECK bool read_seals(struct db *db, const struct scope *scope, enum seal_order order, struct page *page,
                            EACH(struct seal_view), void *context, struct error *err);
 
 /* out->seal.v is 0 if the session has none. Its names are those of *session. */
@@ -117,7 +212,13 @@ MUST_CHECK bool read_seal(struct db *db, const struct scope *scope, const struct
 
 /* Rejections, which need the whole tenant; those without a tenant need all tenants. */
 
+struct rejection_view {
+    struct rejection rejection;
+    int64_t id, stored_at;
+};
+
 struct rejection_filter {
+    int64_t id;
     struct slice session_id, code;
     struct period stored;
     bool no_payload; /* Leave the payload absent. */
@@ -127,6 +228,6 @@ struct rejection_filter {
 /* Newest first, by when they were stored. */
 MUST_CHECK bool read_rejections(struct db *db, const struct scope *scope,
                                 const struct rejection_filter *filter, struct page *page,
-                                EACH(struct rejection), void *context, struct error *err);
+                                EACH(struct rejection_view), void *context, struct error *err);
 
 #endif

@@ -4,19 +4,24 @@
 #include "pg/query/listing.h"
 #include "pg/tables/advisory_row.h"
 
-struct advisory_listing {
-    EACH(struct advisory);
-    void *context;
-};
+#define CREDITED_AGENT "coalesce(enclosing_agent(a.session, a.position, coalesce($2, '')), a.agent_id)"
+#define TOOL "(SELECT tool_name(e.attributes) FROM entry e WHERE e.session = a.session AND e.position = a.position)"
+#define NAMED_SESSIONS "SELECT s.id FROM session s WHERE s.session_id = $6 AND " SCOPE_TENANT("s")
+/* A transaction that a snapshot could not see was running then, or began later. The upper bound is for rows
+ * that were dumped from another server, whose ids may lie in this one's future. */
+#define AFTER_SNAPSHOT "(a.xact >= pg_snapshot_xmax($16::pg_snapshot) OR " \
+    "a.xact = ANY (ARRAY(SELECT pg_snapshot_xip($16::pg_snapshot)))) AND a.xact < pg_snapshot_xmax(pg_current_snapshot())"
 
-static bool take_advisory(void *context, struct row *r, struct arena *arena, struct error *err)
-{
-    const struct advisory_listing *l = context;
-    struct advisory a;
-    if (!advisory_read(r, arena, &a))
-        return error_set(err, ERROR_FATAL, "a stored advisory is damaged; run 'loopseal verify'");
-    return l->each(l->context, &a, err);
-}
+/* With the parameters of filter_params. The listings and the counts share it, so that they agree. */
+#define FROM_ADVISORIES " FROM advisory a" JOIN_DISMISSAL "WHERE " SCOPE_ADVISORY " AND ($5 = 0 OR a.session = $5) " \
+    "AND ($6 IS NULL OR a.session = ANY (ARRAY(" NAMED_SESSIONS "))) " \
+    "AND ($7 IS NULL OR a.check = $7) AND ($8 IS NULL OR a.severity = $8) " \
+    "AND ($9 IS NULL OR a.agent_id = $9) AND ($10 IS NULL OR a.decision_hash = $10) " \
+    "AND ($11 IS NULL OR a.stored_at >= $11) AND ($12 IS NULL OR a.stored_at < $12) " \
+    "AND ($13 IS NULL OR " CREDITED_AGENT " = $13) AND ($14 IS NULL OR " TOOL " = $14) " \
+    "AND ($15 = 0 OR (d.id IS NOT NULL) = ($15 = 2)) AND ($16 IS NULL OR " AFTER_SNAPSHOT ") "
+
+const char *const top_keys[] = {"agent", "check", "tool", "session", NULL};
 
 static bool known_check(struct slice name, struct error *err)
 {
@@ -44,95 +49,154 @@ static bool known_severity(struct slice *name, struct error *err)
                                    text_quote(*name).text);
 }
 
-#define LIST_ADVISORIES(past, direction)                                                                     \
-    "SELECT a.id, " ADVISORY_COLUMNS " FROM advisory a WHERE " SCOPE_ADVISORY " AND ($3 = 0 OR a.id " past   \
-    " $3) AND ($5 = 0 OR a.session = $5) AND ($6 IS NULL OR a.session = ANY (ARRAY("                         \
-    "SELECT s.id FROM session s WHERE s.session_id = $6 AND " SCOPE_TENANT(                                  \
-        "s") "))) "                                                                                          \
-             "AND ($7 IS NULL OR a.check = $7) AND ($8 IS NULL OR a.severity = $8) "                         \
-             "AND ($9 IS NULL OR a.agent_id = $9) AND ($10 IS NULL OR a.decision_hash = $10) "               \
-             "AND ($11 IS NULL OR a.stored_at >= $11) AND ($12 IS NULL OR a.stored_at < $12) "               \
-             "ORDER BY a.id " direction " LIMIT nullif($4, 0)"
-
-bool read_advisories(struct db *db, const struct scope *scope, const struct advisory_filter *filter,
-                     struct page *page, EACH(struct advisory), void *context, struct error *err)
+/* Checks the filter, and on success fills the empty list with $1 to $16. */
+static bool filter_params(struct params *p, const struct scope *scope, const struct advisory_filter *filter,
+                          const struct page *page, struct error *err)
 {
     struct slice severity = filter->severity;
     struct hash decision = {{0}};
     if (!known_check(filter->check, err) || !known_severity(&severity, err) ||
-        !listing_text("session", filter->session_id, err) || !listing_text("agent", filter->agent_id, err))
+        !listing_text("session", filter->session_id, err) || !listing_text("agent", filter->agent_id, err) ||
+        !listing_text("agent", filter->credited_agent, err) || !listing_text("tool", filter->tool, err))
         return false;
     if (filter->decision_hash.ptr && !hash_parse(filter->decision_hash, &decision))
         return error_set(err, ERROR_INPUT, "the decision hash %s is not 64 hex digits",
                          text_quote(filter->decision_hash).text);
-
-    struct params p = {0};
-    listing_params(&p, scope, page);
-    params_int(&p, filter->session);
-    params_text(&p, filter->session_id);
-    params_text(&p, filter->check);
-    params_text(&p, severity);
-    params_text(&p, filter->agent_id);
-    params_bytes(&p, filter->decision_hash.ptr ? (struct slice){(const char *)decision.bytes, HASH_SIZE}
-                                               : (struct slice){0});
-    listing_period(&p, filter->stored);
-    const char *sql = filter->oldest_first ? LIST_ADVISORIES(">", "ASC") : LIST_ADVISORIES("<", "DESC");
-    struct advisory_listing l = {each, context};
-    return listing_run(db, "list the advisories", sql, &p, page, take_advisory, &l, err);
-}
-
-struct seal_listing {
-    EACH(struct seal_view);
-    void *context;
-};
-
-static bool take_seal(void *context, struct row *r, struct arena *arena, struct error *err)
-{
-    (void)arena;
-    const struct seal_listing *l = context;
-    struct seal_view view;
-    seal_read(r, &view.seal);
-    view.ledger_index = row_is_null(r) ? -1 : row_int(r);
-    return l->each(l->context, &view, err);
-}
-
-/* `session` is 0 for all. */
-static bool list_seals(struct db *db, const struct scope *scope, int64_t session, struct page *page,
-                       struct seal_listing *l, struct error *err)
-{
-    static const char sql[] =
-        "SELECT s.id, " SEAL_COLUMNS ", (SELECT l.ledger_index FROM ledger l WHERE l.session = s.id) "
-        "FROM session s JOIN seal z ON z.session = s.id "
-        "WHERE ($3 = 0 OR s.id < $3 AND z.session < $3) AND ($5 = 0 OR s.id = $5) AND " SCOPE_TENANT(
-            "s") " ORDER BY s.id DESC LIMIT nullif($4, 0)";
-    if (!scope_whole_tenant(scope, "a seal", err))
-        return false;
-    struct params p = {0};
-    listing_params(&p, scope, page);
-    params_int(&p, session);
-    return listing_run(db, "read the seals", sql, &p, page, take_seal, l, err);
-}
-
-bool read_seals(struct db *db, const struct scope *scope, struct page *page, EACH(struct seal_view),
-                void *context, struct error *err)
-{
-    return list_seals(db, scope, 0, page, &(struct seal_listing){each, context}, err);
-}
-
-static bool keep_seal(void *context, const struct seal_view *view, struct error *err)
-{
-    (void)err;
-    *(struct seal_view *)context = *view;
+    listing_params(p, scope, page);
+    params_int(p, filter->session);
+    params_text(p, filter->session_id);
+    params_text(p, filter->check);
+    params_text(p, severity);
+    params_text(p, filter->agent_id);
+    params_bytes(p, filter->decision_hash.ptr ? (struct slice){(const char *)decision.bytes, HASH_SIZE} : (struct slice){0});
+    listing_period(p, filter->stored);
+    params_text(p, filter->credited_agent);
+    params_text(p, filter->tool);
+    params_int(p, filter->dismissed);
+    params_text(p, filter->after_snapshot);
     return true;
 }
 
-bool read_seal(struct db *db, const struct scope *scope, const struct session_view *session,
-               struct seal_view *out, struct error *err)
+/* One callback is set. */
+struct listing {
+    bool (*advisory)(void *context, const struct advisory *, struct error *);
+    bool (*view)(void *context, const struct advisory_view *, struct error *);
+    bool (*top)(void *context, const struct top_row *, struct error *);
+    bool (*trend)(void *context, const struct trend_row *, struct error *);
+    enum top_key by;
+    void *context;
+};
+
+static bool take_advisory(void *context, struct row *r, struct arena *arena, struct error *err)
 {
-    *out = (struct seal_view){.ledger_index = -1};
-    bool ok = list_seals(db, scope, session->id ? session->id : -1, &(struct page){0},
-                         &(struct seal_listing){keep_seal, out}, err);
-    out->seal.tenant = session->tenant;
-    out->seal.session_id = session->session_id;
-    return ok;
+    const struct listing *l = context;
+    struct advisory_view view;
+    if (!advisory_read(r, arena, &view.advisory))
+        return error_set(err, ERROR_FATAL, "a stored advisory is damaged; run 'loopseal verify'");
+    if (l->advisory)
+        return l->advisory(l->context, &view.advisory, err);
+    view.stored_at = row_instant(r);
+    view.credited_agent = row_bytes(r);
+    view.tool = row_bytes(r);
+    view.dismissed_at = row_instant(r);
+    view.dismissed_by = row_bytes(r);
+    view.dismissed_reason = row_bytes(r);
+    view.dismissed = view.dismissed_by.ptr != NULL;
+    return l->view(l->context, &view, err);
+}
+
+static bool list_advisories(struct db *db, const struct scope *scope, const struct advisory_filter *filter,
+                            struct page *page, struct listing *l, struct error *err)
+{
+    SCOPED_BUF(sql);
+    buf_text(&sql, "SELECT a.id, " ADVISORY_COLUMNS);
+    if (l->view)
+        buf_text(&sql, ", a.stored_at, " CREDITED_AGENT ", " TOOL ", d.recorded_at, d.operator, d.reason");
+    buf_text(&sql, FROM_ADVISORIES);
+    /* No index has the sum, so the few new rows are found by their transaction and not by a walk along all ids. */
+    listing_order(&sql, filter->after_snapshot.ptr ? "a.id + 0" : "a.id", filter->oldest_first);
+    struct params p = {0};
+    return filter_params(&p, scope, filter, page, err) &&
+           listing_run(db, "list the advisories", buf_string(&sql), &p, page, take_advisory, l, err);
+}
+
+bool read_advisories(struct db *db, const struct scope *scope, const struct advisory_filter *filter,
+                     struct page *page, EACH(struct advisory), void *context, struct error *err)
+{
+    return list_advisories(db, scope, filter, page, &(struct listing){.advisory = each, .context = context}, err);
+}
+
+bool read_advisory_views(struct db *db, const struct scope *scope, const struct advisory_filter *filter,
+                         struct page *page, EACH(struct advisory_view), void *context, struct error *err)
+{
+    return list_advisories(db, scope, filter, page, &(struct listing){.view = each, .context = context}, err);
+}
+
+bool read_snapshot(struct db *db, struct buf *out, struct error *err)
+{
+    SCOPED_RESULT *result = db_query(db, "name the snapshot", "SELECT pg_current_snapshot()::text", NULL, err);
+    if (result) {
+        out->len = 0;
+        buf_add(out, row_bytes(&(struct row){.result = result}));
+    }
+    return result != NULL;
+}
+
+static bool take_top(void *context, struct row *r, struct arena *arena, struct error *err)
+{
+    (void)arena;
+    const struct listing *l = context;
+    struct top_row row = {.by = l->by};
+    row.key = row_bytes(r);
+    row.tenant = row_bytes(r);
+    row.advisories = row_int(r);
+    row.sessions = row_int(r);
+    return l->top(l->context, &row, err);
+}
+
+bool read_top(struct db *db, const struct scope *scope, const struct advisory_filter *filter, enum top_key by,
+              struct page *page, EACH(struct top_row), void *context, struct error *err)
+{
+    static const char *const keys[] = {
+        [TOP_AGENT] = CREDITED_AGENT ", NULL",
+        [TOP_CHECK] = "a.check, NULL",
+        [TOP_TOOL] = TOOL ", NULL",
+        [TOP_SESSION] = "a.session_id, a.tenant",
+    };
+    SCOPED_BUF(sql);
+    buf_printf(&sql,
+               "WITH found (key, tenant, session) AS MATERIALIZED (SELECT %s, a.session%s) "
+               "SELECT row_number() OVER (ORDER BY count(*) DESC, key COLLATE \"C\", tenant), key, tenant, "
+               "count(*), count(DISTINCT session) FROM found GROUP BY key, tenant "
+               "ORDER BY 1 OFFSET $3 LIMIT nullif($4, 0)", keys[by], FROM_ADVISORIES);
+    struct params p = {0};
+    return filter_params(&p, scope, filter, page, err) &&
+           listing_run(db, "count the advisories", buf_string(&sql), &p, page, take_top,
+                       &(struct listing){.top = each, .by = by, .context = context}, err);
+}
+
+static bool take_trend(void *context, struct row *r, struct arena *arena, struct error *err)
+{
+    (void)arena;
+    const struct listing *l = context;
+    struct trend_row row;
+    row.start = row_instant(r);
+    row.severity = row_bytes(r);
+    row.advisories = row_int(r);
+    return l->trend(l->context, &row, err);
+}
+
+bool read_trend(struct db *db, const struct scope *scope, const struct advisory_filter *filter, int64_t step_seconds,
+                struct page *page, EACH(struct trend_row), void *context, struct error *err)
+{
+    static const char sql[] =
+        "SELECT row_number() OVER (ORDER BY start, severity), start, severity, count(*) FROM ("
+        "SELECT date_bin($17 * interval '1 second', a.stored_at, coalesce($11, 'epoch')) AS start, a.severity"
+        FROM_ADVISORIES ") found GROUP BY start, severity ORDER BY 1 OFFSET $3 LIMIT nullif($4, 0)";
+    struct params p = {0};
+    if (!filter_params(&p, scope, filter, page, err))
+        return false;
+    params_int(&p, step_seconds);
+    return listing_run(db, "count the advisories", sql, &p, page, take_trend,
+                       &(struct listing){.trend = each, .context = context}, err);
 }

@@ -1,5 +1,5 @@
 #include "core/base/instant.h"
-#include "core/base/text.h"
+#include "pg/query/credit.h"
 #include "pg/query/listing.h"
 
 /* What the entries of one layer may be seen to cite. Both lists are sorted. */
@@ -11,6 +11,8 @@ struct layer_index {
 struct entry_listing {
     const struct session_view *session;
     const struct layer_index *layer; /* NULL for the whole tenant. */
+    const struct credits *credits;   /* NULL unless they are wanted. */
+    bool keep_damaged;
     EACH(struct entry_view);
     void *context;
 };
@@ -54,16 +56,22 @@ static void layer_index_free(struct layer_index *index)
     arena_free(&index->arena);
 }
 
-/* A ref to an id that never came is hidden too, or a reader could tell it from a ref into another layer. */
+/* An id that never came is hidden too, or a reader could tell it from one in another layer. */
+static struct slices ids_in_layer(struct slices ids, const struct layer_index *index, struct arena *arena)
+{
+    struct slice *kept = arena_alloc(arena, ids.count, sizeof *kept);
+    size_t count = 0;
+    for (size_t i = 0; i < ids.count; i++)
+        if (among(ids.items[i], index->ids.items, index->ids.count))
+            kept[count++] = ids.items[i];
+    return (struct slices){kept, count};
+}
+
 static void hide_other_layers(struct entry_view *view, const struct layer_index *index, struct arena *arena)
 {
     struct event *e = &view->entry.event;
-    struct slice *refs = arena_alloc(arena, e->refs.count, sizeof *refs);
-    size_t count = 0;
-    for (size_t i = 0; i < e->refs.count; i++)
-        if (among(e->refs.items[i], index->ids.items, index->ids.count))
-            refs[count++] = e->refs.items[i];
-    e->refs = (struct slices){refs, count};
+    e->refs = ids_in_layer(e->refs, index, arena);
+    e->cited_by = ids_in_layer(e->cited_by, index, arena);
 
     struct slice previous = {(const char *)e->prev_hash.bytes, HASH_SIZE};
     view->prev_hash_hidden =
@@ -80,40 +88,73 @@ static bool take_entry(void *context, struct row *r, struct arena *arena, struct
 {
     const struct entry_listing *l = context;
     struct entry_view view = {.whole = !l->layer};
-    if (!entry_read(r, arena, &view.entry))
-        return error_set(err, ERROR_FATAL, "an entry of session %s is damaged; run 'loopseal verify'",
-                         text_quote(l->session->session_id).text);
-    view.entry.event.tenant = l->session->tenant;
-    view.entry.event.session_id = l->session->session_id;
+    struct event *e = &view.entry.event;
+    view.damaged = !entry_read(r, arena, &view.entry);
+    if (view.damaged && !l->keep_damaged)
+        return listing_damaged_entry(l->session->session_id, err);
+    if (view.damaged)
+        *e = (struct event){.kind = e->kind, .leaf = e->leaf};
+    e->tenant = l->session->tenant;
+    e->session_id = l->session->session_id;
+    if (l->credits)
+        view.credited_agent = credits_agent(l->credits, &view.entry);
     if (l->layer)
         hide_other_layers(&view, l->layer, arena);
     return l->each(l->context, &view, err);
 }
 
-#define LIST_ENTRIES(columns)                                                                                \
-    "SELECT e.position, " columns " FROM entry e WHERE e.session = $5 AND e.position > $3 AND " SCOPE_ENTRY  \
-    " AND (cardinality($6) = 0 OR e.id = ANY ($6) OR (NOT e.conflict AND 'claim:' || e.claim = ANY ($6))) "  \
-    "ORDER BY e.position LIMIT nullif($4, 0)"
+/* One LIKE pattern for each word. The collation "C" of names knows the letter case of ASCII alone. */
+#define HAS_WORDS "lower(concat_ws(' ', e.id, e.claim, e.type, e.agent_id, e.content, e.attributes) COLLATE \"default\") " \
+    "LIKE ALL (ARRAY(SELECT '%' || regexp_replace(word, '[\\\\%_]', '\\\\\\&', 'g') || '%' " \
+    "FROM regexp_split_to_table(lower($7), '\\s+') word))"
 
 bool read_entries(struct db *db, const struct scope *scope, const struct session_view *session,
-                  const struct entry_filter *filter, struct page *page, EACH(struct entry_view),
-                  void *context, struct error *err)
+                  const struct entry_filter *filter, struct page *page, EACH(struct entry_view), void *context,
+                  struct error *err)
 {
+    /* One page searches about 32 MB of prose, and an entry counts as 1,000 bytes more. */
+    static const char window[] =
+        "SELECT position FROM (SELECT e.position, sum(1000 + coalesce(octet_length(e.content), 0) + "
+        "coalesce(octet_length(e.attributes), 0)) OVER (ORDER BY e.position) AS work FROM entry e "
+        "WHERE e.session = $5 AND e.position > $3 AND " SCOPE_ENTRY ") w WHERE work > 32000000 LIMIT 1";
+    static const char from[] =
+        " FROM entry e WHERE e.session = $5 AND " SCOPE_ENTRY " AND ($8 = 0 OR e.position <= $8) "
+        "AND (cardinality($6) = 0 OR e.id = ANY ($6) OR (NOT e.conflict AND 'claim:' || e.claim = ANY ($6))) "
+        "AND ($7 IS NULL OR " HAS_WORDS ")";
     page->next = page->count = 0;
     for (size_t i = 0; i < filter->ids.count; i++)
         if (!listing_text("id", filter->ids.items[i], err))
             return false;
+    if (!listing_search(filter->search, err))
+        return false;
     if (session->pruned_at != INSTANT_NONE)
         return true;
 
+    int64_t last = 0;
     __attribute__((cleanup(layer_index_free))) struct layer_index layer = {0};
-    if (scope->layer.ptr && !layer_index_read(db, scope, session->id, &layer, err))
+    __attribute__((cleanup(credits_free))) struct credits credits = {0};
+    if ((scope->layer.ptr && !layer_index_read(db, scope, session->id, &layer, err)) ||
+        (filter->credit && !credits_read(db, scope, session->id, &credits, err)) ||
+        (page->bounded && filter->search.ptr && !listing_window(db, window, scope, page, session->id, &last, err)))
         return false;
     struct params p = {0};
     listing_params(&p, scope, page);
     params_int(&p, session->id);
     params_texts(&p, filter->ids);
-    const char *sql = filter->no_prose ? LIST_ENTRIES(ENTRY_COLUMNS_NO_PROSE) : LIST_ENTRIES(ENTRY_COLUMNS);
-    struct entry_listing l = {session, scope->layer.ptr ? &layer : NULL, each, context};
-    return listing_run(db, "list the entries", sql, &p, page, take_entry, &l, err);
+    params_text(&p, filter->search);
+    params_int(&p, last);
+    params_int(&p, BRIEF_CHARACTERS_MAX);
+    SCOPED_BUF(sql);
+    buf_text(&sql, "SELECT e.position, ");
+    buf_text(&sql, filter->no_prose ? ENTRY_COLUMNS_NO_PROSE
+                   : filter->brief  ? ENTRY_FIELDS ", left(e.content, $9::integer), e.attributes, NULL, NULL"
+                                    : ENTRY_COLUMNS);
+    buf_text(&sql, from);
+    listing_order(&sql, "e.position", true);
+    struct entry_listing l = {session, scope->layer.ptr ? &layer : NULL, filter->credit ? &credits : NULL,
+                              filter->keep_damaged, each, context};
+    bool ok = listing_run(db, "list the entries", buf_string(&sql), &p, page, take_entry, &l, err);
+    if (!page->next)
+        page->next = last;
+    return ok;
 }

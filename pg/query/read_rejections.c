@@ -2,7 +2,7 @@
 #include "pg/query/listing.h"
 
 struct rejection_listing {
-    EACH(struct rejection);
+    EACH(struct rejection_view);
     void *context;
 };
 
@@ -10,9 +10,11 @@ static bool take_rejection(void *context, struct row *r, struct arena *arena, st
 {
     (void)arena;
     const struct rejection_listing *l = context;
-    struct rejection rejection;
-    rejection_read(r, &rejection);
-    return l->each(l->context, &rejection, err);
+    struct rejection_view view;
+    rejection_read(r, &view.rejection);
+    view.id = row_int(r);
+    view.stored_at = row_instant(r);
+    return l->each(l->context, &view, err);
 }
 
 static bool known_code(struct slice code, struct error *err)
@@ -28,17 +30,15 @@ static bool known_code(struct slice code, struct error *err)
 }
 
 /* The columns are those of rejection_read, with a payload that need not be fetched. */
-#define LIST_REJECTIONS(past, direction)                                                                     \
-    "SELECT r.id, r.topic, r.kafka_partition, r.kafka_offset, r.kafka_time, r.code, r.message, r.tenant, "   \
-    "r.session_id, r.key, r.headers, CASE WHEN NOT $9 THEN r.payload END, "                                  \
-    "r.payload IS NULL AND r.payload_digest IS NOT NULL FROM rejection r "                                   \
-    "WHERE ($3 = 0 OR r.id " past " $3) AND ($5 IS NULL OR r.session_id = $5) "                              \
-    "AND ($6 IS NULL OR r.code = $6) AND ($7 IS NULL OR r.stored_at >= $7) "                                 \
-    "AND ($8 IS NULL OR r.stored_at < $8) AND " SCOPE_TENANT("r") " ORDER BY r.id " direction                \
-                                                                  " LIMIT nullif($4, 0)"
+static const char select_rejections[] =
+    "SELECT r.id, r.topic, r.kafka_partition, r.kafka_offset, r.kafka_time, r.code, r.message, r.tenant, "
+    "r.session_id, r.key, r.headers, CASE WHEN NOT $9 THEN r.payload END, "
+    "r.payload IS NULL AND r.payload_digest IS NOT NULL, r.id, r.stored_at FROM rejection r "
+    "WHERE ($5 IS NULL OR r.session_id = $5) AND ($6 IS NULL OR r.code = $6) AND ($10 = 0 OR r.id = $10) "
+    "AND ($7 IS NULL OR r.stored_at >= $7) AND ($8 IS NULL OR r.stored_at < $8) AND " SCOPE_TENANT("r");
 
 bool read_rejections(struct db *db, const struct scope *scope, const struct rejection_filter *filter,
-                     struct page *page, EACH(struct rejection), void *context, struct error *err)
+                     struct page *page, EACH(struct rejection_view), void *context, struct error *err)
 {
     if (!scope_whole_tenant(scope, "a rejection", err) || !known_code(filter->code, err) ||
         !listing_text("session", filter->session_id, err))
@@ -49,7 +49,10 @@ bool read_rejections(struct db *db, const struct scope *scope, const struct reje
     params_text(&p, filter->code);
     listing_period(&p, filter->stored);
     params_bool(&p, filter->no_payload);
-    const char *sql = filter->oldest_first ? LIST_REJECTIONS(">", "ASC") : LIST_REJECTIONS("<", "DESC");
+    params_int(&p, filter->id);
+    SCOPED_BUF(sql);
+    buf_text(&sql, select_rejections);
+    listing_order(&sql, "r.id", filter->oldest_first);
     struct rejection_listing l = {each, context};
-    return listing_run(db, "list the rejections", sql, &p, page, take_rejection, &l, err);
+    return listing_run(db, "list the rejections", buf_string(&sql), &p, page, take_rejection, &l, err);
 }

@@ -1,3 +1,5 @@
+#include <assert.h>
+
 #include "core/base/instant.h"
 #include "core/base/text.h"
 #include "pg/query/listing.h"
@@ -9,23 +11,38 @@
 #define LAST_EVENT_AT                                                                                        \
     "CASE WHEN $2 IS NULL THEN s.last_event_at ELSE (SELECT e.kafka_time FROM entry e "                      \
     "WHERE e.session = s.id AND " SCOPE_ENTRY " ORDER BY e.position DESC LIMIT 1) END"
-#define ITS_ADVISORIES "FROM advisory a WHERE a.session = s.id AND " SCOPE_ADVISORY
+#define ITS_ADVISORIES " WHERE a.session = s.id AND " SCOPE_ADVISORY
+#define ITS_ENTRIES " FROM entry e WHERE e.session = s.id AND s.pruned_at IS NULL AND " SCOPE_ENTRY
+/* A trace's top span ends last, so it is among the latest entries. */
+#define TOP_SPAN_NAME "(SELECT attribute(e.attributes, 'otel.name')" ITS_ENTRIES " AND e.position > s.entry_count - 8 " \
+    "AND e.type = 'decision' ORDER BY e.position DESC LIMIT 1)"
 
-/* A prefix is a range, which the index of names can serve: no name sorts after 128 of U+10FFFF. */
-#define LIST_SESSIONS(past, direction)                                                                       \
-    "SELECT s.id, s.id, s.tenant, s.session_id, " RECORD_COUNT ", (SELECT count(*) " ITS_ADVISORIES          \
-    "), " LAST_EVENT_AT ", s.pruned_at, s.state, s.split, "                                                  \
-    "(SELECT true FROM redaction x WHERE x.session = s.id LIMIT 1), "                                        \
-    "opening.task_id, coalesce(opening.content_exact, convert_to(opening.content, 'UTF8')) "                 \
-    "FROM session s LEFT JOIN LATERAL (SELECT * FROM entry e WHERE e.session = s.id AND "                    \
-    "e.position = s.start_position AND s.pruned_at IS NULL AND " SCOPE_ENTRY " LIMIT 1) opening ON true "    \
-    "WHERE " SCOPE_SESSION " AND s.entry_count > 0 AND ($3 = 0 OR s.id " past " $3) "                        \
-    "AND ($5 IS NULL OR s.session_id = $5) "                                                                 \
-    "AND ($6 IS NULL OR s.session_id >= $6 AND s.session_id <= $6 || repeat(chr(1114111), 128)) "            \
-    "AND ($7 < 0 OR s.state = $7) AND ($8 IS NULL OR opening.task_id = $8) "                                 \
-    "AND (NOT $9 OR (SELECT true " ITS_ADVISORIES " LIMIT 1)) "                                              \
-    "AND ($10 IS NULL OR " LAST_EVENT_AT " >= $10) AND ($11 IS NULL OR " LAST_EVENT_AT " < $11) "            \
-    "ORDER BY s.id " direction " LIMIT nullif($4, 0)"
+/* Names are stored in the collation "C", which knows the letter case of ASCII alone. */
+#define SEARCHED "lower(btrim($13, E' \\t\\r\\n\\u00a0'))"
+#define FOLDED(column) "lower(" column " COLLATE \"default\")"
+
+/* For `session s`, with the parameters of filter_params. A prefix is a range, which the index of names can
+ * serve: no name sorts after 128 of U+10FFFF. */
+#define FILTER_SESSIONS " WHERE " SCOPE_SESSION " AND s.entry_count > 0 AND ($5 IS NULL OR s.session_id = $5) " \
+    "AND ($6 IS NULL OR s.session_id >= $6 AND s.session_id <= $6 || repeat(chr(1114111), 128)) " \
+    "AND ($7 < 0 OR s.state = $7) " \
+    "AND ($8 IS NULL OR (SELECT e.task_id" ITS_ENTRIES " AND e.position = s.start_position) = $8) " \
+    "AND (NOT $9 OR (SELECT true FROM advisory a" ITS_ADVISORIES " LIMIT 1)) " \
+    "AND ($10 IS NULL OR " LAST_EVENT_AT " >= $10) AND ($11 IS NULL OR " LAST_EVENT_AT " < $11) " \
+    "AND ($12 IS NULL OR (SELECT true" ITS_ENTRIES " AND e.task_id = $12 LIMIT 1)) " \
+    "AND ($13 IS NULL OR strpos(" FOLDED("s.session_id") ", " SEARCHED ") > 0 " \
+    "OR (SELECT true" ITS_ENTRIES " AND " FOLDED("e.task_id") " = " SEARCHED " LIMIT 1)) "
+
+static const char select_sessions[] =
+    "SELECT s.id, s.id, s.tenant, s.session_id, " RECORD_COUNT ", "
+    "(SELECT count(*) FROM advisory a" ITS_ADVISORIES "), "
+    "(SELECT count(d.id) FROM advisory a" JOIN_DISMISSAL ITS_ADVISORIES "), "
+    LAST_EVENT_AT ", s.pruned_at, " HAS_GAP ", " TOP_SPAN_NAME ", s.state, s.split, "
+    "opening.task_id, coalesce(opening.content_exact, convert_to(opening.content, 'UTF8')), "
+    "s.entry_count, (SELECT z.record_count FROM seal z WHERE z.session = s.id), x.redacted_at, x.reason "
+    "FROM session s "
+    "LEFT JOIN LATERAL (SELECT *" ITS_ENTRIES " AND e.position = s.start_position LIMIT 1) opening ON true "
+    "LEFT JOIN LATERAL (SELECT * FROM redaction WHERE session = s.id ORDER BY redacted_at DESC LIMIT 1) x ON true";
 
 struct session_listing {
     const struct scope *scope;
@@ -43,8 +60,11 @@ static bool take_session(void *context, struct row *r, struct arena *arena, stru
     s.session_id = row_bytes(r);
     s.record_count = (uint32_t)row_int(r);
     s.advisory_count = (uint32_t)row_int(r);
+    s.dismissed_count = (uint32_t)row_int(r);
     s.last_event_at = row_instant(r);
     s.pruned_at = row_instant(r);
+    s.gap = row_bool(r);
+    s.name = row_bytes(r);
     if (s.whole) {
         int64_t state = row_int(r);
         if (state < SESSION_OPEN || state > SESSION_SEALED)
@@ -52,9 +72,13 @@ static bool take_session(void *context, struct row *r, struct arena *arena, stru
                              text_quote(s.session_id).text);
         s.state = (enum session_state)state;
         s.split = row_bool(r);
-        s.redacted = row_bool(r);
         s.task_id = row_bytes(r);
         s.intent = row_bytes(r);
+        s.entry_count = (uint32_t)row_int(r);
+        s.sealed_record_count = (uint32_t)row_int(r);
+        s.redacted_at = row_instant(r);
+        s.redaction_reason = row_bytes(r);
+        s.redacted = s.redaction_reason.ptr != NULL;
     }
     return l->each(l->context, &s, err);
 }
@@ -71,28 +95,113 @@ static bool parse_state(struct slice name, int64_t *state, struct error *err)
                      text_quote(name).text);
 }
 
-bool read_sessions(struct db *db, const struct scope *scope, const struct session_filter *filter,
-                   struct page *page, EACH(struct session_view), void *context, struct error *err)
+/* Checks the filter, and on success fills the empty list with $1 to $13. */
+static bool filter_params(struct params *p, const struct scope *scope, const struct session_filter *filter,
+                          const struct page *page, struct error *err)
 {
     int64_t state;
     if (!parse_state(filter->state, &state, err) || !listing_text("session", filter->session_id, err) ||
-        !listing_text("prefix", filter->prefix, err) || !listing_text("task", filter->task_id, err))
+        !listing_text("prefix", filter->prefix, err) || !listing_text("task", filter->task_id, err) ||
+        !listing_text("task", filter->task, err) || !listing_search(filter->search, err))
         return false;
     if ((filter->state.ptr || filter->task_id.ptr) &&
         !scope_whole_tenant(scope, "a filter by state or task", err))
         return false;
+    listing_params(p, scope, page);
+    params_text(p, filter->session_id);
+    params_text(p, filter->prefix);
+    params_int(p, state);
+    params_text(p, filter->task_id);
+    params_bool(p, filter->flagged);
+    listing_period(p, filter->last_event);
+    params_text(p, filter->task);
+    params_text(p, filter->search);
+    return true;
+}
 
+bool read_sessions(struct db *db, const struct scope *scope, const struct session_filter *filter,
+                   struct page *page, EACH(struct session_view), void *context, struct error *err)
+{
+    /* No index has the entries' tasks, so one page searches about 200,000 entries, and a session counts as 10. */
+    static const char window[] =
+        "SELECT id FROM (SELECT s.id, sum(s.entry_count + 10) OVER (ORDER BY s.id DESC) AS work FROM session s "
+        "WHERE ($3 = 0 OR s.id < $3) AND " SCOPE_TENANT("s") ") w WHERE work > 200000 LIMIT 1";
+    assert(!page->bounded || !filter->oldest_first);
+    int64_t last = 0;
     struct params p = {0};
-    listing_params(&p, scope, page);
-    params_text(&p, filter->session_id);
-    params_text(&p, filter->prefix);
-    params_int(&p, state);
-    params_text(&p, filter->task_id);
-    params_bool(&p, filter->flagged);
-    listing_period(&p, filter->last_event);
-    const char *sql = filter->oldest_first ? LIST_SESSIONS(">", "ASC") : LIST_SESSIONS("<", "DESC");
+    bool searches = filter->task.ptr || filter->search.ptr;
+    if ((page->bounded && searches && !listing_window(db, window, scope, page, 0, &last, err)) ||
+        !filter_params(&p, scope, filter, page, err))
+        return false;
+    params_int(&p, last);
+    SCOPED_BUF(sql);
+    buf_text(&sql, select_sessions);
+    buf_text(&sql, FILTER_SESSIONS "AND ($14 = 0 OR s.id >= $14)");
+    listing_order(&sql, "s.id", filter->oldest_first);
     struct session_listing l = {scope, each, context};
-    return listing_run(db, "list the sessions", sql, &p, page, take_session, &l, err);
+    bool ok = listing_run(db, "list the sessions", buf_string(&sql), &p, page, take_session, &l, err);
+    if (!page->next)
+        page->next = last;
+    return ok;
+}
+
+bool read_session_counts(struct db *db, const struct scope *scope, const struct session_filter *filter,
+                         struct session_counts *out, struct error *err)
+{
+    static const char sql[] = "SELECT count(*), count(*) FILTER (WHERE s.state = 0), count(*) FILTER (WHERE s.state = 1), "
+                              "count(*) FILTER (WHERE s.state = 2) FROM session s" FILTER_SESSIONS;
+    struct params p = {0};
+    if (!filter_params(&p, scope, filter, &(struct page){0}, err))
+        return false;
+    SCOPED_RESULT *result = db_query(db, "count the sessions", sql, &p, err);
+    if (!result)
+        return false;
+    struct row r = {.result = result};
+    *out = (struct session_counts){.total = row_int(&r)};
+    for (size_t i = 0; !scope->layer.ptr && i < COUNT_OF(out->by_state); i++)
+        out->by_state[i] = row_int(&r);
+    return true;
+}
+
+struct export_listing {
+    EACH(struct entry);
+    void *context;
+    int64_t pruned;
+};
+
+static bool take_exported(void *context, struct row *r, struct arena *arena, struct error *err)
+{
+    struct export_listing *l = context;
+    struct slice tenant = row_bytes(r), session_id = row_bytes(r);
+    struct entry entry;
+    if (row_bool(r)) {
+        l->pruned++;
+        return true;
+    }
+    if (!entry_read(r, arena, &entry))
+        return listing_damaged_entry(session_id, err);
+    entry.event.tenant = tenant;
+    entry.event.session_id = session_id;
+    return l->each(l->context, &entry, err);
+}
+
+/* The inner ORDER BYs keep the subqueries whole, so the join is a loop in their order and nothing is sorted. */
+#define EXPORT(columns) \
+    "SELECT s.id, s.tenant, s.session_id, s.pruned_at IS NOT NULL, x.* " \
+    "FROM (SELECT * FROM session s" FILTER_SESSIONS "ORDER BY s.id) s " \
+    "LEFT JOIN LATERAL (SELECT " columns ITS_ENTRIES " ORDER BY e.position) x ON true"
+
+bool read_export(struct db *db, const struct scope *scope, const struct session_filter *filter, bool with_prose,
+                 EACH(struct entry), void *context, int64_t *pruned, struct error *err)
+{
+    struct page page = {0};
+    struct params p = {0};
+    struct export_listing l = {each, context, 0};
+    bool ok = scope_whole_tenant(scope, "an export", err) && filter_params(&p, scope, filter, &page, err) &&
+              listing_run(db, "export the entries", with_prose ? EXPORT(ENTRY_COLUMNS) : EXPORT(ENTRY_COLUMNS_NO_PROSE),
+                          &p, &page, take_exported, &l, err);
+    *pruned = l.pruned;
+    return ok;
 }
 
 struct session_copies {
@@ -106,10 +215,9 @@ static bool copy_session(void *context, const struct session_view *s, struct err
     struct session_copies *k = context;
     struct session_view *copy = k->next++;
     *copy = *s;
-    copy->tenant = arena_copy(k->arena, s->tenant);
-    copy->session_id = arena_copy(k->arena, s->session_id);
-    copy->task_id = arena_copy(k->arena, s->task_id);
-    copy->intent = arena_copy(k->arena, s->intent);
+    struct slice *texts[] = {&copy->tenant, &copy->session_id, &copy->name, &copy->task_id, &copy->intent, &copy->redaction_reason};
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        *texts[i] = arena_copy(k->arena, *texts[i]);
     return true;
 }
 

@@ -1,4 +1,4 @@
-/* worker/cli/operator.h: who is on record for an erasure. */
+/* worker/cli/operator.h: who is on record for an erasure or a dismissal. */
 #ifndef WORKER_CLI_OPERATOR_H
 #define WORKER_CLI_OPERATOR_H
 

@@ -27,6 +27,18 @@ const struct option period_options[] = {
     {0},
 };
 
+const struct option advisory_filter_options[] = {
+    {.name = "session", .value = "ID", .help = "only this session"},
+    {.name = "check", .value = "NAME", .help = "only this check, such as circular_logic"},
+    {.name = "severity", .value = "LEVEL", .help = "only HIGH, MED or LOW"},
+    {.name = "agent", .value = "ID", .help = "only those that an entry with this agent_id raised"},
+    {.name = "credited-agent", .value = "ID", .help = "only those credited to this agent"},
+    {.name = "tool", .value = "NAME", .help = "only those that a call of this tool raised"},
+    {.name = "decision-hash", .value = "HEX", .help = "only the advisory with this decision_hash"},
+    {.name = "dismissed", .help = "only the dismissed ones, which are otherwise left out"},
+    {0},
+};
+
 static bool scope_name(const struct args *args, const char *option, struct slice *name, struct error *err)
 {
     *name = slice_of(args_text(args, option));
@@ -79,6 +91,20 @@ bool reading_period(const struct args *args, struct period *period, struct error
     *period = (struct period){0};
     return reading_moment(args, "since", &period->since, err) &&
            reading_moment(args, "until", &period->until, err);
+}
+
+bool reading_advisory_filter(const struct args *args, struct advisory_filter *filter, struct error *err)
+{
+    const char *session = args_operand(args, 0);
+    *filter = (struct advisory_filter){.session_id = slice_of(session ? session : args_text(args, "session")),
+                                       .check = slice_of(args_text(args, "check")),
+                                       .severity = slice_of(args_text(args, "severity")),
+                                       .agent_id = slice_of(args_text(args, "agent")),
+                                       .credited_agent = slice_of(args_text(args, "credited-agent")),
+                                       .tool = slice_of(args_text(args, "tool")),
+                                       .decision_hash = slice_of(args_text(args, "decision-hash")),
+                                       .dismissed = args_switch(args, "dismissed") ? DISMISSED_ONLY : DISMISSED_NONE};
+    return reading_period(args, &filter->stored, err);
 }
 
 void reading_more(const struct page *page)
@@ -136,6 +162,19 @@ bool reading_session(struct reading *r, const char *name, struct session_view *s
                      text_quote(slice_of(name)).text, buf_string(&where));
 }
 
+enum status reading_end_advisories(struct reading *r, const struct advisory_filter *filter, const struct page *page, struct error *err)
+{
+    /* A mistyped name must not pass for a session without findings. Several tenants may have it. */
+    struct session_view session;
+    struct error why;
+    if (page->count == 0 && filter->session_id.ptr && !reading_session(r, filter->session_id.ptr, &session, &why) && !session.id) {
+        *err = why;
+        return STATUS_FAILED;
+    }
+    reading_end_page(r, page, filter->dismissed == DISMISSED_ONLY ? "dismissed advisories" : "advisories");
+    return page->count && filter->dismissed != DISMISSED_ONLY ? STATUS_FINDINGS : STATUS_CLEAN;
+}
+
 bool reading_unpruned(const struct session_view *session, struct error *err)
 {
     return session->pruned_at == INSTANT_NONE ||
@@ -148,6 +187,8 @@ bool reading_seal(struct reading *r, const struct session_view *session, struct 
 {
     if (!read_seal(r->db, &r->scope, session, seal, err))
         return false;
+    if (seal->seal.v == 0 && session->state == SESSION_SEALED)
+        return error_set(err, ERROR_FATAL, "session %s is marked sealed, but its seal is missing; run 'loopseal verify'", text_quote(session->session_id).text);
     return seal->seal.v != 0 ||
            error_set(err, ERROR_INPUT, "ERR_NOT_FINALIZED: session %s is %s; 'loopseal finalize' seals it",
                      text_quote(session->session_id).text,

@@ -11,8 +11,9 @@ struct route {
     const char *path;
     /* Appends to r->body. It fails by refusing the request, or by setting r->error. */
     bool (*answer)(struct request *r);
-    const char *parameters[12]; /* Those besides tenant and layer, then NULL. */
+    const char *parameters[16]; /* Those besides tenant and layer, then NULL. */
     const char *repeatable;     /* The one that may be given several times, or NULL. */
+    int max_page; /* The highest `limit`, or 0 for the usual one. */
     bool whole_tenant;          /* One layer is too narrow a scope. */
     bool offline;               /* It reads no database. */
 };
@@ -26,7 +27,11 @@ void api_answer(struct request *r, struct db *db);
 
 /* api_lists.c */
 bool api_sessions(struct request *r);
+bool api_states(struct request *r);
 bool api_entries(struct request *r);
+bool api_steps(struct request *r);
+bool api_top(struct request *r);
+bool api_trend(struct request *r);
 bool api_advisories(struct request *r);
 bool api_seals(struct request *r);
 bool api_rejections(struct request *r);

@@ -131,6 +131,8 @@ bool api_seal(struct request *r)
     struct seal_view seal;
     if (!request_session(r, &session) || !read_seal(r->db, &r->scope, &session, &seal, &r->error))
         return false;
+    if (seal.seal.v == 0 && session.state == SESSION_SEALED)
+        return request_refuse(r, REFUSE_DAMAGED, "this session is marked sealed, but its seal is missing");
     if (seal.seal.v == 0)
         return request_refuse(r, REFUSE_NOT_FINALIZED, "this session has no seal yet");
     buf_char(&r->body, '{');

@@ -7,6 +7,7 @@
 #include "core/base/canonical_json.h"
 #include "core/base/instant.h"
 #include "core/base/text.h"
+#include "worker/serve/api.h"
 
 enum {
     DEFAULT_PAGE = 50,
@@ -150,8 +151,8 @@ bool request_period(struct request *r, struct period *period)
 
 bool request_page(struct request *r, struct page *page)
 {
-    *page = (struct page){.limit = DEFAULT_PAGE};
-    return request_int(r, "limit", 1, MAX_PAGE, &page->limit) &&
+    *page = (struct page){.limit = DEFAULT_PAGE, .bounded = true};
+    return request_int(r, "limit", 1, r->route->max_page ? r->route->max_page : MAX_PAGE, &page->limit) &&
            request_int(r, "cursor", 0, INT64_MAX, &page->cursor);
 }
 

@@ -70,7 +70,7 @@ MUST_CHECK bool request_flag(struct request *r, const char *name, bool *value);
 MUST_CHECK bool request_choice(struct request *r, const char *name, const char *const *choices, int *value);
 /* `since` and `until`. */
 MUST_CHECK bool request_period(struct request *r, struct period *period);
-/* `limit` and `cursor`. */
+/* `limit` and `cursor`. The page is bounded. */
 MUST_CHECK bool request_page(struct request *r, struct page *page);
 /* Appends the member `next_cursor`. */
 void request_next_cursor(struct request *r, const struct page *page);

@@ -122,9 +122,10 @@ static void keep_links(struct builder *d, const struct inspection *all)
     struct link *links = arena_alloc(d->arena, all->link_count, sizeof *links);
     for (size_t i = 0; i < all->link_count; i++) {
         struct link link = all->links[i];
-        link.from = d->kept[link.from];
+        link.maker = d->kept[link.maker];
+        link.from = link.from_claim ? first_of_claim(d, all->members[link.from].node) : d->kept[link.from];
         link.to = link.to_claim ? first_of_claim(d, all->members[link.to].node) : d->kept[link.to];
-        if (link.from != NONE && link.to != NONE)
+        if (link.from != NONE && link.to != NONE && link.maker != NONE)
             links[d->drawing.link_count++] = link;
     }
     d->drawing.links = links;
@@ -148,7 +149,7 @@ static struct edge_link *classify_links(struct builder *d)
     struct edge_link *sorted = arena_alloc(&d->scratch, count, sizeof *sorted);
     for (size_t i = 0; i < count; i++)
         sorted[i] = (struct edge_link){links[i].graph, d->node_of[links[i].from], d->node_of[links[i].to],
-                                       component[arcs[i].from] == component[arcs[i].to], links[i].from};
+                                       component[arcs[i].from] == component[arcs[i].to], links[i].maker};
     qsort(sorted, count, sizeof *sorted, edge_link_order);
     return sorted;
 }

@@ -22,7 +22,7 @@ struct drawn_node {
 struct drawn_edge {
     enum graph_kind graph;
     uint32_t from, to;      /* Nodes. */
-    const uint32_t *makers; /* The members that cite along it, by position. Never empty. */
+    const uint32_t *makers; /* The members that declared it, by position. Never empty. */
     size_t maker_count;
     bool cyclic; /* It lies on a cycle of edges that are all in scope. */
 };

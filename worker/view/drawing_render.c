@@ -101,7 +101,7 @@ static void add_label(struct buf *out, const struct drawing *d, const struct dra
         buf_printf(out, "%s(%s)", line_break, node->reach == REACH_DEAD ? "dead" : "profile");
 }
 
-/* Where a node has one member, it is plain who made the edge. */
+/* Where the citing node has one member, it is plain who made the edge. */
 static bool needs_makers(const struct drawing *d, const struct drawn_edge *e)
 {
     return d->nodes[e->from].member_count > 1;

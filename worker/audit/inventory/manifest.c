@@ -126,12 +126,14 @@ static void collect_crossings(struct scan *s, const struct drawing *d)
             shares_claim[node->members[i]] = node->member_count > 1;
     for (const struct link *link = d->links; link < d->links + d->link_count; link++) {
         const struct member *from = &d->members[link->from], *to = &d->members[link->to];
+        struct slice source = link->from_claim ? from->node : from->id;
         struct slice target = link->to_claim ? to->node : to->id;
         if (from == to)
             continue;
-        VEC_PUSH(s->crossings, (struct crossing){from->position, link->graph, from->id, target});
+        if (!link->from_claim || !shares_claim[link->from])
+            VEC_PUSH(s->crossings, (struct crossing){from->position, link->graph, source, target});
         if (!link->to_claim || !shares_claim[link->to])
-            VEC_PUSH(s->crossings, (struct crossing){to->position, link->graph, from->id, target});
+            VEC_PUSH(s->crossings, (struct crossing){to->position, link->graph, source, target});
     }
     if (s->crossings.count)
         qsort(s->crossings.items, s->crossings.count, sizeof *s->crossings.items, crossing_order);

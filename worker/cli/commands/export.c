@@ -2,7 +2,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "core/base/instant.h"
 #include "core/base/text.h"
 #include "worker/cli/reading.h"
 #include "worker/os/log.h"
@@ -11,13 +10,6 @@ static const struct option options[] = {
     {.name = "state", .value = "STATE", .help = "only sessions that are open, waiting or sealed"},
     {.name = "no-content", .help = "give digests in place of content, intent and attributes"},
     {0},
-};
-
-struct exporter {
-    struct reading *reading;
-    bool with_prose;
-    int64_t pruned;
-    struct buf line;
 };
 
 static bool print_event(void *context, const struct entry *entry, struct error *err)
@@ -33,28 +25,20 @@ static bool print_event(void *context, const struct entry *entry, struct error *
     return !ferror(stdout) || error_set(err, ERROR_FATAL, "cannot write to standard output");
 }
 
-static bool export_session(void *context, const struct session_view *s, struct error *err)
-{
-    struct exporter *x = context;
-    x->pruned += s->pruned_at != INSTANT_NONE;
-    return s->pruned_at != INSTANT_NONE || entry_each(x->reading->db, s->id, s->tenant, s->session_id,
-                                                      x->with_prose, print_event, &x->line, err);
-}
-
 /* All are looked up first, so that a wrong name leaves no half of an export. */
-static bool export_named(const struct args *args, struct exporter *x, struct error *err)
+static bool export_named(const struct args *args, struct reading *r, bool with_prose, struct buf *line, struct error *err)
 {
     size_t count = args_operand_count(args);
     if (args_given(args, "state") || args_given(args, "since") || args_given(args, "until"))
         return error_set(err, ERROR_INPUT,
                          "name the sessions, or give --state, --since and --until; not both");
-    struct session_view *sessions = arena_alloc(&x->reading->arena, count, sizeof *sessions);
+    struct session_view *sessions = arena_alloc(&r->arena, count, sizeof *sessions);
     for (size_t i = 0; i < count; i++)
-        if (!reading_session(x->reading, args_operand(args, i), &sessions[i], err) ||
+        if (!reading_session(r, args_operand(args, i), &sessions[i], err) ||
             !reading_unpruned(&sessions[i], err))
             return false;
-    for (size_t i = 0; i < count; i++)
-        if (!export_session(x, &sessions[i], err))
+    for (const struct session_view *s = sessions; s < sessions + count; s++)
+        if (!entry_each(r->db, s->id, s->tenant, s->session_id, with_prose, print_event, line, err))
             return false;
     return true;
 }
@@ -62,16 +46,17 @@ static bool export_named(const struct args *args, struct exporter *x, struct err
 static enum status run(const struct args *args, struct error *err)
 {
     SCOPED_READING(r);
-    struct exporter x = {.reading = &r, .with_prose = !args_switch(args, "no-content")};
-    struct session_filter filter = {.state = slice_of(args_text(args, "state")), .oldest_first = true};
+    SCOPED_BUF(line);
+    bool with_prose = !args_switch(args, "no-content");
+    int64_t pruned = 0;
+    struct session_filter filter = {.state = slice_of(args_text(args, "state"))};
     bool ok =
         reading_period(args, &filter.last_event, err) && reading_open(&r, args, err) &&
         scope_whole_tenant(&r.scope, "an export", err) &&
-        (args_operand_count(args) ? export_named(args, &x, err)
-                                  : read_each_session(r.db, &r.scope, &filter, export_session, &x, err));
-    buf_free(&x.line);
-    if (x.pruned)
-        log_warning("pruned sessions have no entries to export, and were left out: %" PRId64, x.pruned);
+        (args_operand_count(args) ? export_named(args, &r, with_prose, &line, err)
+                                  : read_export(r.db, &r.scope, &filter, with_prose, print_event, &line, &pruned, err));
+    if (pruned)
+        log_warning("pruned sessions have no entries to export, and were left out: %" PRId64, pruned);
     return ok ? STATUS_CLEAN : STATUS_FAILED;
 }
 

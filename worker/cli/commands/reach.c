@@ -22,7 +22,7 @@ static bool print_if_wanted(void *context, const struct entry_view *view, struct
     (void)err;
     struct listing *l = context;
     if (l->next < l->end && l->next->position == view->entry.position && l->next++->reach == l->wanted)
-        display_entry_row(&l->table, &view->entry);
+        display_entry_row(&l->table, view);
     return true;
 }
 

@@ -5,6 +5,7 @@
 #include "core/base/text.h"
 #include "schema/message/rejection_export.h"
 #include "worker/cli/display/objects.h"
+#include "worker/cli/display/words.h"
 #include "worker/cli/kafka_flags.h"
 #include "worker/cli/reading.h"
 #include "worker/os/log.h"
@@ -22,19 +23,22 @@ struct listing {
     int64_t valueless;
 };
 
-static bool print_rejection(void *context, const struct rejection *r, struct error *err)
+static bool print_rejection(void *context, const struct rejection_view *view, struct error *err)
 {
+    const struct rejection *r = &view->rejection;
     (void)err;
     const struct listing *l = context;
     SCOPED_BUF(out);
     if (l->reading->json) {
-        DISPLAY_JSON(&out, NULL, rejection_members, r);
+        DISPLAY_JSON(&out, NULL, rejection_view_members, view);
         return true;
     }
     text_add_visible(&out, r->code);
     buf_text(&out, " at ");
     text_add_visible(&out, r->topic);
     buf_printf(&out, " [%" PRId32 "] offset %" PRId64, r->origin.partition, r->origin.offset);
+    buf_text(&out, ", stored ");
+    words_instant(&out, view->stored_at);
     if (r->session_id.ptr)
         display_title(&out, ", in session", r->tenant, r->session_id);
     buf_text(&out, "\n  ");
@@ -44,8 +48,9 @@ static bool print_rejection(void *context, const struct rejection *r, struct err
     return true;
 }
 
-static bool export_rejection(void *context, const struct rejection *r, struct error *err)
+static bool export_rejection(void *context, const struct rejection_view *view, struct error *err)
 {
+    const struct rejection *r = &view->rejection;
     struct listing *l = context;
     if (r->payload.len == 0) {
         l->valueless++;

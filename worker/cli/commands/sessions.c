@@ -7,6 +7,7 @@ static const struct option options[] = {
     {.name = "flagged", .help = "only sessions with an advisory"},
     {.name = "task", .value = "ID", .help = "the task that a session was started for"},
     {.name = "prefix", .value = "TEXT", .help = "only sessions whose id starts like this"},
+    {.name = "search", .value = "TEXT", .help = "only those with this in their id, or as a record's task, in any case"},
     {0},
 };
 
@@ -53,6 +54,7 @@ static enum status run(const struct args *args, struct error *err)
     struct session_filter filter = {.state = slice_of(args_text(args, "state")),
                                     .task_id = slice_of(args_text(args, "task")),
                                     .prefix = slice_of(args_text(args, "prefix")),
+                                    .search = slice_of(args_text(args, "search")),
                                     .flagged = args_switch(args, "flagged")};
     struct listing l = {&r, {.columns = columns}};
     bool ok = reading_page(args, &page, err) && reading_period(args, &filter.last_event, err) &&

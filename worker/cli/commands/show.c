@@ -1,10 +1,10 @@
 /* worker/cli/commands/show.c: one session, with its seal, its advisories and its entries. */
 #include "core/base/instant.h"
 #include "core/base/text.h"
-#include "pg/admin/redact.h"
 #include "worker/cli/display/argument.h"
 #include "worker/cli/display/objects.h"
 #include "worker/cli/display/words.h"
+#include "worker/os/log.h"
 
 static const struct option options[] = {
     {.name = "full", .help = "cut nothing short"},
@@ -27,18 +27,12 @@ static bool print_redaction(void *context, const struct redaction *x, struct err
     (void)err;
     struct show *s = context;
     if (s->reading->json) {
-        DISPLAY_JSON(&s->out, "redaction", redaction_members, x);
+        DISPLAY_JSON(&s->out, "redaction", redaction_view_members, x);
         return true;
     }
     display_label(&s->out, "redacted");
     text_add_visible(&s->out, x->entry_id.ptr ? x->entry_id : SLICE("all prose"));
-    buf_text(&s->out, " at ");
-    words_instant(&s->out, x->redacted_at);
-    buf_text(&s->out, " by ");
-    text_add_visible(&s->out, x->operator_name);
-    buf_text(&s->out, ": ");
-    text_add_visible(&s->out, x->reason);
-    buf_char(&s->out, '\n');
+    display_action(&s->out, x->redacted_at, x->operator_name, x->reason);
     return true;
 }
 
@@ -50,6 +44,7 @@ static void add_summary(struct buf *out, const struct session_view *session, str
     display_field(out, "layer", layer);
     display_state(&text, session);
     display_field(out, "state", buf_slice(&text));
+    display_gap(out, session->gap);
     display_field(out, "task", session->task_id);
     if (session->intent.len) {
         text.len = 0;
@@ -77,14 +72,16 @@ static bool print_seal(struct show *s, struct error *err)
     } else if (seal.seal.v) {
         buf_text(&s->out, "\nSeal\n");
         display_seal(&s->out, &seal);
+    } else if (s->session.state == SESSION_SEALED) {
+        log_warning("the session is marked sealed, but its seal is missing; run 'loopseal verify'");
     }
     return true;
 }
 
-static bool print_advisory_json(void *context, const struct advisory *a, struct error *err)
+static bool print_advisory_json(void *context, const struct advisory_view *a, struct error *err)
 {
     (void)err;
-    DISPLAY_JSON(context, "advisory", advisory_members, a);
+    DISPLAY_JSON(context, "advisory", advisory_view_members, a);
     return true;
 }
 
@@ -103,7 +100,7 @@ static bool print_overview(struct show *s, struct error *err)
     s->begun = true;
     struct advisory_filter its = {.session = s->session.id, .oldest_first = true};
     return r->json
-               ? read_advisories(r->db, &r->scope, &its, &(struct page){0}, print_advisory_json, &s->out, err)
+               ? read_advisory_views(r->db, &r->scope, &its, &(struct page){0}, print_advisory_json, &s->out, err)
                : argument_print(r, &s->session, s->full, err);
 }
 
@@ -121,7 +118,7 @@ static bool print_entry(void *context, const struct entry_view *view, struct err
         display_entry(&s->out, view);
     file_print(&s->out);
     if (!s->full)
-        display_entry_row(&s->table, &view->entry);
+        display_entry_row(&s->table, view);
     return true;
 }
 
@@ -160,7 +157,7 @@ static enum status run(const struct args *args, struct error *err)
     struct show s = {.reading = &r,
                      .full = args_switch(args, "full") || args_operand_count(args) > 1,
                      .table = {.columns = entry_columns}};
-    struct entry_filter filter = {0};
+    struct entry_filter filter = {.credit = true};
     struct page page;
     bool ok = reading_page(args, &page, err) && reading_open(&r, args, err) &&
               reading_session(&r, args_operand(args, 0), &s.session, err) &&

@@ -60,7 +60,7 @@ void display_title(struct buf *out, const char *title, struct slice tenant, stru
 
 void display_state(struct buf *out, const struct session_view *s)
 {
-    const char *words[] = {s->whole ? session_state_name(s->state) : NULL, s->split ? "split" : NULL,
+    const char *words[] = {s->whole ? session_state_name(s->state) : NULL, s->gap ? "gap" : NULL, s->split ? "split" : NULL,
                            s->redacted ? "redacted" : NULL, s->pruned_at != INSTANT_NONE ? "pruned" : NULL};
     size_t start = out->len;
     for (size_t i = 0; i < COUNT_OF(words); i++)
@@ -81,14 +81,23 @@ static void add_ids(struct buf *out, const char *label, struct slices ids, size_
     buf_char(out, '\n');
 }
 
+static void add_credit(struct buf *out, struct slice credited, struct slice agent_id)
+{
+    if (credited.ptr && !slice_equal(credited, agent_id)) {
+        buf_text(out, ", credited to ");
+        text_add_visible(out, credited);
+    }
+}
+
 /* The other checks name their entries in the recommendation. */
-void display_advisory(struct buf *out, const struct advisory *a, bool alone)
+static void add_advisory(struct buf *out, const struct advisory *a, struct slice credited, bool alone)
 {
     buf_printf(out, "%-6s%s", check_severity(a->check), check_name(a->check));
     if (alone)
         display_title(out, " in session", a->tenant, a->session_id);
     buf_printf(out, " at position %" PRIu32 "%s", a->position, a->agent_id.len ? ", by " : "");
     text_add_visible(out, a->agent_id);
+    add_credit(out, credited, a->agent_id);
     buf_char(out, '\n');
     words_quote(out, a->recommendation, ADVISORY_MARGIN, BRIEF_RECOMMENDATION);
     if (a->check == CHECK_DANGLING_REFERENCE)
@@ -101,6 +110,40 @@ void display_advisory(struct buf *out, const struct advisory *a, bool alone)
     if (a->limit_reached)
         buf_printf(out,
                    ADVISORY_MARGIN "This reached the session's limit for the check; there may be more.\n");
+}
+
+void display_advisory(struct buf *out, const struct advisory *a, bool alone)
+{
+    add_advisory(out, a, a->agent_id, alone);
+}
+
+void display_advisory_view(struct buf *out, const struct advisory_view *view, bool alone)
+{
+    add_advisory(out, &view->advisory, view->credited_agent, alone);
+    buf_text(out, ADVISORY_MARGIN "Stored ");
+    words_instant(out, view->stored_at);
+    buf_printf(out, " as %s\n", hash_hex(&view->advisory.decision_hash).text);
+    if (view->dismissed) {
+        buf_text(out, ADVISORY_MARGIN "Dismissed");
+        display_action(out, view->dismissed_at, view->dismissed_by, view->dismissed_reason);
+    }
+}
+
+void display_action(struct buf *out, int64_t instant, struct slice operator_name, struct slice reason)
+{
+    buf_text(out, " at ");
+    words_instant(out, instant);
+    buf_text(out, " by ");
+    text_add_visible(out, operator_name);
+    buf_text(out, ": ");
+    text_add_visible(out, reason);
+    buf_char(out, '\n');
+}
+
+void display_gap(struct buf *out, bool gap)
+{
+    if (gap)
+        display_field(out, "gap", SLICE("the session was open across a gap in the topic, and may lack events"));
 }
 
 void display_seal(struct buf *out, const struct seal_view *view)
@@ -134,6 +177,7 @@ void display_print_seal(const struct seal_view *view, bool json)
     display_title(&out, "Seal of session", view->seal.tenant, view->seal.session_id);
     buf_char(&out, '\n');
     display_seal(&out, view);
+    display_gap(&out, view->gap);
     file_print(&out);
 }
 
@@ -173,17 +217,24 @@ static const char *refs_label(const struct event *e)
     return e->kind == EVENT_START ? "profile" : e->kind == EVENT_FINALIZE ? "required" : "rests on";
 }
 
+static void list_field(struct buf *out, const char *label, struct slices ids)
+{
+    if (!ids.count)
+        return;
+    display_label(out, label);
+    words_list(out, ids, ids.count);
+    buf_char(out, '\n');
+}
+
 void display_entry(struct buf *out, const struct entry_view *view)
 {
     const struct event *e = &view->entry.event;
     display_byline(out, &view->entry);
+    add_credit(out, view->credited_agent, e->agent_id);
     buf_char(out, '\n');
     display_field(out, "claim", e->claim);
-    if (e->refs.count) {
-        display_label(out, refs_label(e));
-        words_list(out, e->refs, e->refs.count);
-        buf_char(out, '\n');
-    }
+    list_field(out, refs_label(e), e->refs);
+    list_field(out, "cited by", e->cited_by);
     if (e->expected_records) {
         display_label(out, "expects");
         words_count(out, e->expected_records, "record\n", "records\n");
@@ -213,8 +264,9 @@ const struct column entry_columns[] = {
     {0},
 };
 
-void display_entry_row(struct columns *table, const struct entry *entry)
+void display_entry_row(struct columns *table, const struct entry_view *view)
 {
+    const struct entry *entry = &view->entry;
     const struct event *e = &entry->event;
     SCOPED_BUF(text);
     columns_int(table, entry->position);
@@ -222,7 +274,7 @@ void display_entry_row(struct columns *table, const struct entry *entry)
     buf_add(&text, type_of(e));
     add_marks(&text, entry);
     columns_text(table, buf_slice(&text));
-    columns_text(table, e->agent_id);
+    columns_text(table, view->credited_agent.ptr ? view->credited_agent : e->agent_id);
     columns_text(table, slice_equal(e->layer, EVENT_DEFAULT) ? (struct slice){0} : e->layer);
 
     text.len = 0;

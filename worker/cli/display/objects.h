@@ -29,6 +29,12 @@ void display_title(struct buf *out, const char *title, struct slice tenant, stru
 void display_state(struct buf *out, const struct session_view *s);
 /* Appends a few lines. One that stands `alone` names its session. */
 void display_advisory(struct buf *out, const struct advisory *a, bool alone);
+/* The same for a stored one: with its credited agent, its time, its hash and its dismissal. */
+void display_advisory_view(struct buf *out, const struct advisory_view *view, bool alone);
+/* Appends " at <instant> by <operator>: <reason>" and a line break. */
+void display_action(struct buf *out, int64_t instant, struct slice operator_name, struct slice reason);
+/* Appends a field that warns of a gap, if there was one. */
+void display_gap(struct buf *out, bool gap);
 
 /* Appends the fields of a seal. */
 void display_seal(struct buf *out, const struct seal_view *view);
@@ -43,6 +49,6 @@ void display_prose(struct buf *out, const struct event *e, const char *margin, s
 void display_entry(struct buf *out, const struct entry_view *view);
 
 extern const struct column entry_columns[];
-void display_entry_row(struct columns *table, const struct entry *entry);
+void display_entry_row(struct columns *table, const struct entry_view *view);
 
 #endif

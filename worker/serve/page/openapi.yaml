@@ -8,6 +8,9 @@ info:
 
     A request sees the scope of its token, which `tenant` and `layer` can narrow. What lies outside that scope
     is answered like what does not exist. An unknown, empty or repeated parameter is refused.
+
+    A search does a bounded amount of work for each page. So its page may be short or empty, and yet have a
+    `next_cursor`.
 servers:
   - url: .
 security:
@@ -35,13 +38,23 @@ paths:
       parameters:
         - *tenant
         - *layer
-        - {name: prefix, in: query, description: The start of the session's id., schema: {type: string}}
-        - name: state
+        - &prefix {name: prefix, in: query, description: The start of the session's id., schema: {type: string}}
+        - &state
+          name: state
           in: query
           description: Needs the whole tenant.
           schema: {type: string, enum: [open, waiting, sealed]}
-        - {name: task_id, in: query, description: Needs the whole tenant., schema: {type: string}}
-        - {name: flagged, in: query, description: Only those with an advisory., schema: {type: boolean}}
+        - &task_id
+          name: task_id
+          in: query
+          description: The task of its session_start. Needs the whole tenant.
+          schema: {type: string}
+        - {name: task, in: query, description: The task of any of its entries. A search., schema: {type: string}}
+        - name: q
+          in: query
+          description: Part of its id, or the task of any of its entries, in any letter case and trimmed. A search.
+          schema: &search {type: string, maxLength: 512}
+        - &flagged {name: flagged, in: query, description: Only those with an advisory., schema: {type: boolean}}
         - &since {$ref: "#/components/parameters/since"}
         - &until {$ref: "#/components/parameters/until"}
         - &limit {$ref: "#/components/parameters/limit"}
@@ -50,6 +63,17 @@ paths:
         "200":
           description: One page.
           content: {application/json: {schema: {$ref: "#/components/schemas/SessionPage"}}}
+        default: *refusal
+
+  /v1/states:
+    get:
+      operationId: countSessions
+      summary: How many sessions `/v1/sessions` would list, by state.
+      parameters: [*tenant, *layer, *prefix, *state, *task_id, *flagged, *since, *until]
+      responses:
+        "200":
+          description: The counts.
+          content: {application/json: {schema: {$ref: "#/components/schemas/States"}}}
         default: *refusal
 
   /v1/session:
@@ -79,12 +103,38 @@ paths:
           in: query
           description: With false, content, intent and attributes are null.
           schema: {type: boolean, default: true}
+        - name: credit
+          in: query
+          description: Give each record's `credited_agent`. This reads the whole session.
+          schema: {type: boolean, default: false}
+        - &after {name: after, in: query, description: Only those past this position., schema: {type: integer, minimum: 0}}
         - *limit
         - *cursor
       responses:
         "200":
           description: One page.
           content: {application/json: {schema: {$ref: "#/components/schemas/EntryPage"}}}
+        default: *refusal
+
+  /v1/steps:
+    get:
+      operationId: listSteps
+      summary: A session's entries in brief, by position, for a timeline.
+      parameters:
+        - *tenant
+        - *layer
+        - *session
+        - name: q
+          in: query
+          description: Words that must all be in its id, claim, type, agent, content or attributes, in any case. A search.
+          schema: *search
+        - *after
+        - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 10000, default: 50}}
+        - *cursor
+      responses:
+        "200":
+          description: One page.
+          content: {application/json: {schema: {$ref: "#/components/schemas/StepPage"}}}
         default: *refusal
 
   /v1/graph:
@@ -141,10 +191,17 @@ paths:
         - *tenant
         - *layer
         - &of_session {name: session_id, in: query, schema: {type: string}}
-        - {name: check, in: query, schema: {$ref: "#/components/schemas/Check"}}
-        - {name: severity, in: query, schema: {$ref: "#/components/schemas/Severity"}}
-        - {name: agent_id, in: query, schema: {type: string}}
-        - {name: decision_hash, in: query, schema: {$ref: "#/components/schemas/Hash"}}
+        - &check {name: check, in: query, schema: {$ref: "#/components/schemas/Check"}}
+        - &severity {name: severity, in: query, schema: {$ref: "#/components/schemas/Severity"}}
+        - &agent_id {name: agent_id, in: query, schema: {type: string}}
+        - &credited_agent {name: credited_agent, in: query, schema: {type: string}}
+        - &tool {name: tool, in: query, schema: {type: string}}
+        - &decision_hash {name: decision_hash, in: query, schema: {$ref: "#/components/schemas/Hash"}}
+        - &dismissed
+          name: dismissed
+          in: query
+          description: Only the dismissed ones, or only the others. Without it, a list has both and a count the others.
+          schema: {type: boolean}
         - *since
         - *until
         - *limit
@@ -155,11 +212,73 @@ paths:
           content: {application/json: {schema: {$ref: "#/components/schemas/AdvisoryPage"}}}
         default: *refusal
 
+  /v1/top:
+    get:
+      operationId: countAdvisories
+      summary: Counts of advisories, the largest first. They add up to the list with the same filters.
+      parameters:
+        - {name: by, in: query, schema: {type: string, enum: [agent, check, tool, session], default: agent}}
+        - *tenant
+        - *layer
+        - *of_session
+        - *check
+        - *severity
+        - *agent_id
+        - *credited_agent
+        - *tool
+        - *decision_hash
+        - *dismissed
+        - *since
+        - *until
+        - *limit
+        - *cursor
+      responses:
+        "200":
+          description: One page.
+          content: {application/json: {schema: {$ref: "#/components/schemas/TopPage"}}}
+        default: *refusal
+
+  /v1/trend:
+    get:
+      operationId: countAdvisoriesOverTime
+      summary: Counts of advisories by severity and by when they were stored, the oldest first.
+      parameters:
+        - name: step
+          in: query
+          description: The length of an interval in seconds. Intervals start at `since`. Empty ones are left out.
+          schema: {type: integer, minimum: 1, default: 3600}
+        - *tenant
+        - *layer
+        - *of_session
+        - *check
+        - *severity
+        - *agent_id
+        - *credited_agent
+        - *tool
+        - *decision_hash
+        - *dismissed
+        - *since
+        - *until
+        - *limit
+        - *cursor
+      responses:
+        "200":
+          description: One page.
+          content: {application/json: {schema: {$ref: "#/components/schemas/TrendPage"}}}
+        default: *refusal
+
   /v1/seals:
     get:
       operationId: listSeals
-      summary: Seals, the last opened session first. Needs the whole tenant.
-      parameters: [*tenant, *limit, *cursor]
+      summary: Seals. Needs the whole tenant.
+      parameters:
+        - *tenant
+        - name: order
+          in: query
+          description: The last opened session first; or those that wait for the ledger, then the highest index.
+          schema: {type: string, enum: [session, ledger], default: session}
+        - *limit
+        - *cursor
       responses:
         "200":
           description: One page.
@@ -227,6 +346,7 @@ paths:
         - *tenant
         - *of_session
         - {name: code, in: query, schema: {type: string, examples: [ERR_MALFORMED]}}
+        - {name: id, in: query, schema: {type: integer, minimum: 1}}
         - {name: payload, in: query, description: Include the event's bytes., schema: {type: boolean, default: false}}
         - *since
         - *until
@@ -272,7 +392,7 @@ components:
     Check:
       type: string
       enum: [circular_logic, id_conflict, hash_mismatch, chain_fork, late_entry, chain_gap, dangling_reference,
-        count_mismatch, unreachable_required]
+        count_mismatch, unreachable_required, agent_loop]
 
     Refusal:
       type: object
@@ -306,9 +426,9 @@ components:
 
     Session:
       type: object
-      description: Within one layer, the counts are the layer's, and state, task_id, intent, split and redacted are null.
+      description: Within one layer, the counts are the layer's, and what belongs to no layer is null.
       required: [tenant, session_id, state, task_id, intent, record_count, advisory_count, last_event_at, split,
-        redacted, pruned_at]
+        redacted, pruned_at, gap, name, entry_count, sealed_record_count, dismissed_count, redacted_at, redaction_reason]
       properties:
         tenant: *text
         session_id: *text
@@ -321,18 +441,32 @@ components:
         split: {type: [boolean, "null"], description: Its events came on more than one partition.}
         redacted: {type: [boolean, "null"]}
         pruned_at: *instant
+        gap: &gap {type: boolean, description: "The session was open across an accepted gap, and may lack events."}
+        name: {type: [string, "null"], description: "The name of its top span, if that is among its last 8 entries."}
+        entry_count: &count_or_null {type: [integer, "null"], minimum: 0}
+        sealed_record_count: {type: [integer, "null"], description: "From its seal, which outlasts pruning."}
+        dismissed_count: {type: integer, description: How many of its advisories are dismissed.}
+        redacted_at: *instant
+        redaction_reason: {type: [string, "null"], description: Of its latest redaction.}
+
+    States:
+      type: object
+      description: Within one layer, all but the total are null.
+      required: [open, waiting, sealed, total]
+      properties: {open: *count_or_null, waiting: *count_or_null, sealed: *count_or_null, total: *count}
 
     Entry:
       type: object
       description: |
-        The members beyond the required ones depend on `event`. Within one layer, `refs` has only what the layer
-        holds, `prev_hash` is null unless the layer holds that record, and the leaf, partition and offset are null.
+        The members beyond the required ones depend on `event`. Within one layer, `refs` and `cited_by` have only
+        what the layer holds, `prev_hash` is null unless the layer holds that record, and the leaf, partition and
+        offset are null.
       required: [tenant, session_id, position, event, late, conflict, leaf, kafka_partition, kafka_offset, kafka_time]
       properties:
         tenant: *text
         session_id: *text
         position: &position {type: integer, minimum: 1}
-        event: {type: string, enum: [record, rule, session_start, finalize]}
+        event: &event {type: string, enum: [record, rule, session_start, finalize]}
         id: *text
         type: *text
         task_id: *text_or_null
@@ -341,6 +475,10 @@ components:
         layer: *text
         claim: *text_or_null
         refs: *texts
+        cited_by: *texts
+        credited_agent: &credited
+          type: [string, "null"]
+          description: The agent of the nearest span around the record that is an agent's, else `agent_id`.
         content: {type: [string, "null"], description: Null if it was withheld or has been redacted.}
         attributes: {type: [object, "null"], additionalProperties: *text}
         digest: &hash {$ref: "#/components/schemas/Hash"}
@@ -350,7 +488,7 @@ components:
         intent: *text_or_null
         intent_digest: *hash_or_null
         profile: *texts
-        expected_records: &count_or_null {type: [integer, "null"], minimum: 0}
+        expected_records: *count_or_null
         required: *texts
         late: {type: boolean, description: It came after the seal.}
         conflict: {type: boolean, description: Its id was taken.}
@@ -358,6 +496,35 @@ components:
         kafka_partition: *count_or_null
         kafka_offset: *count_or_null
         kafka_time: *instant
+        damaged: &damaged
+          type: [string, "null"]
+          enum: [attributes, row, null]
+          description: What is stored is no valid value, and is left out. `/v1/verification` says more.
+
+    Step:
+      type: object
+      description: Members as in an entry, or null. `refs` is also a profile, or what a finalize requires.
+      required: [position, event, late, conflict, id, type, agent_id, timestamp, claim, refs, cited_by, content,
+        fingerprint, attributes, damaged]
+      properties:
+        position: *position
+        event: *event
+        late: *flag
+        conflict: *flag
+        id: *text_or_null
+        type: *text_or_null
+        agent_id: *text_or_null
+        timestamp: *text_or_null
+        claim: *text_or_null
+        refs: *texts
+        cited_by: *texts
+        content: {type: [string, "null"], maxLength: 200, description: The start of the content or the intent.}
+        fingerprint: {type: [string, "null"], pattern: "^[0-9a-f]{32}$", description: Repeats of a step share it.}
+        attributes:
+          type: [object, "null"]
+          description: The start of each attribute that names or times a span.
+          additionalProperties: {type: string, maxLength: 200}
+        damaged: *damaged
 
     Member:
       type: object
@@ -401,9 +568,9 @@ components:
 
     Advisory:
       type: object
-      description: As on the topic of advisories.
+      description: As on the topic of advisories, and then what is known beside it.
       required: [role, check, result, severity, evidence, recommendation, decision_hash, timestamp_logical, tenant,
-        session_id, graph, entries, agent_id, limit_reached]
+        session_id, graph, entries, agent_id, limit_reached, stored_at, credited_agent, tool, dismissed]
       properties:
         role: *text
         check: {$ref: "#/components/schemas/Check"}
@@ -427,6 +594,34 @@ components:
         entries: *texts
         agent_id: *text_or_null
         limit_reached: *flag
+        stored_at: *instant
+        credited_agent: *credited
+        tool: {type: [string, "null"], description: The tool that the entry which raised it calls.}
+        dismissed:
+          type: [object, "null"]
+          required: [by, at, reason]
+          properties: {by: *text, at: *instant, reason: *text_or_null}
+
+    TopRow:
+      type: object
+      description: It has the key that it was counted by, which is null for the advisories with no agent or no tool.
+      required: [advisories, sessions]
+      properties:
+        agent_id: *credited
+        check: {$ref: "#/components/schemas/Check"}
+        tool: *text_or_null
+        tenant: *text
+        session_id: *text
+        advisories: *count
+        sessions: *count
+
+    TrendRow:
+      type: object
+      required: [start, severity, advisories]
+      properties:
+        start: *instant
+        severity: {$ref: "#/components/schemas/Severity"}
+        advisories: *count
 
     Seal:
       type: object
@@ -447,6 +642,7 @@ components:
         dead: *count
         profile_delivered: *count
         ledger_index: {type: [integer, "null"], description: Null until the ledger has it. Absent within a proof.}
+        gap: *gap
 
     Verification:
       type: object
@@ -461,7 +657,8 @@ components:
             type: object
             required: [output, tenant, session_id, position, subject, field, message]
             properties:
-              output: {type: string, enum: [difference, pruned, redacted, withheld]}
+              output: {type: string, enum: [difference, pruned, redacted, withheld, gap]}
+              id: *text_or_null
               tenant: *text_or_null
               session_id: *text_or_null
               position: *count_or_null
@@ -480,6 +677,12 @@ components:
         ledger_size: *count
         signature_checked: *flag
         signed_size: *count
+        late: *count
+        unsealed: *count
+        trusted_fingerprints: *count
+        gaps: *count
+        witnessed_size: *count
+        witnesses_checked: *flag
 
     Proof:
       type: object
@@ -519,7 +722,8 @@ components:
     Rejection:
       type: object
       description: A key or payload that is not UTF-8 is given in base64.
-      required: [code, message, tenant, session_id, topic, kafka_partition, kafka_offset, kafka_time, payload_withheld]
+      required: [code, message, tenant, session_id, topic, kafka_partition, kafka_offset, kafka_time, payload_withheld,
+        id, stored_at]
       properties:
         code: *text
         message: *text
@@ -534,6 +738,8 @@ components:
         payload: *text_or_null
         payload_base64: *text_or_null
         payload_withheld: *flag
+        id: *count
+        stored_at: *instant
 
     ReachPage:
       type: object
@@ -561,6 +767,24 @@ components:
       required: [items, next_cursor]
       properties:
         items: {type: array, items: {$ref: "#/components/schemas/Advisory"}}
+        next_cursor: *next
+    StepPage:
+      type: object
+      required: [items, next_cursor]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Step"}}
+        next_cursor: *next
+    TopPage:
+      type: object
+      required: [items, next_cursor]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/TopRow"}}
+        next_cursor: *next
+    TrendPage:
+      type: object
+      required: [items, next_cursor]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/TrendRow"}}
         next_cursor: *next
     SealPage:
       type: object
