@@ -46,7 +46,7 @@ struct session_view {
     bool split, redacted;
     struct slice task_id, intent;
     uint32_t entry_count;
-    uint32_t sealed_record_count;  /* 0 without a seal. */
+    uint32_t seal_record_count;  /* 0 without a seal. */
     int64_t redacted_at;           /* If `redacted`: of the latest redaction, */
     struct slice redaction_reason; /* and its reason. */
 };

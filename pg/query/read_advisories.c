@@ -19,7 +19,7 @@
     "AND ($9 IS NULL OR a.agent_id = $9) AND ($10 IS NULL OR a.decision_hash = $10) " \
     "AND ($11 IS NULL OR a.stored_at >= $11) AND ($12 IS NULL OR a.stored_at < $12) " \
     "AND ($13 IS NULL OR " CREDITED_AGENT " = $13) AND ($14 IS NULL OR " TOOL " = $14) " \
-    "AND ($15 = 0 OR (d.id IS NOT NULL) = ($15 = 2)) AND ($16 IS NULL OR " AFTER_SNAPSHOT ") "
+    "AND ($15 = 0 OR coalesce(d.undo, true) = ($15 = 1)) AND ($16 IS NULL OR " AFTER_SNAPSHOT ") "
 
 const char *const top_keys[] = {"agent", "check", "tool", "session", NULL};
 

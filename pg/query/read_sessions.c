@@ -75,7 +75,7 @@ static bool take_session(void *context, struct row *r, struct arena *arena, stru
         s.task_id = row_bytes(r);
         s.intent = row_bytes(r);
         s.entry_count = (uint32_t)row_int(r);
-        s.sealed_record_count = (uint32_t)row_int(r);
+        s.seal_record_count = (uint32_t)row_int(r);
         s.redacted_at = row_instant(r);
         s.redaction_reason = row_bytes(r);
         s.redacted = s.redaction_reason.ptr != NULL;

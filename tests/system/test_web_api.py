@@ -54,7 +54,7 @@ def test_the_openapi_file_has_every_route_parameter_and_code(site):
     assert served == {path: set(parameters(path)) - {"tenant", "layer"} for path in openapi()["paths"]}
     codes = set(re.findall(r'"(ERR_\w+)"', (REPOSITORY / "worker/serve/request.c").read_text()))
     assert codes == set(openapi()["components"]["schemas"]["Refusal"]["properties"]["code"]["enum"])
-    manual = (REPOSITORY / "docs/web.md").read_text()
+    manual = (REPOSITORY / "docs/reading.md").read_text()
     assert [name for name in [*served, *codes] if f"`{name}`" not in manual] == []
 
 

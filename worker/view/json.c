@@ -23,7 +23,7 @@ void session_view_members(struct buf *out, const struct session_view *s)
     canonical_bool(out, "gap", s->gap);
     canonical_text(out, "name", s->name);
     OR_NULL(s->whole, canonical_int, out, "entry_count", s->entry_count);
-    OR_NULL(s->sealed_record_count, canonical_int, out, "sealed_record_count", s->sealed_record_count);
+    OR_NULL(s->seal_record_count, canonical_int, out, "seal_record_count", s->seal_record_count);
     canonical_int(out, "dismissed_count", s->dismissed_count);
     OR_NULL(s->redacted, canonical_instant, out, "redacted_at", s->redacted_at);
     canonical_text(out, "redaction_reason", s->redaction_reason);

@@ -37,12 +37,12 @@ static bool print_rejection(void *context, const struct rejection_view *view, st
     buf_text(&out, " at ");
     text_add_visible(&out, r->topic);
     buf_printf(&out, " [%" PRId32 "] offset %" PRId64, r->origin.partition, r->origin.offset);
-    buf_text(&out, ", stored ");
-    words_instant(&out, view->stored_at);
     if (r->session_id.ptr)
         display_title(&out, ", in session", r->tenant, r->session_id);
     buf_text(&out, "\n  ");
     text_add_visible(&out, r->message);
+    buf_text(&out, "\n  Stored ");
+    words_instant(&out, view->stored_at);
     buf_char(&out, '\n');
     file_print(&out);
     return true;

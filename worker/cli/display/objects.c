@@ -104,7 +104,7 @@ static void add_advisory(struct buf *out, const struct advisory *a, struct slice
         add_ids(out, "Missing", a->records, a->length);
     if (a->check == CHECK_UNREACHABLE_REQUIRED)
         add_ids(out, "Required", a->records, a->length);
-    else if (a->check == CHECK_DANGLING_REFERENCE || a->check == CHECK_CHAIN_GAP ||
+    else if (a->check == CHECK_DANGLING_REFERENCE || a->check == CHECK_CHAIN_GAP || a->check == CHECK_AGENT_LOOP ||
              (a->check == CHECK_CIRCULAR_LOGIC && alone))
         add_ids(out, "Entries", a->entries, a->check == CHECK_DANGLING_REFERENCE ? 0 : a->length);
     if (a->limit_reached)

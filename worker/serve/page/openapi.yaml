@@ -428,7 +428,7 @@ components:
       type: object
       description: Within one layer, the counts are the layer's, and what belongs to no layer is null.
       required: [tenant, session_id, state, task_id, intent, record_count, advisory_count, last_event_at, split,
-        redacted, pruned_at, gap, name, entry_count, sealed_record_count, dismissed_count, redacted_at, redaction_reason]
+        redacted, pruned_at, gap, name, entry_count, seal_record_count, dismissed_count, redacted_at, redaction_reason]
       properties:
         tenant: *text
         session_id: *text
@@ -444,7 +444,7 @@ components:
         gap: &gap {type: boolean, description: "The session was open across an accepted gap, and may lack events."}
         name: {type: [string, "null"], description: "The name of its top span, if that is among its last 8 entries."}
         entry_count: &count_or_null {type: [integer, "null"], minimum: 0}
-        sealed_record_count: {type: [integer, "null"], description: "From its seal, which outlasts pruning."}
+        seal_record_count: {type: [integer, "null"], description: "From its seal, which outlasts pruning."}
         dismissed_count: {type: integer, description: How many of its advisories are dismissed.}
         redacted_at: *instant
         redaction_reason: {type: [string, "null"], description: Of its latest redaction.}
