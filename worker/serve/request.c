@@ -50,6 +50,8 @@ struct request *request_new(void)
 
 void request_free(struct request *r)
 {
+    if (r->stream.close)
+        r->stream.close(r->stream.context);
     free(r->parameters.items);
     buf_free(&r->body);
     arena_free(&r->arena);

@@ -5,6 +5,7 @@
 
 #include "pg/admin/audit.h"
 #include "pg/query/read.h"
+#include "worker/http/server.h"
 
 /* Why a request is refused. Each has an HTTP status and a public code. */
 enum refusal {
@@ -47,6 +48,7 @@ struct request {
     unsigned status; /* 200 unless it was refused. */
     const char *content_type;
     struct buf body;
+    struct http_stream stream; /* Replaces the body, if it has `read`. */
     struct error error; /* A failure that the route did not turn into a refusal. */
 };
 
