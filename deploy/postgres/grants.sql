@@ -6,18 +6,19 @@
 \set worker :audit _worker
 \set reader :audit _reader
 \set eraser :audit _eraser
+\set reviewer :audit _reviewer
 
 BEGIN;
 SET LOCAL search_path TO :"audit";
-REVOKE ALL ON ALL TABLES IN SCHEMA :"audit" FROM :"worker", :"reader", :"eraser";
+REVOKE ALL ON ALL TABLES IN SCHEMA :"audit" FROM :"worker", :"reader", :"eraser", :"reviewer";
 
--- All three read. The commands read the tables; for people who write SQL, the views are enough.
-GRANT USAGE ON SCHEMA :"audit" TO :"worker", :"reader", :"eraser";
-GRANT SELECT ON ALL TABLES IN SCHEMA :"audit" TO :"worker", :"reader", :"eraser";
+-- All four read. The commands read the tables; for people who write SQL, the views are enough.
+GRANT USAGE ON SCHEMA :"audit" TO :"worker", :"reader", :"eraser", :"reviewer";
+GRANT SELECT ON ALL TABLES IN SCHEMA :"audit" TO :"worker", :"reader", :"eraser", :"reviewer";
 
 -- The worker can only add to the record.
-GRANT INSERT ON session, entry, advisory, seal, rejection, ledger, checkpoint, divergence, source_gap
-    TO :"worker";
+GRANT INSERT ON session, entry, advisory, seal, rejection, ledger, checkpoint, divergence, source_gap,
+    session_gap TO :"worker";
 GRANT USAGE ON ALL SEQUENCES IN SCHEMA :"audit" TO :"worker";
 -- It changes its own bookkeeping. That leaves out a session's names, which would move its entries and seal.
 GRANT UPDATE (last_event_at, entry_count, record_count, start_position, state, split, fold, advisory_counts)
@@ -34,4 +35,7 @@ GRANT INSERT (session, rejections, tenant, session_id, entry_id, positions, reas
 GRANT INSERT (sealed_before, tenant, holds_digest, operator), UPDATE (finished_at, sessions, entries, rejections)
     ON prune TO :"eraser";
 GRANT INSERT, UPDATE (emptied) ON pruned_session TO :"eraser";
+
+-- The reviewer dismisses advisories, and undoes that, by adding rows. The database says who it was, and when.
+GRANT INSERT (decision_hash, undo, reason, operator) ON dismissal TO :"reviewer";
 COMMIT;

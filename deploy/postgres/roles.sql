@@ -1,4 +1,5 @@
--- Makes the four roles of an audit. Run it once, in the audit's database, as a user who may create roles:
+-- Makes those of an audit's five roles that are missing. Run it in the audit's database, as a user who may
+-- create roles:
 --
 --   psql -d audits -v audit=loopseal -f roles.sql
 --
@@ -6,16 +7,11 @@
 
 \set ON_ERROR_STOP on
 \set migrator :audit _migrator
-\set worker :audit _worker
-\set reader :audit _reader
-\set eraser :audit _eraser
 
 BEGIN;
-CREATE ROLE :"migrator" LOGIN;
-CREATE ROLE :"worker" LOGIN;
-CREATE ROLE :"reader" LOGIN;
-CREATE ROLE :"eraser" LOGIN;
-GRANT CONNECT ON DATABASE :"DBNAME" TO :"migrator", :"worker", :"reader", :"eraser";
+SELECT format('CREATE ROLE %I LOGIN', name), format('GRANT CONNECT ON DATABASE %I TO %I', current_database(), name)
+FROM unnest(ARRAY['migrator', 'worker', 'reader', 'eraser', 'reviewer']) job, concat(:'audit', '_', job) name
+WHERE NOT EXISTS (SELECT FROM pg_roles WHERE rolname = name::name) \gexec
 -- The migrator creates the schema, and so owns it.
 GRANT CREATE ON DATABASE :"DBNAME" TO :"migrator";
 COMMIT;

@@ -7,7 +7,7 @@ from confluent_kafka import Producer
 from harness.events import circular_session, clean_session, record
 from harness.tools import fetched, psql, run
 
-ROLES = ("migrator", "worker", "reader", "eraser")
+ROLES = ("migrator", "worker", "reader", "eraser", "reviewer")
 
 
 def act_as(audit, role):
@@ -18,7 +18,8 @@ def act_as(audit, role):
 def granted(make_module_audit):
     """An audit that was set up, and filled, by those roles alone."""
     audit = make_module_audit()
-    psql(audit.database, "-v", f"audit={audit.name}", "-f", "deploy/postgres/roles.sql")
+    for _ in range(2):
+        psql(audit.database, "-v", f"audit={audit.name}", "-f", "deploy/postgres/roles.sql")
     try:
         act_as(audit, "migrator")
         audit.cli("migrate")
@@ -71,6 +72,18 @@ def test_the_worker_publishes_and_extends_the_ledger(granted):
     granted.assert_topics_match_views()
     assert granted.count("merkle_roots WHERE ledger_index IS NOT NULL") == 2
     assert granted.count("outbox") == 0
+
+
+def test_only_the_reviewer_dismisses_and_it_changes_nothing_else(granted):
+    act_as(granted, "reviewer")
+    (advisory,) = granted.json("advisories", "circle", status=1)
+    for role in ("worker", "reader", "eraser"):
+        act_as(granted, role)
+        granted.cli("dismiss", advisory["decision_hash"], "--reason", "known", status=2)
+    act_as(granted, "reviewer")
+    granted.cli("dismiss", advisory["decision_hash"], "--reason", "known")
+    granted.cli("dismiss", advisory["decision_hash"], "--undo")
+    assert changes_allowed(granted, "reviewer") == (set(), set())
 
 
 def test_the_worker_cannot_change_an_entry_or_what_a_seal_says(granted):
