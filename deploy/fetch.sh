@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# usage: deploy/fetch.sh kafka|python|node|librdkafka|validators
+# usage: deploy/fetch.sh kafka|python|node|librdkafka|validators|litewitness
 #
 # Prints the folder that holds a tool of the tests, downloading it first if need be:
 #   kafka       the broker's jars, from Maven
@@ -7,6 +7,8 @@
 #   node        node_modules for examples/typescript
 #   librdkafka  conda-forge's build, which is newer than Debian's; needs micromamba
 #   validators  promtool, docker-compose, kubectl and kubernetes-validate; needs micromamba
+#   litewitness a C2SP witness and its witnessctl, built from their Go module
+# The exit status is 3 if the tool needs a newer Go than this machine can get.
 # They are kept under $XDG_CACHE_HOME/loopseal, which all clones share.
 set -euo pipefail
 # shellcheck source=deploy/local/lib.sh
@@ -14,6 +16,7 @@ set -euo pipefail
 
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/loopseal
 librdkafka_spec='librdkafka>=2.11'
+torchwood=v0.9.0
 validators=(docker-compose kubernetes-client)
 
 fetch_kafka() {
@@ -40,6 +43,22 @@ from_conda_forge() {
 
 fetch_librdkafka() { from_conda_forge "$1" "$librdkafka_spec"; }
 
+# Puts a recent Go on the path. Debian 12's is too old for what is built here.
+use_recent_go() {
+    printf '%s\n' go1.25 "$(go env GOVERSION)" | sort --check=quiet --version-sort && return
+    if ! command -v micromamba >/dev/null; then
+        say "this tool needs Go 1.25 or later, or micromamba to install it"
+        exit 3
+    fi
+    [[ -x $cache/go/bin/go ]] || from_conda_forge "$cache/go" go-nocgo
+    export PATH=$cache/go/bin:$PATH
+}
+
+fetch_litewitness() {
+    use_recent_go
+    GOBIN=$1 go install filippo.io/torchwood/cmd/{litewitness,witnessctl}@$torchwood
+}
+
 fetch_validators() {
     from_conda_forge "$1" "${validators[@]}"
     python3 -m venv "$1/python"
@@ -58,6 +77,7 @@ python) recipe=$(cat "$repository/tests/requirements.txt" && python3 --version) 
 node) recipe=$(<"$repository/examples/typescript/package-lock.json") ;;
 librdkafka) recipe=$librdkafka_spec ;;
 validators) recipe=${validators[*]} ;;
+litewitness) recipe=$torchwood ;;
 *) usage ;;
 esac
 folder=$cache/$1-$(sha256sum <<<"$recipe" | cut -c 1-12)

@@ -11,7 +11,7 @@ FUZZ_SECONDS ?= 600
 FUZZ_SMOKE_RUNS ?= 10000
 FUZZ_CC ?= clang
 FUZZ_DIR = $(BUILD)/fuzz
-FUZZ_OBJECTS := $(filter $(BUILD)/obj/core/% $(BUILD)/obj/schema/%,$(OBJECTS)) $(BUILD)/obj/tests/fuzz/oracle.o
+FUZZ_OBJECTS := $(BUILD)/obj/tests/fuzz/oracle.o $(LIBRARY)
 FUZZ_TARGET_OBJECTS := $(FUZZ:%=$(BUILD)/obj/tests/fuzz/%_fuzz.o)
 
 # $(call run_fuzzers,folder for new inputs,flags) runs one after another, and shows a log only on failure.

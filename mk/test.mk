@@ -21,6 +21,7 @@ test-deps:
 	@deploy/install-deps.sh test
 	@deploy/fetch.sh kafka >/dev/null
 	@deploy/fetch.sh python >/dev/null
+	@deploy/fetch.sh litewitness >/dev/null || test $$? = 3
 
 $(BUILD)/tests/%_test: $(BUILD)/obj/tests/unit/%_test.o $(UNIT_SUPPORT) $(LIBRARY)
 	@mkdir -p $(@D)

@@ -18,7 +18,7 @@ GRANT SELECT ON ALL TABLES IN SCHEMA :"audit" TO :"worker", :"reader", :"eraser"
 
 -- The worker can only add to the record.
 GRANT INSERT ON session, entry, advisory, seal, rejection, ledger, checkpoint, divergence, source_gap,
-    session_gap TO :"worker";
+    session_gap, cosignature TO :"worker";
 GRANT USAGE ON ALL SEQUENCES IN SCHEMA :"audit" TO :"worker";
 -- It changes its own bookkeeping. That leaves out a session's names, which would move its entries and seal.
 GRANT UPDATE (last_event_at, entry_count, record_count, start_position, state, split, fold, advisory_counts)

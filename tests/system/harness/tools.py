@@ -2,6 +2,8 @@
 
 import subprocess
 
+import pytest
+
 from harness.paths import REPOSITORY
 from harness.program import environment
 
@@ -21,8 +23,9 @@ def run(*command, env=None, cwd=REPOSITORY, input=""):
 
 
 def fetched(tool):
-    """The folder in which deploy/fetch.sh keeps a tool."""
-    return run("deploy/fetch.sh", tool).strip()
+    """The folder in which deploy/fetch.sh keeps a tool. Skips the test if this machine cannot build it."""
+    folder = run("sh", "-c", 'deploy/fetch.sh "$0" || test $? = 3', tool).strip()
+    return folder or pytest.skip(f"{tool} needs a newer Go, or micromamba to install one")
 
 
 def psql(url, *args, input=""):
