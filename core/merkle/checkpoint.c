@@ -42,3 +42,32 @@ bool checkpoint_parse(struct slice bytes, struct checkpoint *out, struct error *
     return (note_parse(bytes, &out->note, err) && parse_text(out, err)) ||
            error_prefix(err, "not a checkpoint");
 }
+
+bool checkpoint_signatures(const struct checkpoint *c, const struct trust *trust, struct signatures *out,
+                           struct error *err)
+{
+    *out = (struct signatures){0};
+    for (size_t i = 0; i < trust->witnesses.count; i++) {
+        struct slice line;
+        if (!note_find_signature(&c->note, &trust->witnesses.items[i], &line, err))
+            return false;
+        out->witnesses += line.ptr != NULL;
+    }
+    return note_verify(&c->note, trust->keys, &out->key, err);
+}
+
+bool checkpoint_check(const struct checkpoint *c, const struct trust *trust, struct signatures *out,
+                      struct error *err)
+{
+    if (!checkpoint_signatures(c, trust, out, err))
+        return false;
+    if (trust->origin.ptr && !slice_equal(c->origin, trust->origin))
+        return error_set(err, ERROR_INPUT, "its origin is %s, not %s", text_quote(c->origin).text,
+                         text_quote(trust->origin).text);
+    if (trust->keys.count && !out->key)
+        return error_set(err, ERROR_INPUT, "it is not signed%s",
+                         c->note.signatures.len ? " by any of the given keys" : "");
+    return out->witnesses >= trust->quorum ||
+           error_set(err, ERROR_INPUT, "it is cosigned by %zu of the given witnesses, and the quorum is %zu",
+                     out->witnesses, trust->quorum);
+}

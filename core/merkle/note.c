@@ -1,5 +1,7 @@
 #include "core/merkle/note.h"
 
+#include <endian.h>
+#include <inttypes.h>
 #include <openssl/evp.h>
 #include <stdio.h>
 
@@ -8,8 +10,8 @@
 #include "core/base/text.h"
 
 enum {
-    ALGORITHM_ED25519 = 1,
     ID_SIZE = 4,
+    TIME_SIZE = 8,
     SIGNATURE_SIZE = 64,
     MAX_SIGNATURES = 100,
 };
@@ -33,7 +35,7 @@ static bool is_space_or_control(uint32_t c)
            c == 0x2028 || c == 0x2029 || c == 0x202f || c == 0x205f || c == 0x3000;
 }
 
-static bool is_name(struct slice name)
+bool note_is_name(struct slice name)
 {
     if (name.len == 0 || !text_is_utf8(name))
         return false;
@@ -49,14 +51,14 @@ static bool is_name(struct slice name)
 /* Sets the name and the id of a verifier that has its key. */
 static bool name_key(struct verifier *v, struct slice name, struct error *err)
 {
-    if (name.len > NOTE_MAX_NAME || !is_name(name))
+    if (name.len > NOTE_MAX_NAME || !note_is_name(name))
         return error_set(err, ERROR_INPUT, "a key's name is 1 to %d bytes of UTF-8 without spaces or '+'",
                          NOTE_MAX_NAME);
     memcpy(v->name, name.ptr, name.len);
     v->name[name.len] = '\0';
 
     SCOPED_BUF(input);
-    buf_printf(&input, "%s\n%c", v->name, ALGORITHM_ED25519);
+    buf_printf(&input, "%s\n%c", v->name, v->type);
     buf_bytes(&input, v->key, sizeof v->key);
     struct hash h = hash_of(input.data, input.len);
     memcpy(v->id, h.bytes, ID_SIZE);
@@ -66,6 +68,7 @@ static bool name_key(struct verifier *v, struct slice name, struct error *err)
 bool signer_make(struct slice name, const uint8_t seed[static NOTE_KEY_SIZE], struct signer *out,
                  struct error *err)
 {
+    out->verifier.type = KEY_LOG;
     memmove(out->seed, seed, NOTE_KEY_SIZE);
     size_t len = NOTE_KEY_SIZE;
     EVP_PKEY *key = EVP_PKEY_new_raw_private_key(EVP_PKEY_ED25519, NULL, seed, NOTE_KEY_SIZE);
@@ -76,12 +79,12 @@ bool signer_make(struct slice name, const uint8_t seed[static NOTE_KEY_SIZE], st
     return name_key(&out->verifier, name, err);
 }
 
-static bool split_key(struct slice text, struct slice *name, struct slice *id,
+static bool split_key(struct slice text, enum key_type type, struct slice *name, struct slice *id,
                       uint8_t key[static NOTE_KEY_SIZE])
 {
     SCOPED_BUF(raw);
     bool ok = note_cut(&text, '+', name) && note_cut(&text, '+', id) && base64_parse(text, &raw) &&
-              raw.len == 1 + NOTE_KEY_SIZE && raw.data[0] == ALGORITHM_ED25519;
+              raw.len == 1 + NOTE_KEY_SIZE && raw.data[0] == (char)type;
     if (ok)
         memcpy(key, raw.data + 1, NOTE_KEY_SIZE);
     if (raw.data)
@@ -108,7 +111,7 @@ static bool check_id(const struct verifier *v, struct slice id, struct error *er
 
 static void add_key(struct buf *out, const struct verifier *v, const uint8_t key[static NOTE_KEY_SIZE])
 {
-    uint8_t raw[1 + NOTE_KEY_SIZE] = {ALGORITHM_ED25519};
+    uint8_t raw[1 + NOTE_KEY_SIZE] = {(uint8_t)v->type};
     memcpy(raw + 1, key, NOTE_KEY_SIZE);
     buf_printf(out, "%s+%s+", v->name, id_hex(v).text);
     base64_add(out, raw, sizeof raw);
@@ -119,7 +122,7 @@ bool signer_parse(struct slice text, struct signer *out, struct error *err)
 {
     struct slice name, id;
     if (!slice_starts(text, PRIVATE_PREFIX) ||
-        !split_key(slice_from(text, PRIVATE_PREFIX.len), &name, &id, out->seed))
+        !split_key(slice_from(text, PRIVATE_PREFIX.len), KEY_LOG, &name, &id, out->seed))
         return error_set(err, ERROR_INPUT, "not a private key as `loopseal keygen` writes it");
     return signer_make(name, out->seed, out, err) && check_id(&out->verifier, id, err);
 }
@@ -130,14 +133,18 @@ void signer_add(struct buf *out, const struct signer *s)
     add_key(out, &s->verifier, s->seed);
 }
 
-bool verifier_parse(struct slice text, struct verifier *out, struct error *err)
+bool verifier_parse(struct slice text, enum key_type type, struct verifier *out, struct error *err)
 {
     struct slice name, id;
     if (slice_starts(text, PRIVATE_PREFIX))
         return error_set(err, ERROR_INPUT,
                          "this is a private key; give the verifier key that keygen printed");
-    if (!split_key(text, &name, &id, out->key))
+    if (split_key(text, type == KEY_LOG ? KEY_WITNESS : KEY_LOG, &name, &id, out->key))
+        return error_set(err, ERROR_INPUT, "this is the key of %s",
+                         type == KEY_LOG ? "a witness, not of a ledger" : "a ledger, not of a witness");
+    if (!split_key(text, type, &name, &id, out->key))
         return error_set(err, ERROR_INPUT, "not a verifier key, which reads NAME+ID+BASE64");
+    out->type = type;
     return name_key(out, name, err) && check_id(out, id, err);
 }
 
@@ -153,7 +160,7 @@ static bool next_signature(struct slice *lines, struct slice *name, struct buf *
     if (!note_cut(lines, '\n', &line) || !slice_starts(line, SIGNATURE_PREFIX))
         return false;
     line = slice_from(line, SIGNATURE_PREFIX.len);
-    return note_cut(&line, ' ', name) && is_name(*name) && base64_parse(line, raw) && raw->len > ID_SIZE;
+    return note_cut(&line, ' ', name) && note_is_name(*name) && base64_parse(line, raw) && raw->len > ID_SIZE;
 }
 
 bool note_parse(struct slice bytes, struct note *out, struct error *err)
@@ -210,23 +217,51 @@ static bool is_signature(struct slice signature, struct slice text, const struct
     return ok;
 }
 
+/* A cosignature is a big-endian Unix time, then a signature of that time and the text. */
+static bool is_cosignature(struct slice signature, struct slice text, const struct verifier *v)
+{
+    if (signature.len != TIME_SIZE + SIGNATURE_SIZE)
+        return false;
+    SCOPED_BUF(message);
+    buf_printf(&message, "cosignature/v1\ntime %" PRIu64 "\n", be64toh(slice_load64(signature.ptr)));
+    buf_add(&message, text);
+    return is_signature(slice_from(signature, TIME_SIZE), buf_slice(&message), v);
+}
+
+bool note_find_signature(const struct note *note, const struct verifier *key, struct slice *line,
+                         struct error *err)
+{
+    *line = (struct slice){0};
+    SCOPED_BUF(raw);
+    struct slice rest = note->signatures, name;
+    for (const char *start = rest.ptr; next_signature(&rest, &name, &raw); start = rest.ptr) {
+        if (!slice_equal(name, slice_of(key->name)) || memcmp(raw.data, key->id, ID_SIZE) != 0)
+            continue;
+        struct slice signature = slice_from(buf_slice(&raw), ID_SIZE);
+        if (!(key->type == KEY_WITNESS ? is_cosignature : is_signature)(signature, note->text, key))
+            return error_set(err, ERROR_INPUT, "its signature by %s is not valid", key->name);
+        *line = (struct slice){start, (size_t)(rest.ptr - start)};
+    }
+    return true;
+}
+
 bool note_verify(const struct note *note, struct verifiers keys, const struct verifier **by,
                  struct error *err)
 {
     *by = NULL;
-    SCOPED_BUF(raw);
-    struct slice lines = note->signatures, name;
-    while (next_signature(&lines, &name, &raw)) {
-        for (size_t i = 0; i < keys.count; i++) {
-            const struct verifier *v = &keys.items[i];
-            if (!slice_equal(name, slice_of(v->name)) || memcmp(raw.data, v->id, ID_SIZE) != 0)
-                continue;
-            if (!is_signature(slice_from(buf_slice(&raw), ID_SIZE), note->text, v)) {
-                *by = NULL;
-                return error_set(err, ERROR_INPUT, "its signature by %s is not valid", v->name);
-            }
-            *by = v;
-        }
+    for (size_t i = 0; i < keys.count; i++) {
+        struct slice line;
+        if (!note_find_signature(note, &keys.items[i], &line, err))
+            return false;
+        if (line.ptr)
+            *by = &keys.items[i];
     }
     return true;
+}
+
+bool note_is_signed_by(const struct note *note, const struct verifier *key)
+{
+    struct slice line;
+    struct error ignored;
+    return note_find_signature(note, key, &line, &ignored) && line.ptr;
 }

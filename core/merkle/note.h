@@ -1,4 +1,5 @@
-/* core/merkle/note.h: signed notes with Ed25519 keys (c2sp.org/signed-note).
+/* core/merkle/note.h: signed notes with Ed25519 keys (c2sp.org/signed-note), and witnesses'
+ * signatures on them (c2sp.org/tlog-cosignature).
  *
  * Keys are written as golang.org/x/mod/sumdb/note writes them, so that its tools read ours. */
 #ifndef CORE_MERKLE_NOTE_H
@@ -15,7 +16,14 @@ enum {
     NOTE_MAX_BYTES = 1024 * 1024,
 };
 
+/* The first byte of an encoded key. Both are Ed25519, but they sign different messages. */
+enum key_type {
+    KEY_LOG = 1,
+    KEY_WITNESS = 4,
+};
+
 struct verifier {
+    enum key_type type;
     char name[NOTE_MAX_NAME + 1];
     uint8_t id[4];
     uint8_t key[NOTE_KEY_SIZE];
@@ -38,7 +46,8 @@ MUST_CHECK bool signer_make(struct slice name, const uint8_t seed[static NOTE_KE
 MUST_CHECK bool signer_parse(struct slice text, struct signer *out, struct error *err);
 void signer_add(struct buf *out, const struct signer *s);
 /* "<name>+<id>+<base64>". */
-MUST_CHECK bool verifier_parse(struct slice text, struct verifier *out, struct error *err);
+MUST_CHECK bool verifier_parse(struct slice text, enum key_type type, struct verifier *out,
+                               struct error *err);
 void verifier_add(struct buf *out, const struct verifier *v);
 
 /* Borrows from what was parsed. */
@@ -51,10 +60,17 @@ struct note {
 MUST_CHECK bool note_parse(struct slice bytes, struct note *out, struct error *err);
 /* Turns the text in `note`, which ends in a line break, into a signed note. */
 MUST_CHECK bool note_sign(struct buf *note, const struct signer *s, struct error *err);
+/* Sets *line to the key's signature line, or to absent. Fails if a line names the key and is not valid. */
+MUST_CHECK bool note_find_signature(const struct note *note, const struct verifier *key, struct slice *line,
+                                    struct error *err);
 /* Sets *by to a key that signed the note, or to NULL if none of them did. Signatures of other keys are
  * ignored. Fails if one claims to be by a given key and is not. */
 MUST_CHECK bool note_verify(const struct note *note, struct verifiers keys, const struct verifier **by,
                             struct error *err);
+bool note_is_signed_by(const struct note *note, const struct verifier *key);
+
+/* True if it can name a key, or be an origin that witnesses accept. */
+bool note_is_name(struct slice name);
 
 /* Takes what comes before the first `separator` off *rest, and that too. False if there is none. */
 MUST_CHECK bool note_cut(struct slice *rest, char separator, struct slice *before);

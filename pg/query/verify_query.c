@@ -1,6 +1,8 @@
 #include "pg/query/verify_query.h"
 
 #include "pg/client/wire.h"
+#include "pg/query/listing.h"
+#include "pg/write/ledger.h"
 
 enum {
     PAGE_SESSIONS = 1000,
@@ -13,7 +15,7 @@ static void add_range(struct params *p, struct id_range range)
     params_int(p, range.last);
 }
 
-static void read_session(struct row *r, struct arena *arena, struct stored_session *s)
+static void page_session(struct row *r, struct arena *arena, struct stored_session *s)
 {
     *s = (struct stored_session){0};
     session_row_read(r, &s->row);
@@ -22,22 +24,26 @@ static void read_session(struct row *r, struct arena *arena, struct stored_sessi
     s->in_ledger = row_bool(r);
     s->queued = row_bool(r);
     s->prune_recorded = row_bool(r);
+    s->emptied = row_bool(r);
+    s->gap = row_bool(r);
     s->redacted = row_ints(r, arena, &s->redacted_count);
 }
 
-static bool read_sessions(struct db *db, struct id_range range, struct verify_query_page *page,
+static bool page_sessions(struct db *db, struct id_range range, struct verify_query_page *page,
                           struct error *err)
 {
     static const char sql[] =
         "SELECT " SESSION_COLUMNS ", " SEAL_COLUMNS ", l.session IS NOT NULL, "
         "       z.session IS NOT NULL AND l.session IS NULL "
         "           AND s.id IN (SELECT unnest(sessions) FROM ledger_queue), "
-        "       s.pruned_at IS NOT NULL AND (SELECT true FROM pruned_session WHERE session = s.id), "
+        "       x.emptied IS NOT NULL, x.emptied, " HAS_GAP ", "
         "       ARRAY(SELECT DISTINCT unnest(positions) FROM redaction WHERE session = s.id ORDER BY 1), "
         "       (SELECT count(*) FROM advisory WHERE session = s.id) "
         "FROM (SELECT * FROM session WHERE id BETWEEN $1 AND $2 ORDER BY id LIMIT $3) s "
         "LEFT JOIN LATERAL (SELECT * FROM seal WHERE session = s.id LIMIT 1) z ON true "
         "LEFT JOIN LATERAL (SELECT session FROM ledger WHERE session = s.id LIMIT 1) l ON true "
+        "LEFT JOIN LATERAL (SELECT emptied FROM pruned_session JOIN prune ON prune.id = prune "
+        "                   WHERE session = s.id AND s.pruned_at IS NOT NULL LIMIT 1) x ON true "
         "ORDER BY s.id";
     struct params p = {0};
     add_range(&p, range);
@@ -50,7 +56,7 @@ static bool read_sessions(struct db *db, struct id_range range, struct verify_qu
     page->sessions = arena_alloc(&page->arena, found + 1, sizeof *page->sessions);
     for (int64_t advisories = 0; page->count < found && advisories < PAGE_ADVISORIES; page->count++) {
         struct row r = {page->session_rows, (int)page->count, 0};
-        read_session(&r, &page->arena, &page->sessions[page->count]);
+        page_session(&r, &page->arena, &page->sessions[page->count]);
         advisories += row_int(&r);
     }
     page->covered = range;
@@ -59,7 +65,7 @@ static bool read_sessions(struct db *db, struct id_range range, struct verify_qu
     return true;
 }
 
-static bool read_advisories(struct db *db, struct verify_query_page *page, struct error *err)
+static bool page_advisories(struct db *db, struct verify_query_page *page, struct error *err)
 {
     static const char sql[] = "SELECT a.session, a.severity, " ADVISORY_COLUMNS " FROM advisory a "
                               "WHERE a.session BETWEEN $1 AND $2 ORDER BY a.session, a.number";
@@ -89,7 +95,7 @@ bool verify_query_page_read(struct db *db, struct id_range range, struct verify_
                             struct error *err)
 {
     verify_query_page_free(page);
-    return read_sessions(db, range, page, err) && (page->count == 0 || read_advisories(db, page, err));
+    return page_sessions(db, range, page, err) && (page->count == 0 || page_advisories(db, page, err));
 }
 
 void verify_query_page_free(struct verify_query_page *page)
@@ -113,6 +119,29 @@ bool verify_query_entries(struct db *db, struct id_range range,
     add_range(&p, range);
     return db_stream(db, "read entries", sql, &p, each, context, err) &&
            db_script(db, "read entries", "SET LOCAL enable_sort = DEFAULT", err);
+}
+
+/* The sizes come from the headers of the values, so only the rows that are returned have their prose read. */
+#define ENTRY_PAGE(columns, bytes)                                                                                        \
+    "SELECT " columns " FROM (SELECT *, sum(" bytes                                                                       \
+    ") OVER (ORDER BY position ROWS BETWEEN UNBOUNDED PRECEDING "                                                         \
+    "AND 1 PRECEDING) AS before FROM entry WHERE session = $1 AND position > $2 AND position <= least($3, $2 + 2000)) e " \
+    "WHERE coalesce(before, 0) < 4000000 ORDER BY e.position"
+#define LIST_BYTES "64 * coalesce(cardinality(refs), 0)::bigint"
+#define PROSE_BYTES "coalesce(octet_length(content), 0) + coalesce(octet_length(attributes), 0)"
+
+bool verify_query_entry_page(struct db *db, int64_t session, uint32_t after, uint32_t through,
+                             bool with_prose,
+                             bool (*each)(void *context, const PGresult *row, struct error *), void *context,
+                             struct error *err)
+{
+    static const char whole[] = ENTRY_PAGE(ENTRY_COLUMNS, LIST_BYTES " + " PROSE_BYTES);
+    static const char bare[] = ENTRY_PAGE(ENTRY_COLUMNS_NO_PROSE, LIST_BYTES);
+    struct params p = {0};
+    params_int(&p, session);
+    params_int(&p, after);
+    params_int(&p, through);
+    return db_stream(db, "read entries", with_prose ? whole : bare, &p, each, context, err);
 }
 
 PGresult *verify_query_entry(struct db *db, int64_t session, uint32_t position, struct error *err)
@@ -161,10 +190,11 @@ static bool visit_leaf(void *context, const PGresult *row, struct error *err)
 bool verify_query_leaves(struct db *db, void (*each)(void *context, const struct stored_leaf *),
                          void *context, struct error *err)
 {
-    static const char sql[] = "SELECT l.ledger_index, l.hashes, c.note, " SEAL_COLUMNS " FROM ledger l "
-                              "LEFT JOIN seal z ON z.session = l.session "
-                              "LEFT JOIN checkpoint c ON c.size - 1 = l.ledger_index "
-                              "ORDER BY l.ledger_index";
+    static const char sql[] =
+        "SELECT l.ledger_index, l.hashes, " COSIGNED_NOTE ", " SEAL_COLUMNS " FROM ledger l "
+        "LEFT JOIN seal z ON z.session = l.session "
+        "LEFT JOIN checkpoint c ON c.size - 1 = l.ledger_index "
+        "ORDER BY l.ledger_index";
     return db_stream(db, "read the ledger", sql, NULL, visit_leaf, &(struct leaf_walk){each, context}, err);
 }
 
@@ -172,12 +202,15 @@ bool verify_query_strays(struct db *db, void (*each)(void *context, const struct
                          struct error *err)
 {
     static const char sql[] =
-        "SELECT 'seal'::text, tenant, session_id, count(*), 0::bigint FROM seal z "
+        "SELECT 'seal'::text, tenant, session_id, count(*), 0::bigint, false FROM seal z "
         "WHERE NOT EXISTS (SELECT FROM session s WHERE s.id = z.session) GROUP BY 2, 3 "
-        "UNION ALL SELECT 'advisory', tenant, session_id, count(*), 0 FROM advisory a "
+        "UNION ALL SELECT 'advisory', tenant, session_id, count(*), 0, false FROM advisory a "
         "WHERE NOT EXISTS (SELECT FROM session s WHERE s.id = a.session) GROUP BY 2, 3 "
-        "UNION ALL SELECT 'checkpoint', NULL, NULL, count(*), max(size) FROM checkpoint c "
-        "WHERE NOT EXISTS (SELECT FROM ledger l WHERE l.ledger_index = c.size - 1) HAVING count(*) > 0";
+        "UNION ALL SELECT 'checkpoint', NULL, NULL, count(*), max(size), false FROM checkpoint c "
+        "WHERE NOT EXISTS (SELECT FROM ledger l WHERE l.ledger_index = c.size - 1) HAVING count(*) > 0 "
+        "UNION ALL SELECT 'session', tenant, session_id, count(*), 0, true FROM session GROUP BY 2, 3 HAVING count(*) > 1 "
+        "UNION ALL SELECT 'seal', min(tenant), min(session_id), count(*), 0, true FROM seal GROUP BY session HAVING count(*) > 1 "
+        "UNION ALL SELECT 'ledger', NULL, NULL, count(*), 0, true FROM ledger GROUP BY ledger_index HAVING count(*) > 1";
     SCOPED_RESULT *result = db_query(db, "look for stray rows", sql, NULL, err);
     for (int i = 0; i < PQntuples(result); i++) {
         struct row r = {result, i, 0};
@@ -186,6 +219,7 @@ bool verify_query_strays(struct db *db, void (*each)(void *context, const struct
         s.session_id = row_bytes(&r);
         s.count = row_int(&r);
         s.size = row_int(&r);
+        s.repeated = row_bool(&r);
         each(context, &s);
     }
     return result != NULL;

@@ -25,8 +25,9 @@ struct stored_session {
     struct session_row row;
     struct seal seal;
     bool has_seal, in_ledger, queued;
-    bool prune_recorded;
-    const int64_t *redacted; /* Positions, ascending. */
+    bool gap;                     /* It was open across an accepted gap. */
+    bool prune_recorded, emptied; /* What `prune` says of it. */
+    const int64_t *redacted;      /* Positions, ascending. */
     size_t redacted_count;
     const struct stored_advisory *advisories; /* By number. */
     size_t advisory_count;
@@ -50,6 +51,11 @@ void verify_query_page_free(struct verify_query_page *page);
 MUST_CHECK bool verify_query_entries(struct db *db, struct id_range range,
                                      bool (*each)(void *context, const PGresult *row, struct error *),
                                      void *context, struct error *err);
+/* The same for one session, after a position and through another. It stops early at a few megabytes. */
+MUST_CHECK bool verify_query_entry_page(struct db *db, int64_t session, uint32_t after, uint32_t through,
+                                        bool with_prose,
+                                        bool (*each)(void *context, const PGresult *row, struct error *),
+                                        void *context, struct error *err);
 /* One such row, or none. NULL on failure. */
 PGresult *verify_query_entry(struct db *db, int64_t session, uint32_t position, struct error *err);
 /* The name of the first column in which such a row is not what storing `entry`, which was read from it, would
@@ -62,17 +68,20 @@ struct stored_leaf {
     struct slice hashes;
     bool has_seal;
     struct seal seal;
-    struct slice note; /* A checkpoint that claims to end here, if any. The leaf comes once for each. */
+    struct slice
+        note; /* A checkpoint that claims to end here, with its cosignatures. The leaf comes once for each. */
 };
 
 MUST_CHECK bool verify_query_leaves(struct db *db, void (*each)(void *context, const struct stored_leaf *),
                                     void *context, struct error *err);
 
-/* Rows whose session is gone, once for each table and name, and checkpoints whose last leaf is. */
+/* Rows whose session is gone, once for each table and name, checkpoints whose last leaf is, and rows that
+ * repeat a key, as they can once a constraint has been dropped. */
 struct stray {
     struct slice table, tenant, session_id;
     int64_t count; /* Of rows. */
     int64_t size;  /* Of the largest such checkpoint. */
+    bool repeated;
 };
 
 MUST_CHECK bool verify_query_strays(struct db *db, void (*each)(void *context, const struct stray *),

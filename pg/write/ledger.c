@@ -13,10 +13,12 @@ enum {
 bool ledger_state(struct db *db, struct arena *arena, struct ledger_state *out, struct error *err)
 {
     static const char sql[] =
-        "SELECT a.origin, (SELECT max(ledger_index) + 1 FROM ledger), "
-        "       (SELECT note FROM checkpoint ORDER BY id DESC LIMIT 1), d.size, d.root, "
+        "SELECT a.origin, a.origin_note, (SELECT max(ledger_index) + 1 FROM ledger), " COSIGNED_NOTE
+        ", c.id, "
+        "       EXISTS (SELECT FROM cosignature WHERE checkpoint = c.id), d.size, d.root, "
         "       EXISTS (SELECT FROM ledger_queue) "
         "FROM audit a "
+        "LEFT JOIN (SELECT id, note FROM checkpoint ORDER BY id DESC LIMIT 1) c ON true "
         "LEFT JOIN LATERAL (SELECT size, root FROM divergence WHERE origin = a.origin COLLATE \"C\" "
         "                   ORDER BY size DESC LIMIT 1) d ON true";
     SCOPED_RESULT *result = db_query(db, "read the ledger's head", sql, NULL, err);
@@ -27,13 +29,43 @@ bool ledger_state(struct db *db, struct arena *arena, struct ledger_state *out, 
 
     struct row r = {result, 0, 0};
     out->origin = arena_copy(arena, row_bytes(&r));
+    out->origin_note = arena_copy(arena, row_bytes(&r));
     int64_t size = row_int(&r);
     out->size = size > 0 ? (uint64_t)size : 0;
     out->note = arena_copy(arena, row_bytes(&r));
+    out->checkpoint = row_int(&r);
+    out->cosigned = row_bool(&r);
     out->diverged.size = (uint64_t)row_int(&r);
     row_hash(&r, &out->diverged.root);
     out->queued = row_bool(&r);
     return true;
+}
+
+static bool read_note(struct db *db, const char *sql, struct params *p, struct arena *arena,
+                      struct slice *note, struct error *err)
+{
+    SCOPED_RESULT *result = db_query(db, "read a checkpoint", sql, p, err);
+    *note = PQntuples(result) ? arena_copy(arena, row_bytes(&(struct row){result, 0, 0})) : (struct slice){0};
+    return result != NULL;
+}
+
+bool ledger_last_signed(struct db *db, struct arena *arena, struct slice *note, struct error *err)
+{
+    static const char sql[] =
+        "SELECT note FROM checkpoint WHERE strpos(note, E'\\n\\n') > 0 ORDER BY id DESC LIMIT 1";
+    return read_note(db, sql, NULL, arena, note, err);
+}
+
+bool ledger_best_checkpoint(struct db *db, uint64_t size, struct arena *arena, struct slice *note,
+                            struct error *err)
+{
+    static const char sql[] =
+        "SELECT " COSIGNED_NOTE " FROM (SELECT * FROM checkpoint ORDER BY id DESC LIMIT 64) c, audit a "
+        "WHERE c.size >= $1 ORDER BY (SELECT count(*) FROM cosignature WHERE checkpoint = c.id "
+        "                             AND starts_with(c.note, a.origin || E'\\n')) DESC, c.id DESC LIMIT 1";
+    struct params p = {0};
+    params_int(&p, (int64_t)size);
+    return read_note(db, sql, &p, arena, note, err);
 }
 
 bool ledger_lock(struct db *db, struct error *err)
@@ -182,12 +214,40 @@ bool ledger_append(struct db *db, struct frontier *f, bool *more, struct error *
     return db_exec(db, "extend the ledger", sql, &p, err);
 }
 
-bool ledger_add_checkpoint(struct db *db, uint64_t size, struct slice note, struct error *err)
+bool ledger_add_checkpoint(struct db *db, uint64_t size, struct slice note, int64_t *id, struct error *err)
 {
+    static const char sql[] = "INSERT INTO checkpoint (size, note) VALUES ($1, $2) RETURNING id";
     struct params p = {0};
     params_int(&p, (int64_t)size);
     params_text(&p, note);
-    return db_exec(db, "store a checkpoint", "INSERT INTO checkpoint (size, note) VALUES ($1, $2)", &p, err);
+    SCOPED_RESULT *result = db_query(db, "store a checkpoint", sql, &p, err);
+    if (result)
+        *id = row_int(&(struct row){result, 0, 0});
+    return result != NULL;
+}
+
+bool ledger_set_origin(struct db *db, struct slice origin, struct slice note, struct error *err)
+{
+    struct params p = {0};
+    params_text(&p, origin);
+    params_text(&p, note);
+    return db_exec(db, "change the origin", "UPDATE audit SET origin = $1, origin_note = $2", &p, err);
+}
+
+bool ledger_add_cosignature(struct db *db, int64_t checkpoint, struct slice text,
+                            const struct verifier *witness, struct slice line, struct error *err)
+{
+    static const char sql[] = "INSERT INTO cosignature (checkpoint, witness, line) "
+                              "SELECT id, $3, $4 FROM checkpoint WHERE id = $1 AND starts_with(note, $2) "
+                              "ON CONFLICT DO NOTHING";
+    SCOPED_BUF(key);
+    verifier_add(&key, witness);
+    struct params p = {0};
+    params_int(&p, checkpoint);
+    params_text(&p, text);
+    params_text(&p, buf_slice(&key));
+    params_text(&p, line);
+    return db_exec(db, "store a cosignature", sql, &p, err);
 }
 
 bool ledger_add_divergence(struct db *db, struct slice origin, const struct head *head, struct error *err)

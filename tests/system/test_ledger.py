@@ -99,7 +99,7 @@ def test_a_ledger_restored_under_a_worker_is_not_published_until_it_has_a_new_or
     worker.wait_for_log("diverged")
     assert published(audit) == []
 
-    origin = audit.json("migrate", "--new-origin")[0]["origin"]
+    origin = audit.json("migrate", "--new-origin", "--signing-key", key.path)[0]["origin"]
     wait_for_published(audit, 3)
     assert {each.origin for each in published(audit)} == {origin} != {before[0].origin}
     audit.cli("verify", "--key", key.verifier)

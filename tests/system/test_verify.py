@@ -74,7 +74,7 @@ CHANGES = {
     "ARRAY": "{0} || ARRAY['x']",
     "bytea": "sha256(coalesce({0}, ''))",
     "boolean": "NOT {0}",
-    "smallint": "{0} + 1",
+    "smallint": "coalesce({0}, 0) + 1",
     "integer": "coalesce({0}, 0) + 100",
     "bigint": "{0} + 100",
     "timestamp with time zone": "coalesce({0}, now()) + interval '1 second'",
@@ -86,7 +86,7 @@ CHANGES = {
     [
         ("entry", f"session = {SESSION} AND position = 3", {"kafka_offset", "kafka_time"}),
         ("seal", f"session = {SESSION}", {"stored_at"}),
-        ("advisory", f"session = {SESSION} AND number = 1", {"id", "stored_at"}),
+        ("advisory", f"session = {SESSION} AND number = 1", {"id", "stored_at", "xact"}),
         ("session", "session_id = 's'", {"kafka_partition"}),
         ("ledger", "ledger_index = 1", set()),
         ("checkpoint", "size = 3", {"id", "stored_at"}),

@@ -170,12 +170,12 @@ static void keys_read_back_and_are_not_taken_for_each_other(void **state)
     verifier_add(&shown, &s.verifier);
     assert_true(signer_parse(buf_slice(&secret), &again, &err));
     assert_memory_equal(again.seed, s.seed, NOTE_KEY_SIZE);
-    assert_true(verifier_parse(buf_slice(&shown), &v, &err));
+    assert_true(verifier_parse(buf_slice(&shown), KEY_LOG, &v, &err));
     assert_memory_equal(v.key, s.verifier.key, NOTE_KEY_SIZE);
     assert_false(signer_parse(buf_slice(&shown), &again, &err));
-    assert_false(verifier_parse(buf_slice(&secret), &v, &err));
+    assert_false(verifier_parse(buf_slice(&secret), KEY_LOG, &v, &err));
     shown.data[0] = 'E';
-    assert_false(verifier_parse(buf_slice(&shown), &v, &err));
+    assert_false(verifier_parse(buf_slice(&shown), KEY_LOG, &v, &err));
 
     static const char *const bad_names[] = {"", "a b", "a+b", "a\n", "\xff", "a\xc2\xa0"};
     for (size_t i = 0; i < COUNT_OF(bad_names); i++)
@@ -326,7 +326,7 @@ static void the_note_of_the_specification_verifies(void **state)
     struct verifier key;
     struct note note;
     struct error err;
-    assert_true(verifier_parse(text_at(file, "verifier_key"), &key, &err));
+    assert_true(verifier_parse(text_at(file, "verifier_key"), KEY_LOG, &key, &err));
     assert_true(note_parse(text_at(file, "note"), &note, &err));
     assert_true(slice_equal(note.text, text_at(file, "text")));
     assert_true(is_signed_by(text_at(file, "note"), &key));

@@ -6,19 +6,21 @@
 #include "worker/cli/args.h"
 #include "worker/run/ledger/ledger_writer.h"
 
-extern const struct option verifier_options[]; /* --key */
+extern const struct option ledger_options[];   /* --signing-key */
+extern const struct option origin_options[];   /* --origin and --witness. A replay must not share them. */
+extern const struct option verifier_options[]; /* --key and --origin */
+extern const struct option quorum_options[];   /* --witness-key and --witness-quorum */
 
-extern const struct option ledger_options[]; /* --signing-key */
-
-/* Sets all but the topic. The key is in `arena`. */
+/* Sets all but the topic. The keys are in `arena`. */
 MUST_CHECK bool flags_ledger(const struct args *args, struct arena *arena, struct ledger_settings *out,
                              struct error *err);
+/* Checks --origin as the name of a new ledger. *origin is NULL without it. */
+MUST_CHECK bool flags_origin(const struct args *args, const char **origin, struct error *err);
+/* Reads verifier_options and quorum_options, with the lists in `arena`. */
+MUST_CHECK bool flags_trust(const struct args *args, struct arena *arena, struct trust *out,
+                            struct error *err);
 
 MUST_CHECK bool keys_read_signer(const char *path, struct signer *out, struct error *err);
-/* Reads each --key, which is a verifier key or a file with one on each line. The list is in `arena`. */
-MUST_CHECK bool keys_read_verifiers(const struct args *args, struct arena *arena, struct verifiers *out,
-                                    struct error *err);
-
 /* Reads a checkpoint that someone kept in a file, into `arena`. Checks no signature. */
 MUST_CHECK bool keys_read_checkpoint(const char *path, struct arena *arena, struct checkpoint *out,
                                      struct error *err);

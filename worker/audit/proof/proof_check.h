@@ -1,34 +1,37 @@
-/* worker/audit/proof/proof_check.h: checks a proof against nothing but itself and some keys
- * (docs/auditing.md).
- */
+/* worker/audit/proof/proof_check.h: checks proofs without any server (docs/auditing.md). */
 #ifndef WORKER_AUDIT_PROOF_PROOF_CHECK_H
 #define WORKER_AUDIT_PROOF_PROOF_CHECK_H
 
-#include "core/base/arena.h"
-#include "core/merkle/checkpoint.h"
+#include <stdio.h>
 
-enum {
-    PROOF_MAX_BYTES = 128 * 1024 * 1024, /* Escaping can make an event six times as long. */
-};
+#include "worker/audit/proof/proof_json.h"
+#include "worker/audit/verify/verify.h"
 
 /* What a proof shows. */
 struct proven {
-    struct slice tenant, session_id, id;
-    int64_t position, ledger_index;
+    struct proven_seal seal;
+    bool whole_session;
+    /* Of a record's proof. */
+    struct slice id;
+    int64_t position;
     bool with_content;
-    struct checkpoint checkpoint;
-    const struct verifier *signer; /* NULL if there were no keys. */
+    /* Of a session's. `withheld` counts the records whose content is not in the proof. */
+    struct verify_totals totals;
 };
 
-enum proof_verdict {
-    PROOF_HOLDS,
-    PROOF_FAILS,
-    PROOF_UNREADABLE, /* It is not a JSON object. */
-};
+/* Checks a record's proof. Every member must be known and must check. Unless it holds, *err says why not. The
+ * texts of *out are in `arena`. */
+enum proof_verdict proof_check_record(struct slice json, const struct trust *trust, struct arena *arena,
+                                      struct proven *out, struct error *err);
 
-/* Every member must be known and must check. With any keys, one of them must have signed the checkpoint.
- * Unless it holds, *err says why not. The texts of *out are in `arena`. */
-enum proof_verdict proof_check(struct slice json, struct verifiers keys, struct arena *arena,
-                               struct proven *out, struct error *err);
+/* Fails unless the proof leads to one of the plan's kept checkpoints, or there are none. */
+MUST_CHECK bool proof_leads_to_kept(const struct proven_seal *seal, const struct verify_plan *plan,
+                                    struct error *err);
+
+/* The same as proof_check_record for a file with either kind of proof, under the plan's trust and kept
+ * checkpoints. A session's differences go to the plan's callback, and not to *err. It holds one entry's prose
+ * at a time. */
+enum proof_verdict proof_check_file(FILE *file, const struct verify_plan *plan, struct arena *arena,
+                                    struct proven *out, struct error *err);
 
 #endif

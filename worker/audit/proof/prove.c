@@ -3,53 +3,21 @@
 #include <inttypes.h>
 
 #include "core/base/canonical_json.h"
-#include "core/base/instant.h"
 #include "core/base/text.h"
 #include "pg/query/verify_query.h"
-#include "pg/tables/advisory_row.h"
-#include "pg/tables/entry.h"
-#include "pg/tables/session.h"
 #include "pg/write/ledger.h"
 #include "worker/audit/proof/proof_check.h"
+#include "worker/audit/proof/sealed_session.h"
 
 struct prover {
     struct db *db;
     const struct proof_request *request;
     enum proof_obstacle obstacle;
     struct arena arena;
-    struct session_row session;
-    struct seal seal;
-    struct checkpoint checkpoint;
-    int64_t ledger_index;
-    struct path ledger_path;
+    struct sealed_session sealed;
     VEC(struct hash) leaves, hashes; /* Of the sealed entries, and of the sealed records. */
     uint32_t position;               /* Of the entry with the id, or 0. */
 };
-
-static bool find_seal(struct prover *m, struct error *err)
-{
-    const struct proof_request *q = m->request;
-    if (text_is_storable(q->session_id) && text_is_storable(q->tenant) &&
-        !session_row_find(m->db, q->tenant, q->session_id, &m->session, err))
-        return false;
-    struct quoted name = text_quote(q->session_id);
-    if (!m->session.id) {
-        m->obstacle = PROOF_NOT_FOUND;
-        return error_set(err, ERROR_INPUT, "ERR_SESSION_NOT_FOUND: there is no session %s in tenant %s",
-                         name.text, text_quote(q->tenant).text);
-    }
-    if (m->session.pruned_at != INSTANT_NONE) {
-        m->obstacle = PROOF_PRUNED;
-        return error_set(err, ERROR_INPUT, "ERR_PRUNED: the entries of session %s have been pruned",
-                         name.text);
-    }
-    if (!seal_find(m->db, m->session.id, &m->arena, &m->seal, err))
-        return false;
-    if (m->seal.v)
-        return true;
-    m->obstacle = PROOF_NOT_SEALED;
-    return error_set(err, ERROR_INPUT, "ERR_NOT_FINALIZED: session %s has no seal yet", name.text);
-}
 
 static bool collect(void *context, const struct entry *entry, struct error *err)
 {
@@ -57,7 +25,7 @@ static bool collect(void *context, const struct entry *entry, struct error *err)
     struct prover *m = context;
     if (!m->position && slice_equal(entry->event.id, m->request->id) && entry->event.id.ptr)
         m->position = entry->position;
-    if (entry->position > m->seal.log_size)
+    if (entry->position > m->sealed.seal.log_size)
         return true;
     VEC_PUSH(m->leaves, entry->event.leaf);
     if (entry->event.kind == EVENT_RECORD && !entry->conflict)
@@ -68,54 +36,21 @@ static bool collect(void *context, const struct entry *entry, struct error *err)
 static bool find_entry(struct prover *m, struct error *err)
 {
     const struct proof_request *q = m->request;
-    if (!entry_each(m->db, m->session.id, q->tenant, q->session_id, false, collect, m, err))
+    if (!entry_each(m->db, m->sealed.row.id, q->tenant, q->session_id, false, collect, m, err))
         return false;
-    if (m->leaves.count != m->seal.log_size) {
-        m->obstacle = PROOF_DAMAGED;
+    if (m->leaves.count != m->sealed.seal.log_size)
         return error_set(err, ERROR_INPUT, "the seal covers %" PRIu32 " entries, and %zu are stored",
-                         m->seal.log_size, m->leaves.count);
-    }
+                         m->sealed.seal.log_size, m->leaves.count);
     if (!m->position) {
         m->obstacle = PROOF_NOT_FOUND;
         return error_set(err, ERROR_INPUT, "session %s has no record or rule %s",
                          text_quote(q->session_id).text, text_quote(q->id).text);
     }
-    if (m->position <= m->seal.log_size)
+    if (m->position <= m->sealed.seal.log_size)
         return true;
     m->obstacle = PROOF_NOT_SEALED;
     return error_set(err, ERROR_INPUT, "%s came after the seal, which does not cover it",
                      text_quote(q->id).text);
-}
-
-static bool find_checkpoint(struct prover *m, struct error *err)
-{
-    struct ledger_state state;
-    if (!ledger_state(m->db, &m->arena, &state, err) ||
-        !ledger_find(m->db, m->session.id, &m->ledger_index, err))
-        return false;
-    if (m->request->to)
-        m->checkpoint = *m->request->to;
-    else if (state.note.ptr && !checkpoint_parse(state.note, &m->checkpoint, err))
-        return false;
-
-    bool covered = m->ledger_index >= 0 && (uint64_t)m->ledger_index < m->checkpoint.head.size;
-    if (!covered) {
-        m->obstacle = m->request->to ? PROOF_NOT_SEALED : PROOF_PENDING;
-        return error_set(err, ERROR_INPUT, "%s",
-                         m->request->to ? "the given checkpoint is older than the seal"
-                                        : "no checkpoint covers the seal yet; a running worker makes one");
-    }
-    struct ranges plan;
-    merkle_plan_inclusion((uint64_t)m->ledger_index, m->checkpoint.head.size, &plan);
-    return ledger_path(m->db, &plan, &m->ledger_path, err);
-}
-
-static void add_path(struct buf *out, const char *key, const struct path *path)
-{
-    canonical_open(out, key, '[');
-    for (size_t i = 0; i < path->count; i++)
-        canonical_hash(out, NULL, &path->hashes[i]);
-    buf_char(out, ']');
 }
 
 static void add_root_proof(struct buf *out, struct prover *m, const struct event *e)
@@ -150,29 +85,20 @@ static void add_proof(struct buf *out, struct prover *m, const struct event *e)
 
     buf_char(out, '{');
     canonical_int(out, "v", PROOF_VERSION);
-    buf_text(out, ",\"entry\":");
-    event_leaf_json(out, e);
-    if (m->request->with_content && e->content.ptr)
-        canonical_text(out, "content", e->content);
-    if (m->request->with_content && e->attributes.ptr)
-        canonical_raw(out, "attributes", e->attributes);
+    proof_add_entry(out, e);
     canonical_int(out, "position", m->position);
-    add_path(out, "log_path", &log_path);
+    proof_add_path(out, "log_path", &log_path);
     add_root_proof(out, m, e);
-    canonical_open(out, "seal", '{');
-    seal_members(out, &m->seal);
-    buf_char(out, '}');
-    canonical_int(out, "ledger_index", m->ledger_index);
-    add_path(out, "ledger_path", &m->ledger_path);
-    canonical_text(out, "checkpoint", m->checkpoint.bytes);
+    sealed_session_members(out, &m->sealed);
     buf_char(out, '}');
 }
 
 static bool make(struct prover *m, struct buf *proof, struct error *err)
 {
-    if (!find_seal(m, err) || !find_checkpoint(m, err) || !find_entry(m, err))
+    if (!sealed_session_find(m->db, m->request, &m->arena, &m->sealed, &m->obstacle, err) ||
+        !find_entry(m, err))
         return false;
-    SCOPED_RESULT *row = verify_query_entry(m->db, m->session.id, m->position, err);
+    SCOPED_RESULT *row = verify_query_entry(m->db, m->sealed.row.id, m->position, err);
     struct entry entry;
     if (!row)
         return false;
@@ -180,11 +106,13 @@ static bool make(struct prover *m, struct buf *proof, struct error *err)
         return error_set(err, ERROR_INPUT, "the stored entry is malformed");
     entry.event.tenant = m->request->tenant;
     entry.event.session_id = m->request->session_id;
+    if (!m->request->with_content)
+        entry.event.content = entry.event.attributes = (struct slice){0};
     add_proof(proof, m, &entry.event);
 
     /* Damaged data gives an error here, instead of a proof that fails later. */
     struct proven proven;
-    return proof_check(buf_slice(proof), (struct verifiers){0}, &m->arena, &proven, err) == PROOF_HOLDS;
+    return proof_check_record(buf_slice(proof), &(struct trust){0}, &m->arena, &proven, err) == PROOF_HOLDS;
 }
 
 bool prove_entry(struct db *db, const struct proof_request *request, struct buf *out,
@@ -195,11 +123,7 @@ bool prove_entry(struct db *db, const struct proof_request *request, struct buf 
     bool ok = make(&m, &proof, err);
     if (ok)
         canonical_raw(out, NULL, buf_slice(&proof));
-    if (!ok && err->code == ERROR_INPUT && m.obstacle == PROOF_NO_OBSTACLE)
-        m.obstacle = PROOF_DAMAGED;
-    if (m.obstacle == PROOF_DAMAGED)
-        error_prefix(err, "the stored data gives no valid proof ('loopseal verify' says more)");
-    *obstacle = m.obstacle;
+    *obstacle = ok ? PROOF_NO_OBSTACLE : proof_explain(m.obstacle, err);
     free(m.leaves.items);
     free(m.hashes.items);
     arena_free(&m.arena);

@@ -4,6 +4,11 @@
 #include "core/base/text.h"
 #include "pg/write/ledger.h"
 #include "worker/audit/verify/verification.h"
+#include "worker/os/system.h"
+
+enum {
+    POLL_MS = 100,
+};
 
 /* One wrong leaf spoils every node and checkpoint above it, so only the first of each is reported. */
 struct ledger_scan {
@@ -23,16 +28,19 @@ static void forget_session(struct verification *v)
 static bool check_stored(struct verification *v, struct slice note, const struct head *head, bool quietly)
 {
     struct checkpoint c;
-    const struct verifier *by;
+    struct signatures by;
     struct error why;
     bool sound =
-        checkpoint_parse(note, &c, &why) && note_verify(&c.note, v->plan->keys, &by, &why) &&
+        checkpoint_parse(note, &c, &why) && checkpoint_signatures(&c, &v->plan->trust, &by, &why) &&
         (head_equal(&c.head, head) ||
          error_set(&why, ERROR_INPUT, "it has the size %" PRIu64 " and the root %s, but the ledger gives %s",
                    c.head.size, hash_hex(&c.head.root).text, hash_hex(&head->root).text));
     /* The same key may sign other audits, whose ledgers must not pass for this one. */
-    if (sound && by && slice_equal(c.origin, v->audit->origin))
+    bool counts = sound && slice_equal(c.origin, v->audit->origin);
+    if (counts && by.key)
         v->totals.signed_size = head->size;
+    if (counts && by.witnesses && by.witnesses >= v->plan->trust.quorum)
+        v->totals.witnessed_size = head->size;
     if (!sound && !quietly)
         verification_differ(v, "checkpoint", 0, "note", "the one stored for size %" PRIu64 ": %s", head->size,
                             why.message);
@@ -98,10 +106,15 @@ static bool report_missing_hash(struct verification *v, bool ok, struct error *e
     return true;
 }
 
-/* Checks that the ledger extends the given checkpoints, and any that a worker recorded as a divergence. */
+/* Checks the origin, and that the ledger extends the given checkpoints, and any that a worker recorded as a
+ * divergence. */
 static bool check_extends(struct verification *v, const struct head *head, const struct head *diverged,
                           struct error *err)
 {
+    struct slice origin = v->plan->trust.origin;
+    if (origin.ptr && !slice_equal(origin, v->audit->origin))
+        verification_differ(v, "ledger", 0, "origin", "it is %s, not %s", text_quote(v->audit->origin).text,
+                            text_quote(origin).text);
     bool extends;
     if (!ledger_extends(v->db, head, diverged, &extends, err))
         return false;
@@ -112,9 +125,9 @@ static bool check_extends(struct verification *v, const struct head *head, const
 
     for (size_t i = 0; i < v->plan->kept_count; i++) {
         const struct checkpoint *kept = &v->plan->kept[i];
-        const struct verifier *by;
+        struct signatures by;
         struct error why;
-        if (!note_verify(&kept->note, v->plan->keys, &by, &why))
+        if (!checkpoint_signatures(kept, &v->plan->trust, &by, &why))
             verification_differ(v, "checkpoint", 0, "note", "the given one: %s", why.message);
         if (!ledger_extends(v->db, head, &kept->head, &extends, err))
             return false;
@@ -124,6 +137,54 @@ static bool check_extends(struct verification *v, const struct head *head, const
                 "at size %" PRIu64 " it does not extend the given checkpoint of size %" PRIu64 "%s",
                 head->size, kept->head.size,
                 slice_equal(kept->origin, v->audit->origin) ? "" : ", which is of another origin");
+    }
+    return true;
+}
+
+/* Looks among the latest checkpoints for one with a quorum, and `size` leaves or more, that agrees with
+ * `head`. */
+static bool find_witnessed(struct verification *v, const struct head *head, uint64_t size, struct error *err)
+{
+    SCOPED_ARENA(arena);
+    struct trust trust = {
+        .witnesses = v->plan->trust.witnesses, .quorum = v->plan->trust.quorum, .origin = v->audit->origin};
+    struct slice note;
+    struct checkpoint c;
+    struct signatures by;
+    struct error ignored;
+    if (!ledger_best_checkpoint(v->db, size, &arena, &note, err))
+        return false;
+    if (!checkpoint_parse(note, &c, &ignored) || !checkpoint_check(&c, &trust, &by, &ignored))
+        return true;
+    bool later = c.head.size > head->size, agrees;
+    const struct head *smaller = later ? head : &c.head;
+    if (!ledger_extends(v->db, later ? &c.head : head, smaller, &agrees, err))
+        return false;
+    if (agrees && smaller->size > v->totals.witnessed_size)
+        v->totals.witnessed_size = smaller->size;
+    return true;
+}
+
+/* Cosignatures are stored a moment after their checkpoint, so beside a running worker a snapshot may lack
+ * them. This must come last, since it takes new snapshots. */
+static bool require_witnesses(struct verification *v, const struct head *head, uint64_t size,
+                              struct error *err)
+{
+    for (int64_t start = system_ms(); v->plan->trust.quorum && v->totals.witnessed_size < size;) {
+        if (!find_witnessed(v, head, size, err))
+            return false;
+        if (v->totals.witnessed_size >= size)
+            break;
+        if (v->totals.differences || system_ms() - start >= v->plan->wait_ms) {
+            verification_differ(v, "checkpoint", 0, "cosignature",
+                                "no quorum of the given witnesses covers the seals from index %" PRIu64 " on",
+                                v->totals.witnessed_size);
+            break;
+        }
+        db_rollback(v->db);
+        system_sleep_ms(POLL_MS);
+        if (!db_begin(v->db, DB_READ, err))
+            return false;
     }
     return true;
 }
@@ -143,11 +204,13 @@ bool verify_ledger(struct verification *v, struct error *err)
         verification_differ(v, "checkpoint", 0, NULL, "none covers the leaves from index %" PRIu64 " on",
                             c.checkpointed);
     bool nothing_signed = v->totals.seals > 0 && v->totals.signed_size == 0;
-    if (v->plan->keys.count && (v->totals.signed_size < head.size || nothing_signed))
+    if (v->plan->trust.keys.count && (v->totals.signed_size < head.size || nothing_signed))
         verification_differ(v, "checkpoint", 0, "signature",
                             "no signature by the given keys covers the seals from index %" PRIu64 " on",
                             v->totals.signed_size);
-    return report_missing_hash(v, check_extends(v, &head, &state.diverged, err), err);
+    uint64_t needed = head.size ? head.size : v->totals.seals > 0;
+    return report_missing_hash(
+        v, check_extends(v, &head, &state.diverged, err) && require_witnesses(v, &head, needed, err), err);
 }
 
 static bool check_included(struct verification *v, const struct head *head, struct arena *arena,
@@ -160,11 +223,11 @@ static bool check_included(struct verification *v, const struct head *head, stru
         return false;
     v->tenant = seal.tenant;
     v->session_id = seal.session_id;
-    if (seal.v && v->plan->keys.count && (index < 0 || v->totals.signed_size == 0))
+    if (seal.v && v->plan->trust.keys.count && (index < 0 || v->totals.signed_size == 0))
         verification_differ(v, "checkpoint", 0, "signature",
                             "no signature by the given keys covers the seal");
     if (index < 0)
-        return true;
+        return !seal.v || require_witnesses(v, head, head->size + 1, err);
 
     struct ranges plan;
     struct path path;
@@ -174,7 +237,7 @@ static bool check_included(struct verification *v, const struct head *head, stru
         return false;
     if (!merkle_includes(&head->root, head->size, &leaf, (uint64_t)index, &path))
         verification_differ(v, "ledger", 0, "leaf", "the stored seal is not its leaf %" PRId64, index);
-    return true;
+    return require_witnesses(v, head, (uint64_t)index + 1, err);
 }
 
 static bool check_head(struct verification *v, struct arena *arena, struct error *err)

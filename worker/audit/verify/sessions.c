@@ -9,7 +9,7 @@
 #include "worker/os/system.h"
 
 /* The session whose entries are arriving. */
-struct session_check {
+struct session_replay {
     const struct stored_session *stored; /* NULL between sessions. */
     struct session *session;
     struct session_row row; /* What its row should say, besides the summary. */
@@ -17,7 +17,7 @@ struct session_check {
     size_t advisory;        /* The first stored one that has not been matched. */
     size_t redaction;       /* The first redacted position that has not been passed. */
     uint32_t with_content, withheld;
-    bool sealed;
+    bool has_entries, sealed;
     bool broken; /* An entry is missing or unusable, so nothing derived from here on could match. */
 };
 
@@ -26,7 +26,7 @@ struct walk {
     struct engine *engine;
     struct verify_query_page page;
     size_t next; /* The page's first session that has not been begun. */
-    struct session_check current;
+    struct session_replay current;
     int64_t stray; /* The last id whose entries were found to have no session. */
     struct arena arena;
     struct buf scratch, other;
@@ -72,7 +72,7 @@ static struct slice session_json(struct buf *out, const struct session_row *row)
 /* Reports the stored advisories that are numbered below `number` and were not raised. */
 static void report_unraised(struct walk *w, int64_t number)
 {
-    struct session_check *t = &w->current;
+    struct session_replay *t = &w->current;
     for (; t->advisory < t->stored->advisory_count; t->advisory++) {
         const struct advisory *a = &t->stored->advisories[t->advisory].advisory;
         if ((int32_t)a->number >= number)
@@ -84,7 +84,7 @@ static void report_unraised(struct walk *w, int64_t number)
 
 static void match_advisory(struct walk *w, const struct advisory *raised)
 {
-    struct session_check *t = &w->current;
+    struct session_replay *t = &w->current;
     report_unraised(w, raised->number);
     if (t->advisory == t->stored->advisory_count ||
         t->stored->advisories[t->advisory].advisory.number != raised->number) {
@@ -105,7 +105,7 @@ static void match_advisory(struct walk *w, const struct advisory *raised)
 
 static void match_seal(struct walk *w, const struct seal *made)
 {
-    struct session_check *t = &w->current;
+    struct session_replay *t = &w->current;
     t->sealed = true;
     if (t->stored->has_seal)
         verification_compare(w->v, "seal", made->log_size, seal_json(&w->scratch, &t->stored->seal),
@@ -123,16 +123,11 @@ static void match_flag(struct walk *w, const char *field, bool stored, bool deri
 
 static void apply(struct walk *w, const struct entry *entry)
 {
-    struct session_check *t = &w->current;
+    struct session_replay *t = &w->current;
     struct outcome outcome;
-    struct error why;
-    bool accepted = session_apply(t->session, &entry->event, entry->origin.instant, &outcome, &why);
-    if (!accepted || outcome.position == 0) {
-        verification_differ(w->v, "entry", entry->position, NULL, "the session would not have taken it: %s",
-                            accepted ? "it repeats an earlier entry" : why.message);
-        t->broken = true;
+    t->broken = !verify_apply(w->v, t->session, entry, &outcome);
+    if (t->broken)
         return;
-    }
     match_flag(w, "late", entry->late, outcome.late);
     match_flag(w, "conflict", entry->conflict, outcome.conflict);
     for (size_t i = 0; i < outcome.advisory_count; i++)
@@ -148,7 +143,7 @@ static void apply(struct walk *w, const struct entry *entry)
 
 static void report_missing(struct walk *w, uint32_t through)
 {
-    struct session_check *t = &w->current;
+    struct session_replay *t = &w->current;
     t->broken = true;
     if (through == t->position + 1)
         verification_differ(w->v, "entry", through, NULL, "it is missing");
@@ -157,7 +152,7 @@ static void report_missing(struct walk *w, uint32_t through)
                             "it is missing, and so are all up to %" PRIu32, through);
 }
 
-static void count_prose(struct session_check *t, const struct entry *entry)
+static void count_prose(struct session_replay *t, const struct entry *entry)
 {
     const struct stored_session *s = t->stored;
     while (t->redaction < s->redacted_count && s->redacted[t->redaction] < entry->position)
@@ -171,9 +166,9 @@ static void count_prose(struct session_check *t, const struct entry *entry)
 
 static void check_entry(struct walk *w, const PGresult *row, struct entry *entry, bool well_formed)
 {
-    struct session_check *t = &w->current;
+    struct session_replay *t = &w->current;
     w->v->totals.entries++;
-    if (entry->position == 0 || entry->position > INT32_MAX) {
+    if (entry->position <= t->position || entry->position > INT32_MAX) {
         verification_differ(w->v, "entry", 0, "position", "an entry has position %" PRId32,
                             (int32_t)entry->position);
         return;
@@ -181,6 +176,9 @@ static void check_entry(struct walk *w, const PGresult *row, struct entry *entry
     if (entry->position > t->position + 1)
         report_missing(w, entry->position - 1);
     t->position = entry->position;
+    w->v->id = entry->event.id;
+    w->v->totals.late += t->stored->has_seal && entry->position > t->stored->seal.log_size;
+    w->v->totals.unsealed += !t->stored->has_seal;
     if (!well_formed) {
         verification_differ(w->v, "entry", entry->position, NULL,
                             "its row is none that loopseal could have written");
@@ -189,28 +187,53 @@ static void check_entry(struct walk *w, const PGresult *row, struct entry *entry
     }
     entry->event.tenant = w->v->tenant;
     entry->event.session_id = w->v->session_id;
-    verify_entry(w->v, row, entry, &w->scratch);
+    const char *column = verify_query_irregular_column(row, entry, &w->scratch);
+    if (column)
+        verification_differ(w->v, "entry", entry->position, column,
+                            "it is not the stored form of the hashed value");
+    verify_entry(w->v, entry, &w->scratch);
     count_prose(t, entry);
     if (!t->broken)
         apply(w, entry);
 }
 
-static bool is_pruned(const struct stored_session *s)
+static void check_mark(struct verification *v, const struct stored_session *s, bool has_entries,
+                       bool incomplete)
 {
-    return s->row.pruned_at != INSTANT_NONE;
+    v->totals.pruned++;
+    verification_note(
+        v, REMARK_PRUNED, "its entries were pruned at %s, %s", instant_text(s->row.pruned_at).text,
+        has_entries ? "but rows of them are there, and were checked" : "so only its seal was checked");
+    const char *fault = !s->has_seal                ? "it has no seal"
+                        : !s->prune_recorded        ? "no run of prune is on record for it"
+                        : has_entries && s->emptied ? "it has entries, though prune had removed them all"
+                        : has_entries && incomplete
+                            ? "it has some entries, which its seal cannot confirm without the "
+                              "rest; if prune was cut off, run it again"
+                            : NULL;
+    if (fault)
+        verification_differ(v, "session", 0, "pruned_at", "it is marked as pruned, but %s", fault);
 }
 
 /* Without the entries, only the seal is left to compare with. */
 static void finish_pruned(struct verification *v, const struct stored_session *s)
 {
-    v->totals.pruned++;
-    verification_note(v, REMARK_PRUNED, "its entries were pruned at %s, so only its seal was checked",
-                      instant_text(s->row.pruned_at).text);
-    if (!s->prune_recorded || !s->has_seal)
-        verification_differ(v, "session", 0, "pruned_at", "it is marked as pruned, but %s",
-                            s->has_seal ? "no run of prune is on record for it" : "it has no seal");
     if (!s->has_seal)
         return;
+    const struct session_summary *row = &s->row.summary;
+    struct hash policy = policy_hash(&v->audit->policy);
+    uint64_t counted = 0;
+    for (size_t i = 0; i < CHECK_COUNT; i++)
+        counted += row->advisory_counts[i];
+    if (!hash_equal(&policy, &s->seal.policy))
+        verification_differ(v, "seal", s->seal.log_size, "policy", "it is not the audit's");
+    /* Each late entry is one record at most. */
+    if (row->state != SESSION_SEALED || row->entry_count < s->seal.log_size ||
+        row->record_count < s->seal.record_count ||
+        row->record_count - s->seal.record_count > row->entry_count - s->seal.log_size ||
+        counted != s->advisory_count)
+        verification_differ(v, "session", 0, NULL,
+                            "its state or its counts do not fit its seal and its advisories");
     if (!slice_equal(s->seal.tenant, v->tenant) || !slice_equal(s->seal.session_id, v->session_id))
         verification_differ(v, "session", 0, "session_id", "its seal is that of session %s in tenant %s",
                             text_quote(s->seal.session_id).text, text_quote(s->seal.tenant).text);
@@ -225,7 +248,7 @@ static void finish_pruned(struct verification *v, const struct stored_session *s
 
 static void finish_entries(struct walk *w)
 {
-    struct session_check *t = &w->current;
+    struct session_replay *t = &w->current;
     const struct stored_session *s = t->stored;
     struct verification *v = w->v;
     if (s->row.summary.entry_count > t->position)
@@ -260,18 +283,26 @@ static void finish_session(struct walk *w)
     struct verification *v = w->v;
     if (!s)
         return;
-    if (is_pruned(s))
+    /* The views show whatever entries there are, so the mark excuses only the lack of them all. */
+    if (s->row.pruned_at != INSTANT_NONE)
+        check_mark(v, s, w->current.has_entries,
+                   s->row.summary.entry_count > w->current.position || w->current.broken);
+    if (s->row.pruned_at != INSTANT_NONE && !w->current.has_entries)
         finish_pruned(v, s);
     else
         finish_entries(w);
     if (s->has_seal && !s->in_ledger && !s->queued)
         verification_differ(v, "ledger", 0, NULL, "the session's seal is not in it");
+    if (s->gap)
+        verification_note(v, REMARK_GAP,
+                          "it was open across a gap in the topic, so events may be missing from it");
+    v->totals.gaps += s->gap;
     v->totals.sessions++;
     v->totals.advisories += s->advisory_count;
     v->totals.seals += s->has_seal;
     v->totals.pending += s->queued;
     session_free(w->current.session);
-    w->current = (struct session_check){0};
+    w->current = (struct session_replay){0};
     v->tenant = v->session_id = (struct slice){0};
 }
 
@@ -283,7 +314,7 @@ static void advance(struct walk *w, int64_t id)
         const struct stored_session *s = &w->page.sessions[w->next++];
         w->v->tenant = s->row.summary.tenant;
         w->v->session_id = s->row.summary.session_id;
-        w->current = (struct session_check){
+        w->current = (struct session_replay){
             .stored = s,
             .session = session_new(w->engine, w->v->tenant, w->v->session_id),
             .row.last_event_at = INSTANT_NONE,
@@ -301,8 +332,9 @@ static bool visit(void *context, const PGresult *row, struct error *err)
     advance(w, entry.session);
 
     if (w->current.stored && w->current.stored->row.id == entry.session) {
-        if (!is_pruned(w->current.stored))
-            check_entry(w, row, &entry, well_formed);
+        w->current.has_entries = true;
+        check_entry(w, row, &entry, well_formed);
+        w->v->id = (struct slice){0};
     } else if (entry.session != w->stray) {
         finish_session(w);
         w->stray = entry.session;

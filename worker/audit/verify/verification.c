@@ -17,6 +17,8 @@ __attribute__((format(printf, 3, 0))) static void report(struct verification *v,
     r.message = line.message;
     r.tenant = v->tenant;
     r.session_id = v->session_id;
+    if (strcmp(r.subject, "entry") == 0)
+        r.id = v->id;
     v->plan->remark(v->plan->context, &r);
 }
 
@@ -44,7 +46,7 @@ struct shown {
 
 static struct shown show(const json_t *value)
 {
-    struct shown s = {""};
+    struct shown s = {"nothing"};
     char *json = json_dumps(value, JSON_COMPACT | JSON_ENCODE_ANY);
     if (json)
         (void)snprintf(s.text, sizeof s.text, "%.*s%s", MAX_SHOWN, json,
@@ -68,7 +70,7 @@ void verification_compare(struct verification *v, const char *subject, uint32_t 
             verification_differ(v, subject, position, key, "stored %s, but the entries give %s",
                                 show(is).text, show(should_be).text);
     }
-    if (v->totals.differences == before)
+    if (v->totals.differences == before && !json_equal(found, wanted))
         verification_differ(v, subject, position, NULL, "it is not what the entries give");
     json_decref(found);
     json_decref(wanted);

@@ -6,11 +6,12 @@
 #include "worker/audit/verify/verify.h"
 
 struct verification {
-    struct db *db;
+    struct db *db; /* NULL for a proof. */
     const struct audit *audit;
     const struct verify_plan *plan;
     struct verify_totals totals;
     struct slice tenant, session_id; /* What remarks are about just now. */
+    struct slice id;
 };
 
 __attribute__((format(printf, 5, 6))) void verification_differ(struct verification *v, const char *subject,
@@ -19,12 +20,16 @@ __attribute__((format(printf, 5, 6))) void verification_differ(struct verificati
 /* A remark about the whole session that is no difference. */
 __attribute__((format(printf, 3, 4))) void verification_note(struct verification *v, enum remark_kind kind,
                                                              const char *format, ...);
-/* Reports each member in which two JSON objects with the same keys differ. */
+/* Reports each member in which two JSON objects differ. */
 void verification_compare(struct verification *v, const char *subject, uint32_t position, struct slice stored,
                           struct slice expected);
 
-/* Checks the hashes of one entry, which was read from `row`, and makes its leaf the one of its fields. */
-void verify_entry(struct verification *v, const PGresult *row, struct entry *entry, struct buf *scratch);
+/* Checks the hashes and the fingerprint of one entry, and makes its leaf the one of its fields. */
+void verify_entry(struct verification *v, struct entry *entry, struct buf *scratch);
+/* Gives that entry to the engine. False, with a difference, unless it becomes the session's next entry. */
+MUST_CHECK bool verify_apply(struct verification *v, struct session *session, const struct entry *entry,
+                             struct outcome *outcome);
+
 MUST_CHECK bool verify_sessions(struct verification *v, struct id_range range, struct error *err);
 MUST_CHECK bool verify_ledger(struct verification *v, struct error *err);
 /* As much of the ledger as bears on the plan's one session. */

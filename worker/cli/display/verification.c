@@ -1,10 +1,12 @@
 #include "worker/cli/display/verification.h"
 
+#include <errno.h>
 #include <inttypes.h>
 
 #include "core/base/canonical_json.h"
 #include "core/base/text.h"
 #include "pg/query/verify_query.h"
+#include "worker/audit/proof/proof_check.h"
 #include "worker/cli/common.h"
 #include "worker/os/progress.h"
 
@@ -14,6 +16,8 @@ static void add_remark_text(struct buf *out, const struct remark *r)
         text_add_visible(out, r->tenant);
         buf_char(out, '/');
         text_add_visible(out, r->session_id);
+        if (r->id.ptr)
+            buf_printf(out, ", %s", text_quote(r->id).text);
         if (r->position)
             buf_printf(out, ", position %" PRIu32, r->position);
         buf_text(out, ": ");
@@ -47,6 +51,23 @@ static void show_progress(void *context, uint64_t entries)
     progress_update(entries, entries);
 }
 
+static void add_trusted(struct buf *out, const struct verify_totals *t)
+{
+    if (t->trusted_fingerprints)
+        buf_printf(out,
+                   "Taken on trust, for lack of their prose: the loop fingerprints of %" PRIu64
+                   " records, and so which loops were found.\n",
+                   t->trusted_fingerprints);
+}
+
+static void add_verdict(struct buf *out, const struct verify_totals *t, const char *if_none)
+{
+    if (t->differences)
+        buf_printf(out, "FAILED: %" PRIu64 " difference%s.", t->differences, t->differences == 1 ? "" : "s");
+    else
+        buf_printf(out, "OK: no differences%s.", if_none);
+}
+
 static void add_totals_text(struct buf *out, const struct audit *audit, const struct verify_plan *plan,
                             const struct verify_totals *t)
 {
@@ -59,20 +80,25 @@ static void add_totals_text(struct buf *out, const struct audit *audit, const st
                    "Pruned sessions: %" PRIu64 ", redacted: %" PRIu64
                    "; other records without content: %" PRIu64 ".\n",
                    t->pruned, t->redacted, t->withheld);
+    if (t->late || t->unsealed)
+        buf_printf(out,
+                   "Entries that no seal covers: %" PRIu64 " late, %" PRIu64 " in sessions without a seal.\n",
+                   t->late, t->unsealed);
+    add_trusted(out, t);
     buf_text(out, "The ledger ");
     text_add_visible(out, audit->origin);
     buf_printf(out, " has size %" PRIu64 ".\n", t->ledger_size);
     if (t->pending)
         buf_printf(out, "Seals that are not in it yet, and so under no checkpoint: %" PRIu64 ".\n",
                    t->pending);
-    if (plan->keys.count)
+    if (plan->trust.keys.count)
         buf_printf(out, "The given keys have signed it up to size %" PRIu64 ".\n", t->signed_size);
     else
         buf_text(out, "The signature was not checked; give the verifier key with --key.\n");
-    if (t->differences)
-        buf_printf(out, "FAILED: %" PRIu64 " difference%s.", t->differences, t->differences == 1 ? "" : "s");
-    else
-        buf_printf(out, "OK: no differences%s.", plan->kept_count ? ", and it extends what was given" : "");
+    if (plan->trust.quorum)
+        buf_printf(out, "A quorum of the given witnesses has cosigned it up to size %" PRIu64 ".\n",
+                   t->witnessed_size);
+    add_verdict(out, t, plan->kept_count ? ", and it extends what was given" : "");
 }
 
 enum status display_verification(struct db *db, const struct audit *audit, const struct verify_plan *plan,
@@ -96,7 +122,7 @@ enum status display_verification(struct db *db, const struct audit *audit, const
     if (json) {
         buf_char(&out, '{');
         canonical_text(&out, "output", SLICE("summary"));
-        verify_totals_members(&out, &totals, plan->keys.count > 0);
+        verify_totals_members(&out, &totals, &plan->trust);
         canonical_text(&out, "origin", audit->origin);
         buf_char(&out, '}');
     } else {
@@ -105,4 +131,116 @@ enum status display_verification(struct db *db, const struct audit *audit, const
     buf_char(&out, '\n');
     file_print(&out);
     return totals.differences ? STATUS_FINDINGS : STATUS_CLEAN;
+}
+
+static void add_seal_json(struct buf *out, const struct proven_seal *s)
+{
+    const struct verifier *key = s->signatures.key;
+    canonical_int(out, "ledger_index", s->ledger_index);
+    canonical_text(out, "origin", s->checkpoint.origin);
+    canonical_int(out, "size", (int64_t)s->checkpoint.head.size);
+    canonical_bool(out, "signature_checked", key != NULL);
+    canonical_text(out, "signer", slice_of(key ? key->name : NULL));
+    canonical_int(out, "witnesses", (int64_t)s->signatures.witnesses);
+}
+
+static void add_proven_json(struct buf *out, const struct proven *p, bool holds, const struct error *why)
+{
+    buf_char(out, '{');
+    if (p->whole_session)
+        canonical_text(out, "output", SLICE("summary"));
+    canonical_bool(out, "ok", holds);
+    if (holds || p->whole_session) {
+        canonical_text(out, "tenant", p->seal.tenant);
+        canonical_text(out, "session_id", p->seal.session_id);
+    }
+    if (p->whole_session) {
+        canonical_int(out, "differences", (int64_t)p->totals.differences);
+        canonical_int(out, "entries", (int64_t)p->totals.entries);
+        canonical_int(out, "advisories", (int64_t)p->totals.advisories);
+        canonical_int(out, "withheld", (int64_t)p->totals.withheld);
+        canonical_int(out, "trusted_fingerprints", (int64_t)p->totals.trusted_fingerprints);
+    } else if (holds) {
+        canonical_text(out, "id", p->id);
+        canonical_int(out, "position", p->position);
+        canonical_bool(out, "with_content", p->with_content);
+    } else {
+        canonical_text(out, "message", slice_of(why->message));
+    }
+    if (holds)
+        add_seal_json(out, &p->seal);
+    buf_char(out, '}');
+}
+
+static void add_seal_text(struct buf *out, const struct proven_seal *s, bool to_kept)
+{
+    buf_printf(out, "The seal has index %" PRId64 " in the ledger ", s->ledger_index);
+    text_add_visible(out, s->checkpoint.origin);
+    buf_printf(out, " of size %" PRIu64 "%s.\n", s->checkpoint.head.size,
+               to_kept ? ", which is the given checkpoint" : "");
+    if (s->signatures.witnesses)
+        buf_printf(out, "It is cosigned by %zu of the given witnesses.\n", s->signatures.witnesses);
+    if (s->signatures.key)
+        buf_printf(out, "The checkpoint is signed by %s.",
+                   text_quote(slice_of(s->signatures.key->name)).text);
+    else
+        buf_printf(out, "The signature was not checked%s; give the verifier key with --key.",
+                   to_kept || s->signatures.witnesses ? "" : ", so anyone could have made this proof");
+}
+
+static void add_proven_text(struct buf *out, const struct proven *p, bool to_kept)
+{
+    struct quoted session = text_quote(p->seal.session_id), tenant = text_quote(p->seal.tenant);
+    const struct verify_totals *t = &p->totals;
+    if (p->whole_session)
+        buf_printf(out,
+                   "OK: this is the sealed session %s of tenant %s, with entries: %" PRIu64
+                   ", advisories: %" PRIu64 ". Any later entries are not in a proof.\n",
+                   session.text, tenant.text, t->entries, t->advisories);
+    else
+        buf_printf(out, "OK: %s is entry %" PRId64 " of the sealed session %s of tenant %s%s.\n",
+                   text_quote(p->id).text, p->position, session.text, tenant.text,
+                   p->with_content ? ", with the content shown in the proof" : "");
+    if (t->withheld)
+        buf_printf(out, "Records of which it has the digest, and not the content: %" PRIu64 ".\n",
+                   t->withheld);
+    add_trusted(out, t);
+    add_seal_text(out, &p->seal, to_kept);
+}
+
+enum status display_proof_check(const char *path, const struct verify_plan *plan, bool json,
+                                struct error *err)
+{
+    FILE *file = strcmp(path, "-") == 0 ? stdin : fopen(path, "rbe");
+    if (!file) {
+        error_set(err, ERROR_FATAL, "cannot read %s: %s", path, strerror(errno));
+        return STATUS_FAILED;
+    }
+    SCOPED_ARENA(arena);
+    struct verify_plan shown = *plan;
+    shown.remark = print_remark;
+    shown.context = &json;
+    struct proven proven;
+    struct error why = {0};
+    enum proof_verdict verdict = proof_check_file(file, &shown, &arena, &proven, &why);
+    (void)fclose(file);
+    if (verdict == PROOF_UNREADABLE) {
+        error_set(err, ERROR_INPUT, "%s is not a proof: %s", path, why.message);
+        return STATUS_FAILED;
+    }
+
+    SCOPED_BUF(out);
+    if (json) {
+        add_proven_json(&out, &proven, verdict == PROOF_HOLDS, &why);
+    } else if (verdict == PROOF_HOLDS) {
+        add_proven_text(&out, &proven, plan->kept_count > 0);
+    } else if (proven.whole_session) {
+        add_verdict(&out, &proven.totals, "");
+    } else {
+        buf_text(&out, "FAILED: the proof does not hold: ");
+        text_add_visible(&out, slice_of(why.message));
+    }
+    buf_char(&out, '\n');
+    file_print(&out);
+    return verdict == PROOF_HOLDS ? STATUS_CLEAN : STATUS_FINDINGS;
 }

@@ -10,4 +10,8 @@
 enum status display_verification(struct db *db, const struct audit *audit, const struct verify_plan *plan,
                                  bool json, struct error *err);
 
+/* Checks the proof in a file, where "-" is standard input, and prints the result likewise. */
+enum status display_proof_check(const char *path, const struct verify_plan *plan, bool json,
+                                struct error *err);
+
 #endif

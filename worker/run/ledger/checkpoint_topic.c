@@ -11,13 +11,16 @@ enum {
 struct partition {
     int64_t low, high;
     bool started, behind;
+    bool searched; /* No older message of it is needed. */
 };
 
 struct checkpoint_topic {
     char *topic, *audit;
+    const struct verifier *key;
     struct buf origin;
-    struct head largest;
-    struct buf last;
+    struct published all, own;
+    struct buf
+        last; /* The last message keyed by the origin, whatever it holds: compaction keeps only that. */
 
     /* The simple consumer needs no group, so it needs no rights to one and has none to leave. */
     struct kafka *reader;
@@ -31,16 +34,56 @@ struct checkpoint_topic {
     rd_kafka_resp_err_t delivery;
 };
 
-static void observe(struct checkpoint_topic *t, struct slice note)
+static void set_last(struct checkpoint_topic *t, struct slice message)
 {
+    t->last.len = 0;
+    buf_add(&t->last, message);
+}
+
+static bool names_audit(const rd_kafka_message_t *m, const char *audit)
+{
+    rd_kafka_headers_t *headers;
+    const void *value;
+    size_t len;
+    return !rd_kafka_message_headers(m, &headers) &&
+           !rd_kafka_header_get_last(headers, "audit", &value, &len) &&
+           slice_equal((struct slice){value, len}, slice_of(audit));
+}
+
+static void add_published(struct published *p, const struct checkpoint *c, bool followed,
+                          const rd_kafka_message_t *m)
+{
+    if (followed && c->head.size >= p->largest.size)
+        p->largest = c->head;
+    /* Two origins can be in two partitions, between which there is no order but that of time. */
+    int64_t instant = rd_kafka_message_timestamp(m, NULL);
+    if (p->latest.origin.len == 0 || m->partition == p->partition || instant >= p->latest.instant) {
+        known_head_set(&p->latest, c->origin, &c->head, instant);
+        p->partition = m->partition;
+    }
+}
+
+/* True for a checkpoint that ends the search back: one of the audit that the key has signed, or without a
+ * key, one of the origin. */
+static bool observe(struct checkpoint_topic *t, const rd_kafka_message_t *m)
+{
+    struct slice origin = {m->key, m->key_len}, note = {m->payload, m->len};
+    bool followed = slice_equal(origin, buf_slice(&t->origin));
+    if (followed)
+        set_last(t, note);
+
     struct checkpoint c;
     struct error ignored;
-    if (!checkpoint_parse(note, &c, &ignored) || !slice_equal(c.origin, buf_slice(&t->origin)))
-        return;
-    if (c.head.size >= t->largest.size)
-        t->largest = c.head;
-    t->last.len = 0;
-    buf_add(&t->last, note);
+    if (!(followed || names_audit(m, t->audit)) || !checkpoint_parse(note, &c, &ignored) ||
+        !slice_equal(c.origin, origin))
+        return false;
+    add_published(&t->all, &c, followed, m);
+    if (!t->key)
+        return followed;
+    bool own = note_is_signed_by(&c.note, t->key);
+    if (own)
+        add_published(&t->own, &c, followed, m);
+    return own;
 }
 
 static void delivered(void *context, const rd_kafka_message_t *message)
@@ -48,7 +91,7 @@ static void delivered(void *context, const rd_kafka_message_t *message)
     struct checkpoint_topic *t = context;
     t->delivery = message->err;
     if (!message->err)
-        observe(t, buf_slice(&t->sent));
+        set_last(t, buf_slice(&t->sent));
     t->sent.len = 0;
 }
 
@@ -67,7 +110,8 @@ static bool renew_writer(struct checkpoint_topic *t, struct error *err)
 }
 
 struct checkpoint_topic *checkpoint_topic_open(const struct kafka_settings *settings, const char *topic,
-                                               const char *audit, struct error *err)
+                                               const char *audit, const struct verifier *key,
+                                               struct error *err)
 {
     static const struct kafka_property reading[] = {
         {"enable.partition.eof", "true", false},
@@ -79,6 +123,7 @@ struct checkpoint_topic *checkpoint_topic_open(const struct kafka_settings *sett
     t->audit = mem_string(slice_of(audit));
     const struct kafka_plan reader = {.type = RD_KAFKA_CONSUMER, .settings = reading};
     t->settings = settings;
+    t->key = key;
     t->reader = kafka_open(settings, &reader, err);
     if (t->reader && renew_writer(t, err)) {
         t->queue = rd_kafka_queue_new(kafka_handle(t->reader));
@@ -113,6 +158,8 @@ void checkpoint_topic_close(struct checkpoint_topic *t)
     producer_close(t->writer);
     free(t->partitions.items);
     buf_free(&t->origin);
+    buf_free(&t->all.latest.origin);
+    buf_free(&t->own.latest.origin);
     buf_free(&t->last);
     buf_free(&t->sent);
     free(t->topic);
@@ -150,6 +197,14 @@ static bool is_behind(const struct checkpoint_topic *t)
     return false;
 }
 
+static bool is_searched(const struct checkpoint_topic *t)
+{
+    for (size_t i = 0; i < t->partitions.count; i++)
+        if (!t->partitions.items[i].searched)
+            return false;
+    return true;
+}
+
 /* Reads until it has reached each measured end and nothing more is at hand. */
 static rd_kafka_resp_err_t drain(struct checkpoint_topic *t)
 {
@@ -163,25 +218,24 @@ static rd_kafka_resp_err_t drain(struct checkpoint_topic *t)
         if ((!code || at_end) && (size_t)m->partition < t->partitions.count) {
             struct partition *e = &t->partitions.items[m->partition];
             e->behind = e->behind && !at_end && m->offset + 1 < e->high;
+            if (!code && observe(t, m))
+                e->searched = true;
         }
-        if (!code && slice_equal((struct slice){m->key, m->key_len}, buf_slice(&t->origin)))
-            observe(t, (struct slice){m->payload, m->len});
         rd_kafka_message_destroy(m);
         if (code && !at_end)
             return code;
     }
 }
 
-/* Reads the last `window` messages of each partition. *whole says whether that was all of them. */
-static rd_kafka_resp_err_t follow(struct checkpoint_topic *t, int64_t window, bool *whole)
+/* Reads the last `window` messages of each partition. */
+static rd_kafka_resp_err_t follow(struct checkpoint_topic *t, int64_t window)
 {
     unfollow(t);
     rd_kafka_resp_err_t code = read_watermarks(t);
-    *whole = true;
     for (size_t i = 0; i < t->partitions.count && !code; i++) {
         struct partition *e = &t->partitions.items[i];
         int64_t from = e->high - e->low > window ? e->high - window : e->low;
-        *whole = *whole && from == e->low;
+        e->searched = from == e->low;
         e->behind = from < e->high;
         e->started = rd_kafka_consume_start_queue(t->handle, (int32_t)i, from, t->queue) == 0;
         if (!e->started)
@@ -196,24 +250,24 @@ bool checkpoint_topic_read(struct checkpoint_topic *t, struct slice origin, stru
         unfollow(t);
         t->origin.len = t->last.len = 0;
         buf_add(&t->origin, origin);
-        t->largest = (struct head){0};
+        t->all.largest = t->own.largest = (struct head){0};
     }
     rd_kafka_poll(kafka_handle(t->reader), 0);
     producer_wait(t->writer, 0);
 
     if (t->partitions.count && drain(t) == RD_KAFKA_RESP_ERR_NO_ERROR)
         return true;
-    bool whole = false;
     t->last.len = 0;
-    for (int64_t window = FIRST_WINDOW; !whole && t->last.len == 0; window *= WINDOW_GROWTH) {
-        rd_kafka_resp_err_t code = follow(t, window, &whole);
+    for (int64_t window = FIRST_WINDOW;; window *= WINDOW_GROWTH) {
+        rd_kafka_resp_err_t code = follow(t, window);
         if (code) {
             unfollow(t);
             return kafka_explain(t->reader, t->topic, code, err) ||
                    error_prefix(err, "cannot read the published checkpoints");
         }
+        if (is_searched(t))
+            return true;
     }
-    return true;
 }
 
 bool checkpoint_topic_exists(struct checkpoint_topic *t, struct error *err)
@@ -224,9 +278,9 @@ bool checkpoint_topic_exists(struct checkpoint_topic *t, struct error *err)
            kafka_partitions(producer_client(t->writer), t->topic, TIMEOUT_MS, &count, err);
 }
 
-const struct head *checkpoint_topic_largest(const struct checkpoint_topic *t)
+const struct published *checkpoint_topic_published(const struct checkpoint_topic *t, bool signed_only)
 {
-    return &t->largest;
+    return signed_only ? &t->own : &t->all;
 }
 
 bool checkpoint_topic_ends_with(const struct checkpoint_topic *t, struct slice note)

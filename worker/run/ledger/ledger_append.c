@@ -1,15 +1,28 @@
 #include "worker/run/ledger/ledger_append.h"
 
+#include "core/merkle/origin_note.h"
+
 /* The latest stored checkpoint, if it is of the present origin. */
 struct latest {
     struct head head;
     bool is_signed, is_ours;
 };
 
+/* What a round knows before it appends. The database can add to what the ledger must extend, and can take
+ * nothing away: only a signature by the worker's own key ever relaxes a check. */
+struct evidence {
+    struct ledger_state state;
+    struct latest latest;
+    struct head held, published;
+    struct origin_note moved; /* Zero unless the key has moved the audit to the present origin. */
+    struct slice
+        last_signed_origin; /* Of the last signed checkpoint. Read only for an origin not yet accepted. */
+    const struct known_head *last_published;
+};
+
 static bool read_latest(const struct ledger_state *state, const struct signer *signer, struct latest *out,
                         struct error *err)
 {
-    *out = (struct latest){0};
     struct slice rest = state->note, origin;
     if (!note_cut(&rest, '\n', &origin) || !slice_equal(origin, state->origin))
         return true;
@@ -24,10 +37,69 @@ static bool read_latest(const struct ledger_state *state, const struct signer *s
     return true;
 }
 
-static bool find_divergence(struct db *db, const struct head *known, size_t count, struct round *out,
-                            struct error *err)
+static bool gather(struct db *db, const struct round_plan *plan, struct arena *arena, struct evidence *e,
+                   struct error *err)
 {
-    for (size_t i = 0; i < count; i++) {
+    struct slice origin = e->state.origin, note = {0};
+    bool accepted = slice_equal(buf_slice(&plan->held->origin), origin);
+    if (!read_latest(&e->state, plan->signer, &e->latest, err) ||
+        (plan->signer && !accepted && !ledger_last_signed(db, arena, &note, err)))
+        return false;
+    if (accepted)
+        e->held = plan->held->head;
+
+    /* Once the key has signed this ledger, a note on the topic that it has not signed counts for nothing.
+     * Compaction can leave such a note alone there, so the key's signatures in the database count too. */
+    bool has_signed =
+        (accepted && plan->has_signed) || e->latest.is_ours || plan->published_own->latest.origin.len;
+    struct checkpoint c;
+    struct error ignored;
+    if (note.ptr && checkpoint_parse(note, &c, &ignored)) {
+        e->last_signed_origin = c.origin;
+        has_signed |= slice_equal(c.origin, origin) && note_is_signed_by(&c.note, &plan->signer->verifier);
+    }
+    struct origin_note n;
+    if (plan->signer && origin_note_open(e->state.origin_note, &plan->signer->verifier, &n) &&
+        slice_equal(n.audit, slice_of(db_audit(db))) && slice_equal(n.origin, origin)) {
+        e->moved = n;
+        has_signed = true;
+    }
+    const struct published *believed = has_signed ? plan->published_own : plan->published;
+    e->published = believed->largest;
+    e->last_published = &believed->latest;
+    return true;
+}
+
+static bool is_other_origin(struct slice origin, const struct evidence *e)
+{
+    return origin.len && !slice_equal(origin, e->state.origin);
+}
+
+/* A signer follows the audit from one origin to another only if its key has said so. That note could be an
+ * old one put back, so it must cover whatever was signed under the other origin after it was written. */
+static bool check_origin(struct db *db, const struct round_plan *plan, const struct evidence *e,
+                         bool *refused, struct error *err)
+{
+    *refused = is_other_origin(e->last_signed_origin, e) && !e->moved.origin.ptr;
+    const struct known_head *earlier[] = {plan->held, e->last_published};
+    for (size_t i = 0; i < COUNT_OF(earlier) && !*refused; i++) {
+        if (!is_other_origin(buf_slice(&earlier[i]->origin), e))
+            continue;
+        bool covered = e->moved.origin.ptr != NULL;
+        if (covered && earlier[i]->instant >= e->moved.instant &&
+            !ledger_extends(db, &e->moved.head, &earlier[i]->head, &covered, err))
+            return false;
+        *refused = !covered;
+    }
+    return true;
+}
+
+/* Two signed heads of one origin must never disagree, so the ledger must extend each head known from
+ * anywhere. */
+static bool find_divergence(struct db *db, const struct evidence *e, struct round *out, struct error *err)
+{
+    const struct head known[] = {e->state.diverged, e->published, e->held, e->latest.head, e->moved.head};
+    for (size_t i = 0; i < COUNT_OF(known); i++) {
         bool extends;
         if (known[i].size <= out->diverged.size)
             continue;
@@ -36,7 +108,8 @@ static bool find_divergence(struct db *db, const struct head *known, size_t coun
         if (!extends)
             out->diverged = known[i];
     }
-    return true;
+    return out->diverged.size <= e->state.diverged.size ||
+           ledger_add_divergence(db, out->origin, &out->diverged, err);
 }
 
 static bool store_checkpoint(struct db *db, const struct signer *signer, struct arena *arena,
@@ -48,51 +121,56 @@ static bool store_checkpoint(struct db *db, const struct signer *signer, struct 
         return false;
     out->note = arena_copy(arena, buf_slice(&note));
     out->stored = true;
-    return ledger_add_checkpoint(db, out->head.size, out->note, err);
+    out->own = signer != NULL;
+    return ledger_add_checkpoint(db, out->head.size, out->note, &out->checkpoint, err);
 }
 
-static bool extend(struct db *db, const struct round_plan *plan, const struct ledger_state *state,
-                   struct arena *arena, struct round *out, struct error *err)
+static bool choose_checkpoint(struct db *db, const struct round_plan *plan, const struct evidence *e,
+                              struct arena *arena, struct round *out, struct error *err)
 {
-    struct latest latest;
-    struct frontier f;
-    bool more = false;
-    if (!read_latest(state, plan->signer, &latest, err) || !ledger_frontier(db, state->size, &f, err) ||
-        (state->queued && !ledger_append(db, &f, &more, err)))
-        return false;
-    out->result = more ? ROUND_PARTIAL : ROUND_DONE;
-    out->head = (struct head){f.size, frontier_root(&f)};
-
-    /* Two signed heads of one origin must never disagree, so each head known from anywhere comes first. */
-    const struct head known[] = {state->diverged, plan->published, plan->held, latest.head};
-    if (!find_divergence(db, known, COUNT_OF(known), out, err))
-        return false;
-    if (out->diverged.size > state->diverged.size &&
-        !ledger_add_divergence(db, out->origin, &out->diverged, err))
-        return false;
-    if (out->head.size == 0)
-        return true;
-
-    const struct signer *signer = out->diverged.size ? NULL : plan->signer;
-    bool wants_signature = signer && !latest.is_ours && (!latest.is_signed || plan->replace_signature);
-    if (head_equal(&latest.head, &out->head) && !wants_signature) {
-        out->note = state->note;
+    const struct latest *latest = &e->latest;
+    const struct signer *signer = out->diverged.size || out->origin_refused ? NULL : plan->signer;
+    /* Another key's signature is replaced only at the start, or two keys would keep replacing each other's.
+     */
+    bool wants_signature = signer && !latest->is_ours && (!latest->is_signed || e->held.size == 0);
+    if (head_equal(&latest->head, &out->head) && !wants_signature) {
+        out->note = e->state.note;
+        out->checkpoint = e->state.checkpoint;
+        out->own = latest->is_ours;
         return true;
     }
-    if (signer && !latest.is_ours && plan->published.size == 0 && plan->held.size == 0)
-        out->unvouched = state->size;
+    if (latest->is_ours && e->state.cosigned)
+        out->cosigned = e->state.note;
+    if (signer && !latest->is_ours && !e->moved.origin.ptr && e->published.size == 0 && e->held.size == 0)
+        out->unvouched = e->state.size;
     return store_checkpoint(db, signer, arena, out, err);
 }
 
 static bool transact(struct db *db, const struct round_plan *plan, struct arena *arena, struct round *out,
                      struct error *err)
 {
-    struct ledger_state state;
-    if (!ledger_lock(db, err) || !ledger_state(db, arena, &state, err))
+    struct evidence e = {0};
+    if (!ledger_lock(db, err) || !ledger_state(db, arena, &e.state, err))
         return false;
-    out->origin = state.origin;
+    out->origin = e.state.origin;
     out->result = ROUND_NEW_ORIGIN;
-    return !slice_equal(state.origin, plan->origin) || extend(db, plan, &state, arena, out, err);
+    if (out->origin.len == 0 || memchr(out->origin.ptr, '\n', out->origin.len))
+        return error_set(err, ERROR_FATAL,
+                         "the stored origin is not one line of text; run `loopseal migrate --new-origin`");
+    if (!slice_equal(out->origin, plan->origin))
+        return true;
+
+    struct frontier f;
+    bool more = false;
+    if (!gather(db, plan, arena, &e, err) || !ledger_frontier(db, e.state.size, &f, err) ||
+        (e.state.queued && !ledger_append(db, &f, &more, err)))
+        return false;
+    out->result = more ? ROUND_PARTIAL : ROUND_DONE;
+    out->head = (struct head){f.size, frontier_root(&f)};
+    if (!find_divergence(db, &e, out, err) ||
+        (plan->signer && !out->diverged.size && !check_origin(db, plan, &e, &out->origin_refused, err)))
+        return false;
+    return out->head.size == 0 || choose_checkpoint(db, plan, &e, arena, out, err);
 }
 
 bool round_run(struct db *db, const struct round_plan *plan, struct arena *arena, struct round *out,

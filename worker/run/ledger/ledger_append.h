@@ -4,12 +4,16 @@
 #define WORKER_RUN_LEDGER_LEDGER_APPEND_H
 
 #include "pg/write/ledger.h"
+#include "worker/run/ledger/known_head.h"
 
 struct round_plan {
-    struct slice origin;         /* Absent if it is not known yet. */
-    struct head held, published; /* What the ledger of that origin is known to have been. */
-    const struct signer *signer; /* May be NULL. */
-    bool replace_signature;      /* Sign a head that another key has signed, too. */
+    struct slice origin;           /* The one that the topic was read for. Empty at first. */
+    const struct signer *signer;   /* May be NULL. */
+    const struct known_head *held; /* What this worker last accepted. */
+    bool has_signed;               /* It has seen its key's signature under that origin. */
+    /* The topic's checkpoints: all of them, and those that the signer has signed. */
+    const struct published *published, *published_own;
+    struct slice replicated; /* A note that synchronous standbys are known to have. */
 };
 
 enum round_result {
@@ -22,11 +26,15 @@ struct round {
     enum round_result result;
     struct slice origin;
     struct head head;
-    struct slice note; /* The latest checkpoint, which is of `head`. Absent for an empty ledger. */
-    bool stored;       /* This round made it. */
-    /* A head that the ledger does not extend, or size 0. The note is then unsigned and must stay private. */
-    struct head diverged;
-    uint64_t unvouched; /* Leaves that were signed with only the database's word for their past. */
+    struct slice note;     /* The latest checkpoint, which is of `head`. Absent for an empty ledger. */
+    int64_t checkpoint;    /* Its checkpoint.id. */
+    bool stored;           /* This round made it. */
+    bool own;              /* The plan's signer has signed it. */
+    struct slice cosigned; /* The checkpoint before it, if this round replaced one that has cosignatures. */
+    /* With either of these two, the note must stay private, and is not signed if this round made it. */
+    struct head diverged; /* A head that the ledger does not extend, or size 0. */
+    bool origin_refused;  /* The audit had another origin, and the signer's key has not moved it. */
+    uint64_t unvouched;   /* Leaves that were signed with only the database's word for their past. */
 };
 
 /* The texts of *out are in `arena`. */

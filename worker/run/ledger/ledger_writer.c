@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "core/base/text.h"
 #include "worker/os/log.h"
 #include "worker/os/system.h"
 #include "worker/os/thread.h"
@@ -21,11 +22,14 @@ struct ledger_writer {
     struct checkpoint_topic *checkpoint_topic; /* NULL without a topic. */
     struct signer signer;
     bool signs;
-    struct buf origin;
-    struct head held;       /* The largest head of that origin that this worker saw committed. */
+    struct buf origin;      /* The database's, as of the last round. */
+    struct known_head held; /* The last origin and head that this worker accepted. */
+    bool has_signed;        /* It has seen its key's signature under that origin. */
+    struct buf note;        /* The latest checkpoint, as of the last round. */
     struct buf unpublished; /* The checkpoint that the topic lacked in the last round. */
     int64_t logged_at;
 
+    struct witnesses *witnesses; /* NULL without any. */
     pthread_t thread;
     struct guard guard; /* Guards all below. The thread alone writes `state` and `flushed`. */
     struct ledger_writer_state state;
@@ -36,7 +40,7 @@ struct ledger_writer {
 /* A checkpoint that another worker stored is published here only if it is still missing a round later. */
 static bool publish(struct ledger_writer *w, const struct round *r, bool flushing, struct error *err)
 {
-    if (!w->checkpoint_topic || r->diverged.size)
+    if (!w->checkpoint_topic)
         return true;
     /* Reports a missing topic early, but does not fail a flush that has nothing to publish. */
     if (!r->note.ptr)
@@ -47,19 +51,24 @@ static bool publish(struct ledger_writer *w, const struct round *r, bool flushin
     w->unpublished.len = 0;
     buf_add(&w->unpublished, r->note);
     return !due || (checkpoint_topic_exists(w->checkpoint_topic, err) &&
+                    (!r->cosigned.ptr || checkpoint_topic_post(w->checkpoint_topic, r->cosigned, err)) &&
                     checkpoint_topic_post(w->checkpoint_topic, r->note, err));
 }
 
-static void record(struct ledger_writer *w, const struct round *r)
+static void report(struct ledger_writer *w, const struct round *r)
 {
-    bool diverged = r->diverged.size > 0;
-    if (!diverged)
-        w->held = r->head;
-    if (diverged && !w->state.diverged)
+    bool diverged = r->diverged.size || r->origin_refused;
+    if (r->origin_refused && !w->state.diverged)
+        log_error(
+            "the ledger has diverged: its origin was changed to %s without the word of this key. Sealing goes "
+            "on, but no checkpoint is signed or published. If you restored or recreated the audit, check it "
+            "with `loopseal verify --checkpoint`, then run `loopseal migrate --new-origin --signing-key FILE`",
+            text_quote(r->origin).text);
+    else if (diverged && !w->state.diverged)
         log_error("the ledger has diverged: at size %" PRIu64 " it does not extend its earlier checkpoint of "
                   "size %" PRIu64 ". Sealing goes on, but no checkpoint is signed or published. If the "
-                  "database was restored, run `loopseal migrate --new-origin`",
-                  r->head.size, r->diverged.size);
+                  "database was restored, run `loopseal migrate --new-origin%s`",
+                  r->head.size, r->diverged.size, w->signs ? " --signing-key FILE" : "");
     if (!diverged && w->state.diverged)
         log_info("the ledger extends every known checkpoint of its origin again");
     if (r->unvouched)
@@ -75,20 +84,34 @@ static void record(struct ledger_writer *w, const struct round *r)
     guard_unlock(&w->guard);
 }
 
+static void accept_round(struct ledger_writer *w, const struct round *r)
+{
+    bool same_origin = slice_equal(r->origin, buf_slice(&w->held.origin));
+    w->has_signed = r->own || (w->has_signed && same_origin);
+    if (!same_origin || !head_equal(&r->head, &w->held.head))
+        known_head_set(&w->held, r->origin, &r->head, system_now());
+    if (w->witnesses && r->own)
+        witnesses_offer(w->witnesses, r->checkpoint, r->note);
+}
+
 static bool run_round(struct ledger_writer *w, bool flushing, enum round_result *result, struct error *err)
 {
+    static const struct published nothing;
     struct round_plan plan = {
         .origin = buf_slice(&w->origin),
-        .held = w->held,
         .signer = w->signs ? &w->signer : NULL,
-        /* Only at the start, or workers with the old key and the new would keep replacing each other's. */
-        .replace_signature = w->held.size == 0,
+        .held = &w->held,
+        .has_signed = w->has_signed,
+        .published = &nothing,
+        .published_own = &nothing,
+        .replicated = buf_slice(&w->note),
     };
     /* The topic is read first: whatever is on it was committed earlier, so a sound database has it. */
     if (w->checkpoint_topic && plan.origin.len) {
         if (!checkpoint_topic_read(w->checkpoint_topic, plan.origin, err))
             return false;
-        plan.published = *checkpoint_topic_largest(w->checkpoint_topic);
+        plan.published = checkpoint_topic_published(w->checkpoint_topic, false);
+        plan.published_own = checkpoint_topic_published(w->checkpoint_topic, true);
     }
 
     SCOPED_ARENA(arena);
@@ -99,10 +122,14 @@ static bool run_round(struct ledger_writer *w, bool flushing, enum round_result 
     if (r.result == ROUND_NEW_ORIGIN) {
         w->origin.len = 0;
         buf_add(&w->origin, r.origin);
-        w->held = (struct head){0};
         return true;
     }
-    record(w, &r);
+    w->note.len = 0;
+    buf_add(&w->note, r.note);
+    report(w, &r);
+    if (w->state.diverged)
+        return true;
+    accept_round(w, &r);
     return publish(w, &r, flushing, err);
 }
 
@@ -152,6 +179,7 @@ static void *work(void *context)
 
     checkpoint_topic_close(w->checkpoint_topic);
     db_free(w->db);
+    witnesses_free(w->witnesses);
     guard_lock(&w->guard);
     w->stopped = true;
     guard_announce(&w->guard);
@@ -162,6 +190,8 @@ static void release(struct ledger_writer *w)
 {
     guard_destroy(&w->guard);
     buf_free(&w->origin);
+    buf_free(&w->held.origin);
+    buf_free(&w->note);
     buf_free(&w->unpublished);
     explicit_bzero(&w->signer, sizeof w->signer);
     free(w);
@@ -177,8 +207,13 @@ struct ledger_writer *ledger_writer_start(const struct ledger_settings *settings
     if (w->signs)
         w->signer = *settings->signer;
     w->db = db_from_settings(db, "ledger", err);
-    if (w->db && (!settings->topic ||
-                  (w->checkpoint_topic = checkpoint_topic_open(kafka, settings->topic, db->audit, err)))) {
+    const struct verifier *key = w->signs ? &w->signer.verifier : NULL;
+    if (w->db &&
+        (!settings->topic ||
+         (w->checkpoint_topic = checkpoint_topic_open(kafka, settings->topic, db->audit, key, err))) &&
+        (!settings->witness_count ||
+         (w->witnesses = witnesses_start(settings->witnesses, settings->witness_count, db, err)))) {
+        w->state.witness_count = settings->witness_count;
         w->thread = thread_start("ledger", work, w);
         return w;
     }
@@ -188,9 +223,8 @@ struct ledger_writer *ledger_writer_start(const struct ledger_settings *settings
     return NULL;
 }
 
-bool ledger_writer_flush(struct ledger_writer *w, int timeout_ms, struct error *err)
+static bool await_round(struct ledger_writer *w, int64_t deadline, struct error *err)
 {
-    int64_t deadline = system_ms() + timeout_ms;
     guard_lock(&w->guard);
     uint64_t ticket = ++w->asked;
     guard_announce(&w->guard);
@@ -207,11 +241,27 @@ bool ledger_writer_flush(struct ledger_writer *w, int timeout_ms, struct error *
     return done;
 }
 
+bool ledger_writer_flush(struct ledger_writer *w, int timeout_ms, struct error *err)
+{
+    int64_t deadline = system_ms() + timeout_ms;
+    if (!await_round(w, deadline, err))
+        return false;
+    /* One more round publishes the cosignatures. They are stored, so a later worker can do it otherwise. */
+    struct error ignored;
+    if (w->witnesses && witnesses_flush(w->witnesses, deadline))
+        await_round(w, deadline, &ignored);
+    return true;
+}
+
 struct ledger_writer_state ledger_writer_state(struct ledger_writer *w)
 {
     guard_lock(&w->guard);
     struct ledger_writer_state state = w->state;
     guard_unlock(&w->guard);
+    for (size_t i = 0; i < state.witness_count; i++) {
+        int64_t lag = state.size - (int64_t)witnesses_size(w->witnesses, i, &state.witnesses[i].name);
+        state.witnesses[i].lag = lag > 0 ? lag : 0;
+    }
     return state;
 }
 

@@ -6,14 +6,31 @@ void audit_new_origin(struct buf *out, const struct db *db)
 {
     uint8_t random[16];
     system_random(random, sizeof random);
-    audit_origin(out, db_audit(db), random);
+    buf_printf(out, "loopseal/%s/", db_audit(db));
+    for (size_t i = 0; i < sizeof random; i++)
+        buf_printf(out, "%02x", random[i]);
+}
+
+bool audit_setup_named(struct db *db, const struct policy *policy, const char *origin, int *applied,
+                       struct error *err)
+{
+    SCOPED_ARENA(arena);
+    SCOPED_BUF(random);
+    audit_new_origin(&random, db);
+    struct audit audit = {*policy, origin ? slice_of(origin) : buf_slice(&random)};
+    if (!audit_migrate(db, &audit, applied, err) || (origin && !audit_open(db, &arena, &audit, err)))
+        return false;
+    return !origin || slice_equal(audit.origin, slice_of(origin)) ||
+           error_set(
+               err, ERROR_FATAL,
+               "the audit %s has the origin %.*s, not that of --origin; give that one, or change it with "
+               "`loopseal migrate --new-origin --origin`",
+               db_schema(db), SLICE_ARG(audit.origin));
 }
 
 bool audit_setup(struct db *db, const struct policy *policy, int *applied, struct error *err)
 {
-    SCOPED_BUF(origin);
-    audit_new_origin(&origin, db);
-    return audit_migrate(db, &(struct audit){*policy, buf_slice(&origin)}, applied, err);
+    return audit_setup_named(db, policy, NULL, applied, err);
 }
 
 bool audit_check_policy(struct db *db, const struct policy *policy, struct error *err)

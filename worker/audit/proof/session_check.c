@@ -1,0 +1,237 @@
+#include "worker/audit/proof/session_check.h"
+
+#include <inttypes.h>
+
+#include "core/base/canonical_json.h"
+#include "core/base/instant.h"
+#include "schema/json/fields.h"
+#include "worker/audit/proof/prove.h"
+#include "worker/audit/verify/verification.h"
+#include "worker/os/system.h"
+
+struct session_check {
+    struct verification v;
+    struct audit audit;
+    struct proven *proven;
+    struct engine *engine; /* NULL if the policy is unusable. */
+    struct session *session;
+    struct buf seal; /* As the proof has it. */
+    int64_t finalized_at;
+    uint32_t position; /* Of the last entry. */
+    struct buf raised; /* That entry's advisories, a line each. */
+    size_t matched;    /* The bytes of those that the proof has given. */
+    bool sealed, broken;
+    struct raw_event raw;
+    struct arena arena; /* Of one object. */
+    struct buf scratch;
+};
+
+static void start_engine(struct session_check *c, const json_t *first, struct arena *arena)
+{
+    struct verification *v = &c->v;
+    const json_t *seal = json_object_get(first, "seal");
+    SCOPED_BUF(policy);
+    proof_dump(&policy, json_object_get(first, "policy"));
+    struct hash given = hash_of(buf_slice(&policy).ptr, policy.len), sealed;
+    if (!proof_hash(seal, "policy", &sealed) || !hash_equal(&given, &sealed)) {
+        verification_differ(v, "seal", 0, "policy", "it is not the hash of the proof's policy");
+    } else if (!audit_parse_policy(buf_slice(&policy), arena, &c->audit.policy)) {
+        verification_differ(v, "seal", 0, "policy", "it is no policy that this loopseal knows");
+    } else if (v->tenant.len && v->session_id.len) {
+        c->engine = engine_new(&c->audit.policy, system_seed());
+        c->session = session_new(c->engine, v->tenant, v->session_id);
+    } else {
+        verification_differ(v, "seal", 0, "session_id", "it names no session");
+    }
+    c->broken = !c->engine;
+    proof_dump(&c->seal, seal);
+    if (!instant_parse(proof_text(seal, "finalized_at"), &c->finalized_at))
+        c->finalized_at = INSTANT_NONE;
+    c->finalized_at = instant_or_none(c->finalized_at);
+}
+
+struct session_check *session_check_start(const struct proof_object *first, const struct verify_plan *plan,
+                                          struct arena *arena, struct proven *out)
+{
+    struct session_check *c = mem_new(1, sizeof *c);
+    struct verification *v = &c->v;
+    *out = (struct proven){.whole_session = true};
+    struct error why;
+    bool in_ledger = proof_check_seal(first->members, &plan->trust, arena, &out->seal, &why) &&
+                     proof_leads_to_kept(&out->seal, plan, &why);
+    *v = (struct verification){
+        .audit = &c->audit, .plan = plan, .tenant = out->seal.tenant, .session_id = out->seal.session_id};
+    c->proven = out;
+    if (!in_ledger)
+        verification_differ(v, "ledger", 0, NULL, "%s", why.message);
+    if (first->content.ptr || first->attributes.ptr ||
+        !slice_equal(proof_text(first->members, "proof"), SLICE("session")) ||
+        json_unpack_ex(first->members, NULL, JSON_STRICT | JSON_VALIDATE_ONLY, "{so so so so so so so}", "v",
+                       "proof", "policy", "seal", "ledger_index", "ledger_path", "checkpoint") != 0)
+        verification_differ(v, "session", 0, NULL,
+                            "the first object does not have just the members of a proof");
+    start_engine(c, first->members, arena);
+    return c;
+}
+
+static void report_unmatched(struct session_check *c)
+{
+    if (c->matched < c->raised.len)
+        verification_differ(&c->v, "advisory", c->position, NULL,
+                            "the entry raises one that the proof lacks");
+    c->matched = c->raised.len = 0;
+}
+
+static void add_advisory(struct session_check *c, const json_t *advisory)
+{
+    c->v.totals.advisories++;
+    struct slice rest = slice_from(buf_slice(&c->raised), c->matched), expected;
+    if (!note_cut(&rest, '\n', &expected)) {
+        verification_differ(&c->v, "advisory", c->position, NULL,
+                            "the proof has one that the entry does not raise");
+        return;
+    }
+    c->matched += expected.len + 1;
+    c->scratch.len = 0;
+    proof_dump(&c->scratch, advisory);
+    verification_compare(&c->v, "advisory", c->position, buf_slice(&c->scratch), expected);
+}
+
+/* The fields of a leaf are those of an event, but for a rule's name, so the validator of events reads them.
+ * Its leniency is undone by requiring that they come out as they went in. */
+static bool read_event(struct session_check *c, const json_t *fields, struct event *e, struct error *err)
+{
+    c->scratch.len = 0;
+    buf_char(&c->scratch, '\0');
+    proof_dump(&c->scratch, fields);
+    struct hash leaf = hash_of(c->scratch.data, c->scratch.len);
+    struct slice json = arena_copy(&c->arena, slice_from(buf_slice(&c->scratch), 1)),
+                 id = proof_text(fields, "id");
+    if (!json_read_fields(&c->raw, json, &c->arena, err))
+        return false;
+    if (slice_equal(proof_text(fields, "event"), SLICE("rule")) && slice_starts(id, RULE_PREFIX))
+        raw_event_set_text(&c->raw, FIELD_NAME, slice_from(id, RULE_PREFIX.len));
+    if (!raw_event_finish(&c->raw, (struct slice){0}, e, err))
+        return false;
+    if (!hash_equal(&leaf, &e->leaf))
+        return error_set(err, ERROR_INPUT, "`entry` does not have just the fields of a leaf");
+    return (slice_equal(e->tenant, c->v.tenant) && slice_equal(e->session_id, c->v.session_id)) ||
+           error_set(err, ERROR_INPUT, "its tenant or session_id is not the seal's");
+}
+
+static bool read_step(const char *kind, const char *fingerprint, struct loop_step *step)
+{
+    *step = (struct loop_step){.has_fingerprint = fingerprint != NULL};
+    for (int k = LOOP_STEP_CALL; kind && k <= LOOP_STEP_MESSAGE; k++)
+        if (strcmp(kind, proof_step_names[k]) == 0)
+            step->kind = k;
+    if (!fingerprint)
+        return kind ? step->kind == LOOP_STEP_CALL : true;
+
+    char hex[HASH_HEX_SIZE];
+    struct hash padded;
+    if (!step->kind || strlen(fingerprint) != 2 * sizeof step->fingerprint)
+        return false;
+    memcpy(memset(hex, '0', sizeof hex), fingerprint, 2 * sizeof step->fingerprint);
+    if (!hash_parse((struct slice){hex, sizeof hex}, &padded))
+        return false;
+    memcpy(step->fingerprint, padded.bytes, sizeof step->fingerprint);
+    return true;
+}
+
+static bool read_entry(struct session_check *c, const struct proof_object *object, struct entry *entry,
+                       struct error *err)
+{
+    json_error_t why;
+    json_int_t position;
+    json_t *fields, *leaf;
+    const char *step = NULL, *fingerprint = NULL;
+    struct event *e = &entry->event;
+    if (json_unpack_ex(object->members, &why, 0, "{sI so so s?s s?s}", "position", &position, "entry",
+                       &fields, "leaf", &leaf, "step", &step, "fingerprint", &fingerprint) != 0)
+        return error_set(err, ERROR_INPUT, "it lacks the members of an entry: %s", why.text);
+    if (json_object_size(object->members) != 3U + (step != NULL) + (fingerprint != NULL))
+        return error_set(err, ERROR_INPUT, "it has a member that is unknown, or prose that is no text");
+    if (position != entry->position)
+        return error_set(err, ERROR_INPUT, "it is missing: the next has position %lld", position);
+    if (c->sealed)
+        return error_set(err, ERROR_INPUT, "it comes after the seal");
+    if (!read_event(c, fields, e, err))
+        return false;
+    e->content = object->content;
+    e->attributes = object->attributes;
+    return (proof_hash(object->members, "leaf", &e->leaf) && read_step(step, fingerprint, &e->step)) ||
+           error_set(err, ERROR_INPUT, "its leaf, step or fingerprint is malformed");
+}
+
+static void add_entry(struct session_check *c, const struct proof_object *object)
+{
+    struct verification *v = &c->v;
+    report_unmatched(c);
+    struct entry entry = {.position = ++c->position, .origin.instant = c->finalized_at};
+    struct outcome outcome;
+    struct error why;
+    v->id = proof_text(json_object_get(object->members, "entry"), "id");
+    v->totals.entries++;
+    c->broken = !read_entry(c, object, &entry, &why);
+    if (c->broken) {
+        verification_differ(v, "entry", entry.position, NULL, "%s", why.message);
+        return;
+    }
+    v->totals.withheld += entry.event.kind == EVENT_RECORD && !entry.event.content.ptr;
+    verify_entry(v, &entry, &c->scratch);
+    c->broken = !verify_apply(v, c->session, &entry, &outcome);
+    if (c->broken)
+        return;
+    for (size_t i = 0; i < outcome.advisory_count; i++) {
+        buf_char(&c->raised, '{');
+        advisory_members(&c->raised, &outcome.advisories[i]);
+        buf_text(&c->raised, "}\n");
+    }
+    if (outcome.seal) {
+        c->sealed = true;
+        c->scratch.len = 0;
+        seal_canonical_json(&c->scratch, outcome.seal);
+        verification_compare(v, "seal", entry.position, buf_slice(&c->seal), buf_slice(&c->scratch));
+    }
+}
+
+bool session_check_add(struct session_check *c, struct slice json)
+{
+    if (c->broken)
+        return false;
+    struct proof_object object;
+    struct error why;
+    arena_reset(&c->arena);
+    c->broken = proof_object_parse(json, &c->arena, &object, &why) != PROOF_HOLDS;
+    const json_t *advisory = json_object_get(object.members, "advisory");
+    if (c->broken)
+        verification_differ(&c->v, "entry", c->position + 1, NULL, "the proof cannot be read here: %s",
+                            why.message);
+    else if (advisory && json_object_size(object.members) == 1 && !object.content.ptr &&
+             !object.attributes.ptr)
+        add_advisory(c, advisory);
+    else
+        add_entry(c, &object);
+    c->v.id = (struct slice){0};
+    json_decref(object.members);
+    return !c->broken;
+}
+
+void session_check_finish(struct session_check *c)
+{
+    if (!c->broken)
+        report_unmatched(c);
+    if (!c->broken && !c->sealed)
+        verification_differ(&c->v, "entry", c->position + 1, NULL,
+                            "it is missing: the proof ends before the seal");
+    c->proven->totals = c->v.totals;
+    session_free(c->session);
+    engine_free(c->engine);
+    raw_event_free(&c->raw);
+    arena_free(&c->arena);
+    buf_free(&c->seal);
+    buf_free(&c->raised);
+    buf_free(&c->scratch);
+    free(c);
+}

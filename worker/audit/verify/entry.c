@@ -1,0 +1,107 @@
+/* worker/audit/verify/entry.c: an entry against its own hashes. The digest and the leaf cover different
+ * fields, so which of them fail narrows down what was changed. */
+#include "core/session/loop_step.h"
+#include "worker/audit/verify/verification.h"
+
+static bool gives_leaf(const struct event *e, const struct hash *leaf, struct buf *scratch)
+{
+    struct hash found = event_leaf(e, scratch);
+    return hash_equal(&found, leaf);
+}
+
+/* `fresh` has the digests of the prose. Tries the values that an honest record has in two places. */
+static void explain_leaf(struct verification *v, const struct entry *entry, struct event fresh,
+                         struct buf *scratch)
+{
+    const struct event *stored = &entry->event;
+    bool record = stored->kind == EVENT_RECORD, content_ok = hash_equal(&fresh.digest, &stored->digest);
+    uint32_t at = entry->position;
+    struct event by_digest = *stored, by_hash = *stored;
+    by_digest.hash = stored->digest;
+    by_hash.digest = stored->hash;
+    if (record && hash_equal(&stored->hash, &stored->digest))
+        fresh.hash = fresh.digest;
+
+    if (gives_leaf(&fresh, &stored->leaf, scratch))
+        verification_differ(v, "entry", at, content_ok ? "attributes_digest" : "digest",
+                            "it is not the one that the prose and the leaf agree on");
+    else if (record && gives_leaf(&by_digest, &stored->leaf, scratch))
+        verification_differ(v, "entry", at, "hash",
+                            "it is not the one that the digest and the leaf agree on");
+    else if (record && gives_leaf(&by_hash, &stored->leaf, scratch))
+        verification_differ(v, "entry", at, "digest",
+                            "it is not the one that the hash and the leaf agree on");
+    else if (record && !content_ok)
+        verification_differ(
+            v, "entry", at, "leaf",
+            "neither it nor the digest matches: id, prev_hash, task_id, timestamp or type was changed");
+    else if (record && stored->content.ptr)
+        verification_differ(
+            v, "entry", at, "leaf",
+            "it does not match, though the digest does: it was changed, or agent_id, attributes, "
+            "cited_by, claim, layer, refs or the session's name was, or the content with its digest");
+    else
+        verification_differ(
+            v, "entry", at, "leaf", "it does not match: it was changed, or one of %s was",
+            record ? "agent_id, cited_by, claim, id, layer, prev_hash, refs, task_id, timestamp, type "
+                     "and the digests"
+                   : "the entry's fields");
+}
+
+/* True if the prose that is there is the one that the leaf stands for. */
+static bool check_hashes(struct verification *v, const struct entry *entry, const struct hash *leaf,
+                         struct buf *scratch)
+{
+    const struct event *stored = &entry->event;
+    struct event fresh = *stored;
+    event_digest_prose(&fresh, scratch);
+    if (!hash_equal(leaf, &stored->leaf)) {
+        explain_leaf(v, entry, fresh, scratch);
+        return false;
+    }
+    /* No leaf holds the digest of a rule or a finalize, so those may have none. */
+    bool may_have_content = stored->kind == EVENT_RECORD || stored->kind == EVENT_START;
+    bool content_ok = fresh.has_digest == (stored->has_digest && may_have_content) &&
+                      hash_equal(&fresh.digest, &stored->digest);
+    bool attributes_ok = hash_equal(&fresh.attributes_digest, &stored->attributes_digest);
+    if (!content_ok)
+        verification_differ(v, "entry", entry->position, "content",
+                            "it is not the text that the digest was taken of");
+    if (!attributes_ok)
+        verification_differ(v, "entry", entry->position, "attributes",
+                            "they are not those that the digest was taken of");
+    return content_ok && attributes_ok;
+}
+
+static void check_fingerprint(struct verification *v, struct entry *entry, struct buf *scratch)
+{
+    struct event *e = &entry->event;
+    const struct policy *policy = &v->audit->policy;
+    v->totals.trusted_fingerprints +=
+        policy->loop_repeats && e->kind == EVENT_RECORD && !e->content.ptr && !e->attributes.ptr;
+    struct loop_step step = loop_step_recompute(e, policy, scratch);
+    if (!loop_step_equal(&step, &e->step))
+        verification_differ(v, "entry", entry->position, step.kind == e->step.kind ? "fingerprint" : "step",
+                            "it is not the one that the prose gives");
+    e->step = step;
+}
+
+void verify_entry(struct verification *v, struct entry *entry, struct buf *scratch)
+{
+    struct hash leaf = event_leaf(&entry->event, scratch);
+    if (check_hashes(v, entry, &leaf, scratch))
+        check_fingerprint(v, entry, scratch);
+    entry->event.leaf = leaf;
+}
+
+bool verify_apply(struct verification *v, struct session *session, const struct entry *entry,
+                  struct outcome *outcome)
+{
+    struct error why;
+    bool accepted = session_apply(session, &entry->event, entry->origin.instant, outcome, &why);
+    if (accepted && outcome->position)
+        return true;
+    verification_differ(v, "entry", entry->position, NULL, "the session would not have taken it: %s",
+                        accepted ? "it repeats an earlier entry" : why.message);
+    return false;
+}
