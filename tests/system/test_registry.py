@@ -116,7 +116,7 @@ def test_a_schema_and_its_references_are_taken_from_the_topics_context(audit, re
     registry.add("event", {"type": "record", "name": SCHEMA["name"], "fields": []})
     with Registry() as team, Registry() as shared:
         registry.contexts = {".team": team, ".shared": shared}
-        whole = json.dumps(f"{SCHEMA['namespace']}.{SCHEMA['name']}")
+        whole = json.dumps(SCHEMA["name"])
         unused = {"type": "fixed", "name": "Unused", "size": 1}
         number = team.add(f"{audit.topic}-value", whole, **named(SCHEMA, "event"))
         team.add("event", SCHEMA, **named(unused, ":.shared:unused"))

@@ -5,26 +5,21 @@
 
 #include "worker/os/list_file.h"
 
+#define BROKERS_OPTION {.name = "brokers", .letter = 'b', .value = "HOST:PORT,...", .fallback = "localhost:9092", .help = "the Kafka brokers to ask first"}
+#define SETTING_OPTION {.name = "kafka-option", .letter = 'X', .value = "KEY=VALUE", .repeatable = true, .help = "a librdkafka setting"}
+#define CONFIG_OPTION {.name = "kafka-config", .letter = 'F', .value = "FILE", .help = "a file of librdkafka settings, one KEY=VALUE a line"}
+
+const struct option kafka_client_options[] = {BROKERS_OPTION, SETTING_OPTION, CONFIG_OPTION, {0}};
+
 const struct option kafka_options[] = {
-    {.name = "brokers",
-     .letter = 'b',
-     .value = "HOST:PORT,...",
-     .fallback = "localhost:9092",
-     .help = "the Kafka brokers to ask first"},
+    BROKERS_OPTION,
     {.name = "topic",
      .letter = 't',
      .value = "TOPIC",
      .fallback = "thought-events",
      .help = "the topic of events"},
-    {.name = "kafka-option",
-     .letter = 'X',
-     .value = "KEY=VALUE",
-     .repeatable = true,
-     .help = "a librdkafka setting"},
-    {.name = "kafka-config",
-     .letter = 'F',
-     .value = "FILE",
-     .help = "a file of librdkafka settings, one KEY=VALUE a line"},
+    SETTING_OPTION,
+    CONFIG_OPTION,
     {0},
 };
 
@@ -104,11 +99,26 @@ bool flags_kafka(const struct args *args, struct arena *arena, struct kafka_sett
     return true;
 }
 
-static bool read_path(const struct args *args, const char *flag, const char **path, struct error *err)
+bool flags_readable_path(const struct args *args, const char *flag, const char **path, struct error *err)
 {
     *path = args_text(args, flag);
     return !*path || access(*path, R_OK) == 0 ||
            error_set(err, ERROR_FATAL, "--%s: cannot read %s: %s", flag, *path, strerror(errno));
+}
+
+bool flags_headers(const struct args *args, const char *flag, struct arena *arena, struct slices *headers, struct error *err)
+{
+    *headers = args_all(args, flag, arena);
+    for (size_t i = 0; i < headers->count; i++)
+        if (!strchr(headers->items[i].ptr, ':') || strpbrk(headers->items[i].ptr, "\r\n"))
+            return error_set(err, ERROR_FATAL, "--%s takes 'NAME: VALUE', on one line", flag);
+    return true;
+}
+
+bool flags_timeout(const struct args *args, const char *flag, int64_t *ms, struct error *err)
+{
+    return args_duration(args, flag, ms, err) &&
+           ((*ms >= 1 && *ms <= INT32_MAX) || error_set(err, ERROR_FATAL, "--%s takes a duration from 1ms to 24d", flag));
 }
 
 static bool read_registry(const struct args *args, struct arena *arena, struct registry_settings *r,
@@ -118,7 +128,6 @@ static bool read_registry(const struct args *args, struct arena *arena, struct r
                                     .user_password = args_text(args, "registry-auth"),
                                     .token = args_text(args, "registry-token"),
                                     .token_file = args_text(args, "registry-token-file"),
-                                    .headers = args_all(args, "registry-header", arena),
  .topic = args_text(args, "topic")};
     if (r->urls.count == 0)
         return error_set(err, ERROR_FATAL, "--registry takes a URL such as http://localhost:8081");
@@ -127,14 +136,10 @@ static bool read_registry(const struct args *args, struct arena *arena, struct r
                          "give only one of --registry-auth, --registry-token and --registry-token-file");
     if (r->user_password && !strchr(r->user_password, ':'))
         return error_set(err, ERROR_FATAL, "--registry-auth takes USER:PASSWORD");
-    for (size_t i = 0; i < r->headers.count; i++)
-        if (!strchr(r->headers.items[i].ptr, ':') || strpbrk(r->headers.items[i].ptr, "\r\n"))
-            return error_set(err, ERROR_FATAL, "--registry-header takes 'NAME: VALUE', on one line");
-    return read_path(args, "registry-ca", &r->ca, err) && read_path(args, "registry-cert", &r->cert, err) &&
-           read_path(args, "registry-key", &r->key, err) &&
-           args_duration(args, "registry-timeout", &r->timeout_ms, err) &&
-           ((r->timeout_ms >= 1 && r->timeout_ms <= INT32_MAX) ||
-            error_set(err, ERROR_FATAL, "--registry-timeout takes a duration from 1ms to 24d"));
+    return flags_headers(args, "registry-header", arena, &r->headers, err) &&
+flags_readable_path(args, "registry-ca", &r->ca, err) && flags_readable_path(args, "registry-cert", &r->cert, err) &&
+           flags_readable_path(args, "registry-key", &r->key, err) &&
+           flags_timeout(args, "registry-timeout", &r->timeout_ms, err);
 }
 
 bool flags_codec(const struct args *args, struct arena *arena, struct codec_settings *out, struct error *err)

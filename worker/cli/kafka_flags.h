@@ -7,6 +7,7 @@
 #include "worker/kafka/codec.h"
 
 extern const struct option kafka_options[];        /* -b, -t, -X and -F */
+extern const struct option kafka_client_options[]; /* The same without -t. */
 extern const struct option codec_input_options[];  /* --registry with its credentials, and --schema-dir */
 extern const struct option codec_output_options[]; /* --output-format; it needs the input options too. */
 
@@ -15,5 +16,10 @@ MUST_CHECK bool flags_kafka(const struct args *args, struct arena *arena, struct
                             struct error *err);
 MUST_CHECK bool flags_codec(const struct args *args, struct arena *arena, struct codec_settings *out,
                             struct error *err);
+
+/* Flags of the kinds that an HTTP client has. */
+MUST_CHECK bool flags_readable_path(const struct args *args, const char *flag, const char **path, struct error *err);
+MUST_CHECK bool flags_headers(const struct args *args, const char *flag, struct arena *arena, struct slices *headers, struct error *err);
+MUST_CHECK bool flags_timeout(const struct args *args, const char *flag, int64_t *ms, struct error *err);
 
 #endif

@@ -1,0 +1,186 @@
+"""notify, against a receiver on loopback."""
+
+import base64
+import contextlib
+import itertools
+import json
+import re
+import threading
+
+import pytest
+from standardwebhooks import Webhook
+
+from harness.events import circular_session, finalize, record
+from harness.monitoring import samples, wait_until_ready
+from harness.receiver import Receiver
+from harness.registry import Registry
+
+SECRET = "whsec_" + base64.b64encode(b"a key of thirty-two bytes, about").decode()
+HOSTILE = "<!channel> @here *bold* <https://example.com|x> & :smile:"
+SESSIONS = 20
+EVENTS = [
+    *circular_session(HOSTILE, agent_id="<@U123>"),
+    record("dangling", "r1", refs=["<" * 512, *(f"{n}é" * 99 for n in range(30))]),
+    finalize("dangling"),
+    *(event for n in range(SESSIONS - 2) for event in circular_session(f"s{n}")),
+]
+GROUPS = itertools.count()
+
+
+@pytest.fixture(scope="module")
+def audited(make_module_audit):
+    """Each session has one advisory."""
+    audit = make_module_audit()
+    audit.produce(EVENTS)
+    audit.run_to_end()
+    audit.advisories = audit.kafka.read_json(audit.advisories_topic)
+    assert len(audit.advisories) == SESSIONS
+    return audit
+
+
+@pytest.fixture
+def receiver():
+    running = Receiver()
+    running.start()
+    yield running
+    running.stop()
+
+
+@pytest.fixture
+def flags(audited, receiver):
+    return "--webhook", receiver.url, "--group", f"{audited.name}-{next(GROUPS)}"
+
+
+def as_posted(audit, advisories):
+    return [advisory | {"audit": audit.name} for advisory in advisories]
+
+
+def test_each_advisory_is_posted_once_signed_and_linked(audited, receiver, flags):
+    more = "--exit-at-end", "--page-url", "https://example.com/audit", "--webhook-header", "Team: agents"
+    for _ in range(2):
+        audited.cli("notify", *flags, *more, env={"LOOPSEAL_WEBHOOK_SECRET": SECRET + "\n"})
+    for post, advisory in zip(receiver.posts, as_posted(audited, audited.advisories), strict=True):
+        key = advisory["decision_hash"]
+        link = f"https://example.com/audit/#/advisory?decision_hash={key}"
+        assert Webhook(SECRET).verify(post.body, post.headers) == advisory | {"url": link}
+        assert (post.headers["webhook-id"], post.headers["idempotency-key"]) == (key, key)
+        assert post.headers["team"] == "agents"
+
+
+@pytest.mark.parametrize("framing", ["single-object", "confluent"])
+def test_avro_gives_the_same_posts(audited, audit, receiver, framing):
+    audit.produce(EVENTS)
+    with Registry() as registry:
+        audit.run_to_end("--output-format", "avro", *["--registry", registry.url] * (framing == "confluent"))
+    whole = audit.kafka.read(audit.advisories_topic)[0].value()
+    audit.kafka.produce(audit.advisories_topic, [{"value": whole[:cut]} for cut in range(len(whole))])
+    audit.cli("notify", "--webhook", receiver.url, "--exit-at-end")
+    assert receiver.accepted == as_posted(audit, audited.advisories)
+
+
+@pytest.mark.parametrize(
+    ("filters", "count"),
+    [
+        (["--check", "dangling_reference,agent_loop"], 1),
+        (["--severity", "high,MED"], SESSIONS - 1),
+        (["--severity", "HIGH", "--check", "dangling_reference"], 0),
+        (["-G", "another"], 0),
+    ],
+)
+def test_filters(audited, receiver, flags, filters, count):
+    audited.cli("notify", *flags, *filters, "--exit-at-end")
+    assert len(receiver.accepted) == count
+
+
+def test_failing_hanging_restarted_and_killed_lose_nothing(audited, receiver, flags):
+    released = threading.Event()
+    faults = {
+        2: lambda: 500,
+        4: lambda: (429, {"Retry-After": "2"}),
+        6: lambda: released.wait(60) and 503,
+        8: lambda: 401,
+        12: lambda: released.wait(60) and 503,
+    }
+    receiver.answer = lambda post: faults.get(len(receiver.posts), lambda: 200)()
+    # With a static member, the next process need not wait for the group to miss the last.
+    words = *flags, "--webhook-secret", SECRET, "--log-level", "debug", "-X", "group.instance.id=one"
+    with contextlib.ExitStack() as cleanup:
+        cleanup.callback(released.set)
+        first = audited.spawn("notify", *words, "--webhook-timeout", "2s", listen=True)
+        first.wait_until(lambda: len(receiver.posts) >= 12, "the last hang")
+        first.kill()
+    receiver.stop()
+    second = audited.spawn("notify", *words, listen=True)
+    second.wait_for_log("trying again")
+    assert second.get("/readyz") == (503, "webhook: a post failed and is being retried\n")
+    second.stop()
+    receiver.start()
+    audited.cli("notify", *words, "--exit-at-end")
+
+    distinct = {advisory["decision_hash"]: advisory for advisory in receiver.accepted}
+    assert list(distinct.values()) == as_posted(audited, audited.advisories)
+    failed, again, limited, after = receiver.posts[1:5]
+    assert failed.headers["webhook-id"] == again.headers["webhook-id"]
+    assert again.time - failed.time >= 0.7 and after.time - limited.time >= 1.99
+    for private in "private-path", str(receiver.port), SECRET[6:20]:
+        assert private not in first.log + second.log
+
+
+def test_what_is_refused_or_unreadable_is_counted_and_holds_up_nothing(audited, audit, receiver):
+    values = [json.dumps(advisory) for advisory in audited.advisories[:3]]
+    values[1:1] = [None, "", "[]", '{"decision_hash": "short", "check": "x"}', b"\xc3\x01"]
+    audit.kafka.create_topic(audit.advisories_topic)
+    audit.kafka.produce(audit.advisories_topic, [{"value": value} for value in values])
+    receiver.answer = lambda post: 422 if len(receiver.posts) == 1 else 200
+    notify = wait_until_ready(audit.spawn("notify", "--webhook", receiver.url, listen=True))
+    expected = {"delivered": 2, "refused": 1, "unreadable": 5, "filtered": 0, "summarized": 0}
+    notify.wait_until(lambda: samples(notify, "loopseal_notify_advisories_total") == expected, "the counts")
+    notify.stop()
+    assert f"{audited.advisories[0]['decision_hash']} was refused" in notify.log
+    audit.cli("notify", "--webhook", receiver.url, "--exit-at-end")
+    assert len(receiver.posts) == 3
+
+
+def advisories_in(message):
+    summed = re.match(r"loopseal: (\d+) advisories", message["text"])
+    return int(summed[1]) if summed else 1
+
+
+def test_slack_gets_plain_text_and_a_storm_is_summed_up(audited, receiver, flags):
+    slack = *flags, "--format", "slack", "--page-url", "https://example.com/"
+    # What waits for its summary is not committed.
+    stopped = audited.spawn("notify", *slack, "--slack-rate", 1)
+    stopped.wait_until(lambda: len(receiver.accepted) == 5, "the burst")
+    stopped.stop()
+    audited.cli("notify", *slack, "--slack-rate", 30, "--exit-at-end")
+    counts = [advisories_in(message) for message in receiver.accepted]
+    assert counts[:10] == [1] * 10 and counts[-1] > 1 and sum(counts) == SESSIONS
+    assert receiver.accepted[-1]["text"].endswith(f" {counts[-1]} circular_logic (HIGH)")
+
+    first = receiver.accepted[0]
+    assert first["text"] == "loopseal: circular_logic (HIGH)"
+    escaped = "&lt;!channel&gt; @here *bold* &lt;https://example.com|x&gt; &amp; :smile:"
+    assert f"in session {escaped}, tenant default, agent &lt;@U123&gt;\n" in first["blocks"][1]["text"]["text"]
+    for text in (block["text"] for message in receiver.accepted for block in message["blocks"]):
+        if text["type"] == "mrkdwn":
+            assert re.fullmatch(r"<https://example.com/#/advisory\?decision_hash=\w{64}\|[\w ]+>", text["text"])
+        else:
+            assert text["emoji"] is False and len(text["text"]) <= 3000
+            assert not re.search("[<>\ufffd]", text["text"])
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["--webhook", "file:///private"], "an http:// or https:// URL"),
+        (["--webhook-secret", "private!"], "whsec_ and base64"),
+        (["--check", "circular"], 'no check "circular"'),
+        (["--severity", "medium"], "HIGH, MED or LOW"),
+        (["--page-url", "example.com"], "--page-url takes"),
+        (["-G", "same", "--group", "same"], "one of its own"),
+        (["--advisories-topic", "no.such.topic"], "does not exist"),
+    ],
+)
+def test_a_wrong_flag_is_named_and_no_secret_is_quoted(audited, flags, words, message):
+    error = audited.cli("notify", *flags, "--exit-at-end", *words, status=2).stderr
+    assert message in error and "private" not in error
