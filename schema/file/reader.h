@@ -1,21 +1,29 @@
-/* schema/file/reader.h: the events of one file, whatever its form, which its content tells (docs/sending.md).
- */
+/* schema/file/reader.h: the events of a command's files, in order (docs/sending.md).
+ *
+ * Events stream through, up to the first span of a whole trace. The rest of that trace may be in any later
+ * file, so from then on spans and events are held, and are given after the last file. */
 #ifndef SCHEMA_FILE_READER_H
 #define SCHEMA_FILE_READER_H
 
-#include "schema/event/raw_event.h"
-#include "schema/event/read_step.h"
 #include "schema/file/stream.h"
+#include "schema/otlp/traces.h"
 
 struct reader;
 
-/* Borrows the raw event, which remembers the unknown names across files, and `session`, which stands in for a
- * missing session_id and may be absent. Pulls the first bytes. */
-struct reader *reader_new(stream_pull pull, void *context, struct raw_event *raw_event, struct slice session);
+/* The settings' session and warnings serve every format. */
+struct reader *reader_new(const struct trace_settings *settings);
 void reader_free(struct reader *r); /* Accepts NULL. */
 
-/* Gives the next event, valid until the next call, and its line (in an Avro container, its number). Otherwise
- * *err is a rejection, or with STEP_LOST whatever `pull` failed with. Call it until STEP_END. */
-enum step reader_next(struct reader *r, struct event *e, int64_t *line, struct error *err);
+/* Starts on the next file, and pulls its first bytes. */
+void reader_open(struct reader *r, stream_pull pull, void *context);
+/* Says that there are no more files, so that reader_next gives what was held. */
+void reader_finish(struct reader *r);
+
+/* Gives the next event, valid until the next call, and its place. Otherwise *err is a rejection, or with
+ * STEP_LOST whatever `pull` failed with. After each of the two calls above, call it until STEP_END. */
+enum step reader_next(struct reader *r, struct event *e, struct place *place, struct error *err);
+
+/* How many spans and events are held. */
+size_t reader_held(const struct reader *r);
 
 #endif

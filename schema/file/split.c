@@ -2,7 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/session/event.h"
-#include "schema/json/scan.h"
+#include "schema/json/fields.h"
 
 enum {
     MAX_TITLE_LINES = 20,
@@ -13,6 +13,7 @@ enum {
  * its bytes are dropped as they pass. */
 struct extent {
     size_t len, dropped;
+    size_t limit; /* 0 until it is longer than an event. */
     int64_t line_breaks;
     size_t depth;
     bool in_string, escaped;
@@ -26,25 +27,16 @@ static struct slice trim_start(struct slice text)
     return text;
 }
 
-bool split_is_trace(struct slice object)
-{
-    struct slice name = trim_start(slice_from(object, object.len > 0));
-    return slice_starts(name, SLICE("\"resourceSpans\"")) || slice_starts(name, SLICE("\"resource_spans\""));
-}
-
-static size_t limit_of(struct slice object)
-{
-    return split_is_trace(object) ? SPLIT_MAX_TRACE_BYTES : EVENT_MAX_BYTES;
-}
-
-/* Skips white space, and BOMs, which concatenated files have before any value. False at the end. */
+/* Skips white space; BOMs, which concatenated files have before any value; and the NULs that a log has after
+ * it was truncated while open. False at the end. */
 static bool skip_space(struct splitter *s)
 {
     for (;;) {
         struct slice view = stream_want(s->in, 1);
         if (view.len == 0)
             return false;
-        if (scan_is_space(view.ptr[0])) {
+        if (scan_is_space(view.ptr[0]) || view.ptr[0] == 0) {
+            s->padded = s->padded || view.ptr[0] == 0;
             s->lines_read += view.ptr[0] == '\n';
             stream_take(s->in, 1);
         } else if (view.ptr[0] == UTF8_BOM.ptr[0] && slice_starts(stream_want(s->in, 3), UTF8_BOM)) {
@@ -55,10 +47,22 @@ static bool skip_space(struct splitter *s)
     }
 }
 
+/* Requires that the value is at the front of the view. */
+static size_t limit_of(const struct splitter *s, struct extent *p)
+{
+    if (p->len <= EVENT_MAX_BYTES)
+        return EVENT_MAX_BYTES;
+    if (!p->limit)
+        p->limit = s->may_be_large((struct slice){stream_view(s->in).ptr, EVENT_MAX_BYTES})
+                       ? SPLIT_MAX_LARGE_BYTES
+                       : EVENT_MAX_BYTES;
+    return p->limit;
+}
+
 /* Reads on when the value fills the view. The extra byte allows for a carriage return. */
 static bool extend(struct splitter *s, struct extent *p)
 {
-    if (p->dropped || (p->len > EVENT_MAX_BYTES + 1 && p->len > limit_of(stream_view(s->in)) + 1)) {
+    if (p->dropped || p->len > limit_of(s, p) + 1) {
         stream_take(s->in, p->len);
         p->dropped += p->len;
         p->len = 0;
@@ -81,7 +85,8 @@ static void measure_line(struct splitter *s, struct extent *p)
 static bool starts_next_object(const struct splitter *s, const struct extent *p, struct slice view)
 {
     bool value_may_follow = p->last == '[' || p->last == ':' || p->last == ',';
-    return !value_may_follow || (s->form == SPLIT_UNDECIDED && p->line_breaks == 1 && !split_is_trace(view));
+    return !value_may_follow || (s->form == SPLIT_UNDECIDED && p->line_breaks == 1 &&
+                                 !s->may_be_large((struct slice){view.ptr, p->len}));
 }
 
 /* Follows brackets and strings through the view. True once the value has ended, whole or not. */
@@ -117,11 +122,14 @@ static bool match_brackets(const struct splitter *s, struct extent *p, struct sl
 /* A value that is no object or array ends at the line break or, inside an array, at the next item. */
 static void measure_scalar(struct splitter *s, struct extent *p)
 {
-    const char *enders = s->in_array ? ",]\n" : "\n";
     do {
-        for (struct slice view = stream_view(s->in); p->len < view.len; p->len++)
-            if (view.ptr[p->len] && strchr(enders, view.ptr[p->len]))
+        for (struct slice view = stream_view(s->in); p->len < view.len; p->len++) {
+            char c = view.ptr[p->len];
+            if (c == '\n' || (s->in_array && !p->in_string && (c == ',' || c == ']')))
                 return;
+            p->in_string ^= c == '"' && !p->escaped;
+            p->escaped = p->in_string && c == '\\' && !p->escaped;
+        }
     } while (extend(s, p));
 }
 
@@ -145,26 +153,34 @@ static void measure_value(struct splitter *s, struct extent *p)
         s->form = p->line_breaks == 0 && line_ends_at(s, p->len) ? SPLIT_LINES : SPLIT_VALUES;
 }
 
-/* A prefix of fixed length, so that the result does not depend on how the bytes arrived. */
-static struct slice start_of(struct splitter *s)
-{
-    struct slice view = stream_want(s->in, MAX_TITLE_BYTES);
-    return (struct slice){view.ptr, view.len < MAX_TITLE_BYTES ? view.len : MAX_TITLE_BYTES};
-}
-
 /* A title such as "[INFO] export" also starts with a bracket. */
 static bool looks_like_json(struct slice text)
 {
     if (!slice_starts(text, SLICE("[")))
-        return slice_starts(text, SLICE("{"));
+        return slice_starts(text, SLICE("{")) || json_is_encoded_twice(text);
     text = trim_start(slice_from(text, 1));
     return text.len == 0 || (text.ptr[0] && strchr("{[]\"n", text.ptr[0]));
+}
+
+/* Its first line has a separator, and its second, if any, has as many. */
+static bool looks_like_table(struct slice text)
+{
+    for (const char *separator = ",;\t"; *separator; separator++) {
+        size_t counts[2] = {0}, line = 0, at = 0;
+        for (; at < text.len && line < 2; at++) {
+            counts[line] += text.ptr[at] == *separator;
+            line += text.ptr[at] == '\n' && at + 1 < text.len;
+        }
+        if (counts[0] && (line == 0 || counts[0] == counts[1]))
+            return true;
+    }
+    return false;
 }
 
 /* The file does not start with JSON. If JSON follows soon, rejects this line alone; else the whole file. */
 static enum step refuse_start(struct splitter *s, struct error *err)
 {
-    struct slice view = start_of(s);
+    struct slice view = stream_prefix(s->in, MAX_TITLE_BYTES);
     const char *end = memchr(view.ptr, '\n', view.len);
     size_t first = end ? (size_t)(end - view.ptr) : view.len;
     struct slice rest = view;
@@ -177,14 +193,11 @@ static enum step refuse_start(struct splitter *s, struct error *err)
             return STEP_REJECTED;
         }
     }
-    bool binary = memchr(view.ptr, 0, view.len);
-    bool table =
-        memchr(view.ptr, ',', first) || memchr(view.ptr, ';', first) || memchr(view.ptr, '\t', first);
     s->form = SPLIT_DONE;
-    error_reject(err, REJECT_MALFORMED, "%s; give events as JSON objects, or as an Avro container file",
-                 binary  ? "the file is binary data of an unknown format"
-                 : table ? "the file looks like CSV or another table"
-                         : "the file starts with text that is no JSON object");
+    error_reject(err, REJECT_MALFORMED, "%s. " RAW_EVENT_FORMATS,
+                 s->padded || memchr(view.ptr, 0, view.len) ? "the file is binary data of an unknown format"
+                 : looks_like_table(view)                   ? "the file looks like CSV or another table"
+                                          : "the file starts with text that is no JSON object");
     return STEP_LOST;
 }
 
@@ -205,6 +218,7 @@ static bool take_punctuation(struct splitter *s, char c)
         return false;
     if (c != ',') {
         s->in_array = c == '[';
+        s->arrays += s->in_array;
         s->form = SPLIT_VALUES;
     }
     stream_take(s->in, 1);
@@ -220,21 +234,22 @@ static enum step take_value(struct splitter *s, char first, struct slice *object
         measure_value(s, &p);
     else
         measure_scalar(s, &p);
+    size_t limit = p.dropped ? p.limit : limit_of(s, &p);
     *object = (struct slice){stream_view(s->in).ptr, p.len};
     stream_take(s->in, p.len);
     s->lines_read += p.line_breaks;
     object->len -= object->len > 0 && object->ptr[object->len - 1] == '\r';
+    if (!p.dropped && object->len <= limit)
+        return STEP_FOUND;
 
-    if (first != '{')
-        error_reject(err, REJECT_MALFORMED, "this is not a JSON object: it does not start with '{'");
-    else if (p.dropped > SPLIT_MAX_TRACE_BYTES)
+    if (s->in->error.code && stream_view(s->in).len == 0)
+        return finish(s, err);
+    if (limit == SPLIT_MAX_LARGE_BYTES)
         error_reject(err, REJECT_TOO_LARGE,
-                     "the object is over 1 GiB, the limit even of an export of traces");
-    else if (p.dropped || (object->len > EVENT_MAX_BYTES && object->len > limit_of(*object)))
+                     "the object is over 1 GiB, the limit even of traces or a transcript");
+    else
         error_reject(err, REJECT_TOO_LARGE, "the event has %zu bytes; the limit is %d",
                      p.dropped + object->len, EVENT_MAX_BYTES);
-    else
-        return STEP_FOUND;
     return STEP_REJECTED;
 }
 
@@ -244,10 +259,11 @@ enum step split_next(struct splitter *s, struct slice *object, int64_t *line, st
         bool more = skip_space(s);
         *line = s->lines_read + 1;
         if (!more)
-            return finish(s, err);
+            return s->form == SPLIT_START && s->padded && !s->in->error.code ? refuse_start(s, err)
+                                                                             : finish(s, err);
         char first = stream_view(s->in).ptr[0];
         if (s->form == SPLIT_START) {
-            if (first != '{' && !looks_like_json(start_of(s)))
+            if (first != '{' && !looks_like_json(stream_prefix(s->in, MAX_TITLE_BYTES)))
                 return refuse_start(s, err);
             s->form = SPLIT_UNDECIDED;
         }

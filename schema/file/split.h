@@ -1,4 +1,4 @@
-/* schema/file/split.h: cuts a stream of JSON text into its objects, without parsing them (docs/sending.md).
+/* schema/file/split.h: cuts a stream of JSON text into its values, without parsing them (docs/sending.md).
  */
 #ifndef SCHEMA_FILE_SPLIT_H
 #define SCHEMA_FILE_SPLIT_H
@@ -7,12 +7,14 @@
 #include "schema/file/stream.h"
 
 enum {
-    SPLIT_MAX_TRACE_BYTES = 1024 * 1024 * 1024,
+    SPLIT_MAX_LARGE_BYTES = 1024 * 1024 * 1024,
 };
 
-/* Zero, with a stream, is the start. */
+/* Zero, with the first two members, is the start. */
 struct splitter {
     struct stream *in;
+    /* Whether an object that starts so holds many events, and may be larger than one. */
+    bool (*may_be_large)(struct slice start);
     enum {
         SPLIT_START,     /* Nothing but titles so far. */
         SPLIT_UNDECIDED, /* No whole object so far. */
@@ -20,15 +22,13 @@ struct splitter {
         SPLIT_VALUES,
         SPLIT_DONE,
     } form;
-    bool in_array;
+    bool in_array, padded;
+    size_t arrays; /* How many have begun. */
     int64_t lines_read;
 };
 
-/* True if the object's first name is that of an OTLP export request, which may be larger than an event. */
-bool split_is_trace(struct slice object);
-
-/* Finds the next object, which is valid until the next call, and the line that it starts on. It holds no more
- * than the limit of one object in memory. */
+/* Finds the next value, which is never empty and is valid until the next call, and the line that it starts
+ * on. It holds no more than the limit of one object in memory. */
 enum step split_next(struct splitter *s, struct slice *object, int64_t *line, struct error *err);
 
 #endif

@@ -42,6 +42,12 @@ struct slice stream_want(struct stream *s, size_t len)
     return stream_view(s);
 }
 
+struct slice stream_prefix(struct stream *s, size_t len)
+{
+    struct slice view = stream_want(s, len);
+    return (struct slice){view.ptr, view.len < len ? view.len : len};
+}
+
 bool stream_ended_cleanly(const struct stream *s, struct error *err)
 {
     if (s->error.code)

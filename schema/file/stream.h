@@ -41,6 +41,8 @@ static inline void stream_take(struct stream *s, size_t len)
 bool stream_more(struct stream *s);
 /* The view, once it has at least `len` bytes or the stream has ended. */
 struct slice stream_want(struct stream *s, size_t len);
+/* The first `len` bytes, or all if there are fewer: the same however they arrived. */
+struct slice stream_prefix(struct stream *s, size_t len);
 /* Copies and takes up to `room` bytes, as a stream_pull does. */
 MUST_CHECK bool stream_read(struct stream *s, char *out, size_t room, size_t *got, struct error *err);
 

@@ -32,9 +32,7 @@ struct scanner {
 
 /* An array or object that is being read. */
 struct nest {
-    union {
-        char closer, finalizer;
-    };
+    char closer;
     uint32_t count;
 };
 

@@ -26,16 +26,22 @@ static bool pull(void *context, char *out, size_t room, size_t *got, struct erro
 /* Appends each step's kind and line, and its leaf or code. */
 static void transcribe(struct source source, bool check_events, struct buf *out)
 {
-    struct raw_event raw_event = {0};
-    struct reader *reader = reader_new(pull, &source, &raw_event, SLICE("session"));
+    struct reader *reader =
+        reader_new(&(struct trace_settings){.session = SLICE("session"), .each_span = source.left.len % 2});
+    reader_open(reader, pull, &source);
     struct event e;
     struct error err;
-    int64_t line;
-    enum step step;
-    for (int i = 0; i < MAX_STEPS && (step = reader_next(reader, &e, &line, &err)) != STEP_END; i++) {
-        REQUIRE(line >= 1);
+    struct place at;
+    for (int i = 0, ends = 0; i < MAX_STEPS && ends < 2; i++) {
+        enum step step = reader_next(reader, &e, &at, &err);
+        if (step == STEP_END) {
+            reader_finish(reader);
+            ends++;
+            continue;
+        }
+        REQUIRE(at.line >= 1);
         buf_char(out, (char)step);
-        buf_bytes(out, &line, sizeof line);
+        buf_bytes(out, &at.line, sizeof at.line);
         if (step == STEP_FOUND)
             buf_bytes(out, &e.leaf, sizeof e.leaf);
         else
@@ -46,7 +52,6 @@ static void transcribe(struct source source, bool check_events, struct buf *out)
             oracle_accepted(&e);
     }
     reader_free(reader);
-    raw_event_free(&raw_event);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -129,18 +129,17 @@ static void events_come_back_from_avro_c_in_each_codec(void **state)
         write_container(path, codecs[codec], events, COUNT_OF(events));
         FILE *file = fopen(path, "rb");
         unlink(path);
-        struct raw_event raw = {0};
-        struct reader *reader = reader_new(pull_file, file, &raw, (struct slice){0});
+        struct reader *reader = reader_new(&(struct trace_settings){0});
+        reader_open(reader, pull_file, file);
         struct event e;
-        int64_t number;
+        struct place at;
         for (size_t i = 0; i < COUNT_OF(events); i++) {
-            if (reader_next(reader, &e, &number, &t.error) != STEP_FOUND)
+            if (reader_next(reader, &e, &at, &t.error) != STEP_FOUND)
                 fail_msg("%s, event %zu: %s", codecs[codec], i, t.error.message);
-            assert_true(hash_equal(&e.leaf, &events[i].leaf) && number == (int64_t)i + 1);
+            assert_true(hash_equal(&e.leaf, &events[i].leaf) && at.line == (int64_t)i + 1);
         }
-        assert_int_equal(reader_next(reader, &e, &number, &t.error), STEP_END);
+        assert_int_equal(reader_next(reader, &e, &at, &t.error), STEP_END);
         reader_free(reader);
-        raw_event_free(&raw);
         fclose(file);
     }
 }

@@ -11,6 +11,7 @@
 
 #include "core/base/instant.h"
 #include "core/base/text.h"
+#include "worker/os/log.h"
 
 /* One option's values. A switch that is on has one. */
 struct setting {
@@ -89,6 +90,12 @@ static bool take_flag(struct args *args, int code, const char *word, struct erro
             return error_set(err, ERROR_FATAL, "--%s takes no value", s->option->name);
         if (code == ':')
             return error_set(err, ERROR_FATAL, "--%s needs a value: %s", s->option->name, s->option->value);
+        /* Only -t is worth a warning: kcat and Kafka's tools take several topics, and a topic that is not
+         * read fails in silence. Scripts override other flags on purpose. */
+        if (strcmp(s->option->name, "topic") == 0 && s->values.count == 1 &&
+            strcmp(s->values.items[0], optarg) != 0)
+            log_warning(
+                "-t is given more than once, and only the last counts; run one worker for each topic");
         VEC_PUSH(s->values, optarg ? optarg : "");
         return true;
     }

@@ -34,7 +34,7 @@ struct send_run {
 /* A message's tag is its place in the files, as one number. */
 static uintptr_t place_of(const struct event_source *source)
 {
-    return (uintptr_t)source->line * source->settings.path_count + source->file;
+    return (uintptr_t)source->place.line * source->settings.path_count + source->place.file;
 }
 
 static void note_undelivered(struct send_run *run, uintptr_t place, rd_kafka_resp_err_t code)
@@ -71,7 +71,7 @@ static bool take(void *context, const struct event *e, struct error *err)
     if (run->stopped)
         return error_set(err, ERROR_RETRY,
                          "stopped at %s:%" PRId64 "; send the files again, since repeats are dropped",
-                         run->source.settings.paths[run->source.file], run->source.line);
+                         run->source.settings.paths[run->source.place.file], run->source.place.line);
     if (!codec_event(run->codec, run->topic, e, run->avro, &run->value, err))
         return false;
     if (run->source.settings.finalize) {
@@ -167,6 +167,7 @@ static enum status run_send(const struct args *args, struct error *err)
         !flags_codec(args, &arena, &codec, err) || !flags_source(args, &source, err) ||
         !args_int(args, "partitions", 1, 100000, &partitions, err))
         return STATUS_FAILED;
+    source.traces.warn_absent_parents = true;
     struct policy policy = policy_default();
     policy.max_advisories = 1; /* None is read here, and at the limit the search for cycles stops. */
     struct send_run run = {

@@ -8,7 +8,6 @@
 #include <unistd.h>
 
 #include "core/base/canonical_json.h"
-#include "schema/file/reader.h"
 #include "worker/cli/common.h"
 #include "worker/cli/display/words.h"
 #include "worker/kafka/codec.h"
@@ -22,18 +21,29 @@ const struct option source_options[] = {
     {.name = "rules",
      .value = "FILE",
      .help = "a JSON map from each rule to the rules it depends on, put before each session"},
+    {.name = "each-span", .help = "map each span on its own, as ingest does, and not whole traces"},
+    {.name = "session-by",
+     .value = "trace|conversation",
+     .help = "with --each-span, what a session is: the trace, unless this says otherwise"},
     {0},
 };
 
 bool flags_source(const struct args *args, struct source_settings *out, struct error *err)
 {
-    (void)err;
+    static const char *const session_sources[] = {"trace", "conversation", NULL};
+    int by_conversation = 0;
+    if (!args_choice(args, "session-by", session_sources, &by_conversation, err))
+        return false;
     *out = (struct source_settings){.paths = args_operands(args),
                                     .path_count = args_operand_count(args),
-                                    .session = slice_of(args_text(args, "session")),
+                                    .traces = {.session = slice_of(args_text(args, "session")),
+                                               .each_span = args_switch(args, "each-span"),
+                                               .by_conversation = by_conversation,
+                                               .warn = codec_warn},
                                     .rules = args_text(args, "rules"),
                                     .finalize = args_switch(args, "finalize")};
-    return true;
+    return out->traces.each_span || !args_given(args, "session-by") ||
+           error_set(err, ERROR_FATAL, "--session-by needs --each-span");
 }
 
 static bool read_rules(struct event_source *source, const char *path, struct error *err)
@@ -57,7 +67,7 @@ static bool cannot_read(const char *path, struct error *err)
 bool source_open(struct event_source *source, struct error *err)
 {
     source->started = system_ms();
-    source->raw_event.warn = codec_warn;
+    source->reader = reader_new(&source->settings.traces);
     bool sized = true;
     for (size_t i = 0; i < source->settings.path_count; i++) {
         const char *path = source->settings.paths[i];
@@ -76,17 +86,17 @@ void source_close(struct event_source *source)
 {
     progress_stop();
     rules_free(&source->rules);
-    raw_event_free(&source->raw_event);
+    reader_free(source->reader);
     buf_free(&source->scratch);
 }
 
 static void report(struct event_source *source, const struct error *why)
 {
-    const char *path = source->settings.paths[source->file];
+    const char *path = source->settings.paths[source->place.file];
     source->rejected++;
     progress_hide();
     if (!source->json) {
-        log_error("%s:%" PRId64 ": %s: %s", path, source->line, reject_name(why->reject), why->message);
+        log_error("%s:%" PRId64 ": %s: %s", path, source->place.line, reject_name(why->reject), why->message);
         return;
     }
     struct buf *out = &source->scratch;
@@ -95,7 +105,7 @@ static void report(struct event_source *source, const struct error *why)
     canonical_text(out, "code", slice_of(reject_name(why->reject)));
     canonical_text(out, "message", slice_of(why->message));
     canonical_text(out, "file", slice_of(path));
-    canonical_int(out, "line", source->line);
+    canonical_int(out, "line", source->place.line);
     buf_text(out, "}\n");
     file_print(out);
 }
@@ -140,6 +150,23 @@ static bool deliver_with_rules(struct event_source *source, const struct event *
     return deliver(source, e, err);
 }
 
+static bool deliver_all(struct event_source *source, struct error *err)
+{
+    struct event e;
+    struct error why;
+    for (enum step step; (step = reader_next(source->reader, &e, &source->place, &why)) != STEP_END;) {
+        source->incomplete = source->incomplete || step == STEP_LOST;
+        if (step == STEP_FOUND ? !deliver_with_rules(source, &e, err) : !report_or_fail(source, &why, err))
+            return false;
+    }
+    return true;
+}
+
+static uint64_t count_read(const struct event_source *source)
+{
+    return source->taken + source->rejected + reader_held(source->reader);
+}
+
 struct open_file {
     struct event_source *source;
     const char *path;
@@ -168,20 +195,13 @@ static bool source_file(struct event_source *source, const char *path, struct er
                              is_stdin(path) ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC)};
     if (file.fd < 0)
         return cannot_read(path, err);
-    struct reader *reader = reader_new(pull, &file, &source->raw_event, source->settings.session);
-    struct event e;
-    struct error why;
-    bool ok = true;
-    uint64_t before = source->taken + source->rejected;
-    for (enum step step; ok && (step = reader_next(reader, &e, &source->line, &why)) != STEP_END;) {
-        source->incomplete = source->incomplete || step == STEP_LOST;
-        ok = step == STEP_FOUND ? deliver_with_rules(source, &e, err) : report_or_fail(source, &why, err);
-    }
-    if (ok && source->taken + source->rejected == before) {
+    uint64_t before = count_read(source);
+    reader_open(source->reader, pull, &file);
+    bool ok = deliver_all(source, err);
+    if (ok && count_read(source) == before) {
         progress_hide();
         log_warning("%s holds no events", is_stdin(path) ? "standard input" : path);
     }
-    reader_free(reader);
     close(file.fd);
     return ok;
 }
@@ -189,12 +209,13 @@ static bool source_file(struct event_source *source, const char *path, struct er
 bool source_files(struct event_source *source, struct error *err)
 {
     progress_start("events", source->bytes_total);
-    for (size_t i = 0; i < source->settings.path_count; i++) {
-        source->file = i;
+    for (size_t i = 0; i < source->settings.path_count; i++)
         if (!source_file(source, source->settings.paths[i], err))
             return false;
-    }
-    source->line = 0;
+    reader_finish(source->reader);
+    if (!deliver_all(source, err))
+        return false;
+    source->place.line = 0;
     return true;
 }
 

@@ -4,15 +4,15 @@
 #define WORKER_CLI_FILES_EVENT_SOURCE_H
 
 #include "core/session/session_set.h"
-#include "schema/event/raw_event.h"
+#include "schema/file/reader.h"
 #include "schema/file/rules.h"
 #include "worker/cli/args.h"
 
 struct source_settings {
     const char *const *paths; /* "-" is standard input. */
     size_t path_count;
-    struct slice session; /* For events that name none; may be absent. */
-    const char *rules;    /* The path of a map of rules, or NULL. */
+    struct trace_settings traces; /* Its session serves every format. */
+    const char *rules;            /* The path of a map of rules, or NULL. */
     bool finalize;
 };
 
@@ -29,15 +29,14 @@ struct event_source {
     void *context;
     bool json; /* Rejections are objects on standard output, not lines on standard error. */
 
-    size_t file;  /* The file being read, */
-    int64_t line; /* and the line in it, or 0 for an event that --finalize adds. */
+    struct place place; /* Of the latest event. The line is 0 for one that --finalize adds. */
     uint64_t taken, rejected;
     bool incomplete; /* Events may be missing that were not rejected one by one. */
 
     int64_t started;
     uint64_t bytes_read, bytes_total;
     struct rules rules;
-    struct raw_event raw_event;
+    struct reader *reader;
     struct buf scratch;
 };
 

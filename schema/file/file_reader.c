@@ -1,0 +1,298 @@
+#include "schema/file/file_reader.h"
+
+#include "schema/file/container.h"
+#include "schema/file/split.h"
+#include "schema/json/fields.h"
+#include "schema/transcript/transcript.h"
+
+enum {
+    MAGIC_SIZE = 8,
+    SNIFF_SIZE = 8192,
+    MAX_FOREIGN = 1000, /* A file that starts with this many values that are no events is given up. */
+};
+
+/* One JSON value or Avro record, and what it turned out to be. */
+struct item {
+    enum {
+        ITEM_END,
+        ITEM_EVENT, /* Perhaps a rejected one. */
+        ITEM_FOREIGN,
+        ITEM_TRACES,
+        ITEM_CHAT,
+    } kind;
+    enum step step; /* Of the splitter or the container, with `error` unless it is STEP_FOUND. */
+    struct error error;
+    int64_t line;
+    struct slice json;
+    struct chat_object chat;
+};
+
+/* The values at the start of a file that are no events. They get one rejection between them. */
+struct foreign_run {
+    size_t count;
+    struct error first;
+    int64_t line;
+    bool only_bookkeeping;
+};
+
+struct file_reader {
+    struct file_context *shared;
+    struct stream raw, unpacked, recoded;
+    struct unpack_budget budget;
+    const char *refusal; /* What the file is, if it is of a form that is not read. */
+    bool protobuf, done;
+    struct container *container;
+    struct splitter splitter;
+
+    struct item item;
+    bool item_waits; /* Something that came before it has to be given first. */
+    bool has_input;  /* The file has shown an event, a span or a message. */
+    struct foreign_run foreign;
+
+    struct transcript transcript;
+    bool in_chat, giving_chat;
+    size_t chat_array; /* splitter.arrays at the transcript's latest message. */
+};
+
+static const char *unsupported_format(struct slice start)
+{
+    return slice_starts(start, SLICE("PK\x03\x04"))
+               ? "a zip archive or a spreadsheet; unpack it, or export it as JSON"
+           : slice_starts(start, SLICE("PAR1")) ? "Parquet; export it as JSON or Avro"
+           : slice_starts(start, SLICE("\xc3\x01"))
+               ? "one Avro message and no container file; produce it to the topic as it is"
+           : unpack_detect(start) ? "compressed twice; unpack it once"
+                                  : NULL;
+}
+
+static bool may_be_large(struct slice start)
+{
+    enum chat_form form = chat_recognize(start).form;
+    return form == CHAT_CONVERSATION || form == CHAT_MESSAGE || otlp_is_json(start);
+}
+
+struct file_reader *file_reader_new(stream_pull pull, void *context, struct file_context *shared)
+{
+    struct file_reader *r = mem_new(1, sizeof *r);
+    r->shared = shared;
+    r->raw = (struct stream){.pull = pull, .context = context};
+    r->budget.file = &r->raw;
+    struct stream *in = &r->raw;
+    enum compression compression = unpack_detect(stream_want(in, MAGIC_SIZE));
+    if (compression) {
+        r->unpacked = unpack_stream(in, compression, &r->budget);
+        in = &r->unpacked;
+    }
+    /* JSON on a pipe is not kept waiting for more bytes than it needs. */
+    struct slice start = stream_want(in, MAGIC_SIZE);
+    if (!slice_starts(start, SLICE("{")) && !slice_starts(start, SLICE("[")))
+        start = stream_prefix(in, SNIFF_SIZE);
+    r->refusal = unsupported_format(start);
+    r->protobuf = otlp_is_protobuf(start);
+    if (slice_starts(start, CONTAINER_MAGIC)) {
+        r->container = container_new(in, &r->budget);
+    } else if (!r->protobuf && stream_wide_encoding(start)) {
+        r->recoded = stream_to_utf8(in, stream_wide_encoding(start));
+        in = &r->recoded;
+    }
+    r->splitter = (struct splitter){.in = in, .may_be_large = may_be_large};
+    return r;
+}
+
+void file_reader_free(struct file_reader *r)
+{
+    if (!r)
+        return;
+    container_free(r->container);
+    transcript_free(&r->transcript);
+    stream_close(&r->recoded);
+    stream_close(&r->unpacked);
+    stream_close(&r->raw);
+    free(r);
+}
+
+enum step file_context_finish(struct file_context *shared, enum step step, struct event *e, struct error *err)
+{
+    if (step != STEP_FOUND)
+        return step;
+    bool ok = raw_event_finish(&shared->raw_event, shared->traces.settings.session, e, err);
+    raw_event_warn_unknown(&shared->raw_event);
+    return ok ? STEP_FOUND : STEP_REJECTED;
+}
+
+/* For a file that is read, or refused, in one piece. */
+static bool read_whole(struct file_reader *r, struct error *err)
+{
+    r->done = true;
+    r->shared->place.line = 1;
+    if (r->refusal)
+        return error_reject(err, REJECT_MALFORMED, "the file is %s", r->refusal);
+    struct slice file = stream_want(r->splitter.in, SPLIT_MAX_LARGE_BYTES + 1);
+    if (file.len > SPLIT_MAX_LARGE_BYTES)
+        return error_reject(err, REJECT_TOO_LARGE, "the file of protobuf traces is over 1 GiB; split it");
+    return stream_ended_cleanly(r->splitter.in, err) &&
+           traces_add_protobuf(&r->shared->traces, file, r->shared->place, err);
+}
+
+static void fetch_item(struct file_reader *r)
+{
+    struct item *item = &r->item;
+    arena_reset(&r->shared->arena);
+    item->step = r->container ? container_next(r->container, &r->shared->raw_event, &r->shared->arena,
+                                               &item->line, &item->error)
+                              : split_next(&r->splitter, &item->json, &item->line, &item->error);
+}
+
+/* Reads the fields of the item's JSON, and tells whether it is something else than an event. */
+static enum step read_json(struct file_reader *r, struct error *err)
+{
+    struct item *item = &r->item;
+    struct raw_event *raw = &r->shared->raw_event;
+    if (item->json.ptr[0] != '{') {
+        item->kind = ITEM_FOREIGN;
+        error_reject(err, REJECT_MALFORMED, "%s",
+                     json_is_encoded_twice(item->json) ? JSON_ENCODED_TWICE
+                                                       : "this is not a JSON object. " RAW_EVENT_FORMATS);
+        return STEP_REJECTED;
+    }
+    bool large = item->json.len > EVENT_MAX_BYTES;
+    bool readable = !large && json_read_fields(raw, item->json, &r->shared->arena, err);
+    /* A chat message can have most of a record's fields, but no task. */
+    int likeness = large ? 0 : raw_event_likeness(raw);
+    if (large || (likeness < RAW_EVENT_REQUIRED - 1 && !raw_event_has(raw, FIELD_TASK_ID))) {
+        item->chat = chat_recognize(item->json);
+        bool maybe = item->chat.form == CHAT_MAYBE;
+        if (item->chat.form && (!maybe || (r->in_chat && readable)))
+            item->kind = ITEM_CHAT;
+        else if (large || (likeness < RAW_EVENT_LIKELY && otlp_is_json(item->json)))
+            item->kind = ITEM_TRACES;
+    }
+    return readable ? STEP_FOUND : STEP_REJECTED;
+}
+
+/* Sets the item's kind. The step is that of an event, or of something foreign. */
+static enum step classify_item(struct file_reader *r, struct event *e, struct error *err)
+{
+    struct item *item = &r->item;
+    item->kind = item->step == STEP_END ? ITEM_END : ITEM_EVENT;
+    item->chat.form = CHAT_NONE;
+    if (item->step != STEP_FOUND) {
+        *err = item->error;
+        return item->step;
+    }
+    enum step step = r->container ? STEP_FOUND : read_json(r, err);
+    if (item->kind != ITEM_EVENT || step != STEP_FOUND)
+        return step;
+    step = file_context_finish(r->shared, step, e, err);
+    if (step == STEP_REJECTED && raw_event_is_foreign(&r->shared->raw_event))
+        item->kind = ITEM_FOREIGN;
+    return step;
+}
+
+/* A conversation goes on over bad lines, and ends with its array or its session, or where other input starts.
+ */
+static bool ends_conversation(const struct file_reader *r, enum step step)
+{
+    const struct item *item = &r->item;
+    if (item->kind != ITEM_CHAT)
+        return item->kind == ITEM_TRACES || step != STEP_REJECTED;
+    struct slice session = r->transcript.session_json;
+    return item->chat.form == CHAT_CONVERSATION || r->chat_array != r->splitter.arrays ||
+           (item->chat.form == CHAT_MESSAGE && session.ptr && item->chat.session.ptr &&
+            !slice_equal(item->chat.session, session));
+}
+
+static bool add_to_transcript(struct file_reader *r, struct error *err)
+{
+    enum chat_form form = r->item.chat.form;
+    r->in_chat = true;
+    r->giving_chat = form == CHAT_CONVERSATION;
+    r->chat_array = r->splitter.arrays;
+    return (form != CHAT_CONVERSATION && form != CHAT_MESSAGE) ||
+           transcript_add(&r->transcript, r->item.json, r->item.line, err);
+}
+
+static void add_foreign(struct file_reader *r, const struct error *why)
+{
+    if (r->foreign.count == 0)
+        r->foreign = (struct foreign_run){0, *why, r->item.line, true};
+    r->foreign.only_bookkeeping = r->foreign.only_bookkeeping && r->item.chat.form == CHAT_MAYBE;
+    r->done = ++r->foreign.count == MAX_FOREIGN;
+}
+
+static enum step reject_foreign_run(struct file_reader *r, struct error *err)
+{
+    size_t more = r->foreign.count - 1;
+    *err = r->foreign.first;
+    if (more)
+        error_reject(err, err->reject, "%s. The next %zu %s either%s", r->foreign.first.message, more,
+                     more == 1 ? "is no event" : "are no events",
+                     r->done ? ", so the rest was not read" : "");
+    r->shared->place.line = r->foreign.line;
+    r->foreign.count = 0;
+    return r->done ? STEP_LOST : STEP_REJECTED;
+}
+
+/* Deals with one item. STEP_END if it gives nothing for now. */
+static enum step take_item(struct file_reader *r, struct event *e, struct error *err)
+{
+    if (!r->item_waits)
+        fetch_item(r);
+    struct item *item = &r->item;
+    enum step step = classify_item(r, e, err);
+    r->item_waits = true;
+    if (r->transcript.messages > 0 && ends_conversation(r, step)) {
+        r->giving_chat = true;
+        return STEP_END;
+    }
+    if (item->kind == ITEM_CHAT && r->foreign.only_bookkeeping)
+        r->foreign.count = 0;
+    if (item->kind != ITEM_FOREIGN && r->foreign.count > 0)
+        return reject_foreign_run(r, err);
+
+    r->item_waits = false;
+    r->shared->place.line = item->line;
+    r->has_input = r->has_input || item->kind > ITEM_FOREIGN || step == STEP_FOUND;
+    r->done = item->kind == ITEM_END;
+    if (item->kind == ITEM_TRACES)
+        return traces_add_json(&r->shared->traces, item->json, r->shared->place, err) ? STEP_END : STEP_LOST;
+    if (item->kind == ITEM_CHAT)
+        return add_to_transcript(r, err)         ? STEP_END
+               : item->chat.form == CHAT_MESSAGE ? STEP_REJECTED
+                                                 : STEP_LOST;
+    if (item->kind == ITEM_FOREIGN && !r->has_input) {
+        add_foreign(r, err);
+        return r->done ? reject_foreign_run(r, err) : STEP_END;
+    }
+    r->in_chat = r->in_chat && step != STEP_FOUND;
+    return step;
+}
+
+/* The next of the records that one item, or one conversation, has given rise to. */
+static enum step take_pending(struct file_reader *r, struct event *e, struct error *err)
+{
+    struct file_context *shared = r->shared;
+    enum step step = STEP_END;
+    if (r->giving_chat) {
+        arena_reset(&shared->arena);
+        step = transcript_take(&r->transcript, shared->traces.settings.session, &shared->raw_event,
+                               &shared->arena, &shared->place.line, err);
+        r->giving_chat = step != STEP_END;
+    } else if (shared->traces.settings.each_span && traces_pending(&shared->traces)) {
+        arena_reset(&shared->arena);
+        step =
+            traces_take(&shared->traces, SIZE_MAX, &shared->raw_event, &shared->arena, &shared->place, err);
+    }
+    return file_context_finish(shared, step, e, err);
+}
+
+enum step file_reader_next(struct file_reader *r, struct event *e, struct error *err)
+{
+    if (!r->done && (r->refusal || r->protobuf) && !read_whole(r, err))
+        return STEP_LOST;
+    enum step step;
+    while ((step = take_pending(r, e, err)) == STEP_END && !r->done)
+        if ((step = take_item(r, e, err)) != STEP_END)
+            break;
+    return step;
+}

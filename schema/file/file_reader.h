@@ -1,0 +1,30 @@
+/* schema/file/file_reader.h: the events of one file, whatever its form, which its content tells. */
+#ifndef SCHEMA_FILE_FILE_READER_H
+#define SCHEMA_FILE_FILE_READER_H
+
+#include "schema/file/stream.h"
+#include "schema/otlp/traces.h"
+
+/* What the files of one command share. */
+struct file_context {
+    struct raw_event raw_event;
+    struct arena arena; /* Of the latest event. */
+    struct traces traces;
+    struct place place; /* Of the latest event or rejection. */
+};
+
+struct file_reader;
+
+/* Borrows `shared`, and pulls the first bytes. */
+struct file_reader *file_reader_new(stream_pull pull, void *context, struct file_context *shared);
+void file_reader_free(struct file_reader *r); /* Accepts NULL. */
+
+/* As reader_next, but the spans of whole traces only go to shared->traces. */
+enum step file_reader_next(struct file_reader *r, struct event *e, struct error *err);
+
+/* Validates the raw event that a step has filled, and warns of its unknown fields. Any other step stays as it
+ * is. */
+enum step file_context_finish(struct file_context *shared, enum step step, struct event *e,
+                              struct error *err);
+
+#endif
