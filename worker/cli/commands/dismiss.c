@@ -1,5 +1,5 @@
 /* worker/cli/commands/dismiss.c: takes an advisory off the lists, or puts it back. */
-#include "pg/query/dismiss.h"
+#include "pg/admin/dismiss.h"
 #include "core/base/text.h"
 #include "worker/cli/display/objects.h"
 #include "worker/cli/operator.h"

@@ -1,4 +1,4 @@
-#include "pg/query/dismiss.h"
+#include "pg/admin/dismiss.h"
 
 bool dismissal_record(struct db *db, const struct dismissal *d, struct error *err)
 {

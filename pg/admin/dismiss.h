@@ -1,6 +1,6 @@
-/* pg/query/dismiss.h: records that an advisory needs no more attention, or does again (docs/reading.md). */
-#ifndef PG_QUERY_DISMISS_H
-#define PG_QUERY_DISMISS_H
+/* pg/admin/dismiss.h: records that an advisory needs no more attention, or does again (docs/reading.md). */
+#ifndef PG_ADMIN_DISMISS_H
+#define PG_ADMIN_DISMISS_H
 
 #include "pg/client/db.h"
 

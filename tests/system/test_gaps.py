@@ -1,0 +1,58 @@
+"""A session that was open across an accepted gap says so wherever it is read."""
+
+import pytest
+from confluent_kafka import TopicPartition
+
+from harness import kept
+from harness.events import clean_session, finalize, record
+from harness.tools import psql
+from harness.waiting import PATIENCE
+from harness.web import Site
+
+
+def with_gap(audit):
+    return sorted(row["session_id"] for row in audit.query("SELECT session_id FROM audit_sessions WHERE gap"))
+
+
+def test_only_the_sessions_that_were_open_on_that_partition_are_marked(audit):
+    audit.create_topic(partitions=2)
+    events = [record("torn", f"r{n}") for n in range(55)]
+    audit.produce([*clean_session("before"), *events[:10], record("silent", "r")], partition=0)
+    audit.produce([record("elsewhere", "r")], partition=1)
+    audit.run_to_end()
+    places = audit.produce([*events[10:], finalize("torn"), *clean_session("after")], partition=0)
+    (deletion,) = audit.kafka.admin.delete_records([TopicPartition(audit.topic, *places[38])]).values()
+    deletion.result(PATIENCE)
+    audit.run_to_end("--accept-gap")
+
+    site = Site(audit)
+    assert with_gap(audit) == ["silent", "torn"]
+    for sessions in audit.json("sessions"), audit.json("sessions", "--layer", "default"), site.items("/v1/sessions"):
+        assert [session["session_id"] for session in sessions if session["gap"]] == ["silent", "torn"]
+    assert "sealed, gap" in audit.cli("sessions").stdout
+    for name, gap in {"torn": True, "before": False, "after": False}.items():
+        assert audit.json("root", name)[0]["gap"] == site.get("/v1/seal", session_id=name)["gap"] == gap
+        for command in "show", "root":
+            assert ("open across a gap" in audit.cli(command, name).stdout) == gap
+
+    (seal,) = audit.json("root", "torn")
+    assert (seal["record_count"], seal["advisory_count"]) == (17, 0)
+    audit.cli("prune", "--before", "2200-01-01")
+    assert audit.json("root", "torn") == [seal]
+
+
+@pytest.mark.parametrize(("stored_offset", "marks"), [(10**6, True), (0, False)])
+def test_a_gap_that_the_first_release_accepted_marks_its_sessions(audit, stored_offset, marks):
+    dump = audit.folder / "audit.sql"
+    dump.write_text((kept.FOLDER / "1.0.0" / "audit.sql").read_text().replace(kept.AUDIT, audit.name))
+    psql(audit.database, "-f", dump)
+    audit.query(
+        "INSERT INTO source_gap SELECT 't', p, %s, 2000000, 'retention', '2200-01-01' FROM generate_series(0, 1) p",
+        [stored_offset],
+    )
+    audit.cli("migrate")
+    unsealed = audit.query("SELECT session_id FROM audit_sessions WHERE state <> 'sealed' AND NOT split")
+    marked = set(with_gap(audit))
+    assert unsealed
+    assert [row["session_id"] in marked for row in unsealed] == [marks] * len(unsealed)
+    assert audit.count("audit_sessions WHERE gap AND state = 'sealed'") == 0
