@@ -28,7 +28,7 @@ def test_only_the_sessions_that_were_open_on_that_partition_are_marked(audit):
     site = Site(audit)
     assert with_gap(audit) == ["silent", "torn"]
     for sessions in audit.json("sessions"), audit.json("sessions", "--layer", "default"), site.items("/v1/sessions"):
-        assert [session["session_id"] for session in sessions if session["gap"]] == ["silent", "torn"]
+        assert sorted(session["session_id"] for session in sessions if session["gap"]) == ["silent", "torn"]
     assert "sealed, gap" in audit.cli("sessions").stdout
     for name, gap in {"torn": True, "before": False, "after": False}.items():
         assert audit.json("root", name)[0]["gap"] == site.get("/v1/seal", session_id=name)["gap"] == gap

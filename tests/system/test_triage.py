@@ -4,7 +4,7 @@ from collections import Counter
 
 import pytest
 
-from harness.events import circular_session, clean_session, finalize, from_lines, record
+from harness.events import circular_session, finalize, from_lines, record
 from harness.paths import public_data
 from harness.web import Site
 
@@ -224,8 +224,10 @@ def followed(follower, count):
 
 
 def test_following_misses_no_advisory_that_commits_after_a_later_one(audit, make_relay):
-    audit.produce(event for name in ["old", "latest", "last"] for event in circular_session(name))
-    audit.run_to_end()
+    audit.start_worker()
+    for count, name in enumerate(["old", "latest", "last"], 1):
+        audit.produce(circular_session(name))
+        audit.wait_for_rows("advisories", count)
     relay = make_relay(audit.postgres)
     follower = audit.spawn("advisories", "--follow", "--json", "--limit", 2, "-d", relay.url)
     assert followed(follower, 2) == ["latest", "last"]
@@ -236,9 +238,8 @@ def test_following_misses_no_advisory_that_commits_after_a_later_one(audit, make
             f"INSERT INTO advisory (session, number, session_id, {columns}) "
             f"SELECT session, 2, 'slow', {columns} FROM advisory LIMIT 1"
         )
-        audit.produce([*circular_session("quick"), *circular_session("elsewhere", tenant="other")])
-        audit.produce(clean_session("clean"))
-        audit.run_to_end()
+        audit.produce([*circular_session("elsewhere", tenant="other"), *circular_session("quick")])
+        audit.wait_for_rows("advisories", 5)
         assert followed(follower, 3)[2:] == ["quick"]
         relay.cut()
         follower.wait_for_log("trying again")

@@ -1,6 +1,9 @@
 """The routes of `serve`: what they answer, and that the OpenAPI file says so."""
 
+import contextlib
+import http.client
 import re
+from urllib.parse import urlencode
 
 import pytest
 from openapi_spec_validator import validate
@@ -8,6 +11,7 @@ from openapi_spec_validator import validate
 from harness.events import circular_session, clean_session, finalize, record, rule, session_start
 from harness.paths import REPOSITORY
 from harness.program import loopseal
+from harness.waiting import wait_until
 from harness.web import PAGE, Site, openapi, parameters
 
 AWKWARD = "../a b+c/%2F?&#='é"
@@ -159,6 +163,9 @@ def test_seal_proof_and_checkpoint_agree(site):
         ("/v1/graph?session_id=loop&decision_hash=" + "0" * 64, 404, "ERR_NOT_FOUND", "no such advisory"),
         ("/v1/graph?session_id=pruned", 410, "ERR_PRUNED", "pruned at"),
         ("/v1/seal?session_id=open", 409, "ERR_NOT_FINALIZED", "no seal"),
+        ("/v1/proof?session_id=open", 409, "ERR_NOT_FINALIZED", "no seal"),
+        ("/v1/top?by=tenant", 400, "ERR_BAD_REQUEST", "agent, check, tool or session"),
+        ("/v1/steps?session_id=loop&limit=10001", 400, "ERR_BAD_REQUEST", "1 to 10000"),
         ("/v1/proof?session_id=open&id=r1", 409, "ERR_NOT_FINALIZED", "no seal"),
         ("/v1/proof?session_id=loop&id=late", 409, "ERR_NOT_FINALIZED", "after the seal"),
         ("/v1/proof?session_id=loop&id=r99", 404, "ERR_NOT_FOUND", "r99"),
@@ -169,3 +176,33 @@ def test_a_refusal_names_its_cause(site, target, status, code, words):
     answer = site.ask(target)
     assert answer.refusal == (status, code)
     assert words in answer.json["message"]
+
+
+@pytest.mark.parametrize("flags", [[], ["--with-content"]])
+def test_the_proof_of_a_whole_session_is_that_of_the_command_line(site, flags):
+    proof = site.ask("/v1/proof", session_id="loop", content="true" if flags else "false")
+    assert proof.headers["Content-Type"] == "application/jsonl"
+    assert proof.text == site.audit.cli("prove", "loop", *flags).stdout
+    loopseal("verify", "-", input=proof.text)
+
+
+def test_a_long_proof_is_streamed_leaves_readers_for_others_and_is_cut_where_it_is_damaged(audit):
+    audit.send([*(record("long", f"r{n}", content="x" * 4000) for n in range(8000)), finalize("long")])
+    audit.run_to_end()
+    site = Site(audit, "--db-connections", 2)
+    query = {"session_id": "long", "content": "true"}
+    with contextlib.closing(http.client.HTTPConnection("127.0.0.1", site.port)) as stalled:
+        stalled.request("GET", "/v1/proof?" + urlencode(query))
+        assert stalled.getresponse().status == 200
+        assert site.ask("/v1/proof", **query).refusal == (503, "ERR_BUSY")
+        assert site.get("/v1/session", session_id="long")["record_count"] == 8000
+
+    def downloaded():
+        answer = site.ask("/v1/proof", **query)
+        return answer.status == 200 and answer.text
+
+    loopseal("verify", "-", input=wait_until(downloaded, "the abandoned download to end"))
+    audit.query("UPDATE entry SET id = NULL WHERE position = 7000")
+    with pytest.raises(http.client.IncompleteRead):
+        wait_until(downloaded)
+    site.server.wait_for_log("/v1/proof: .*damaged")

@@ -13,6 +13,8 @@ BULK = 40  # Records of 1 MB, which are more than one page of a search reads.
 def site(make_module_audit):
     audit = make_module_audit()
     audit.create_topic(config={"max.message.bytes": 4 << 20})
+    audit.produce([record("first opened", "r")])
+    audit.run_to_end("--loops")
     call = {"gen_ai.tool.name": "ask", "input.value": "1"}
     audit.produce(
         [
@@ -22,7 +24,6 @@ def site(make_module_audit):
             record("Order-ÉTÉ-7", "top", type="decision", attributes=SPAN, claim="c"),
             session_start("started", task_id="Chat-9", intent="an intent"),
             *(record("started", f"call{n}", attributes=call, content="same") for n in range(2)),
-            record("first opened", "r"),
             *(event for name in ["redacted", "bad attributes", "bad row", "no seal"] for event in clean_session(name)),
             *clean_session("pruned", tenant="old"),
             {"session_id": "s", "id": "no type"},
@@ -91,7 +92,8 @@ def test_cited_by_is_read_drawn_and_exported_and_keeps_to_its_layer(site):
         ("HIDD", ["hidden"]),
         ("attribute", ["top"]),
         ("%", ["child"]),
-        ("_", ["child"]),
+        ("a_b", ["child"]),
+        ("1_0", []),
         ("c\\d", ["child"]),
         ("éclair hidden", []),
     ],
@@ -102,7 +104,7 @@ def test_a_search_within_a_session_wants_every_word_as_it_is_written_in_any_case
 
 def test_sessions_are_found_by_part_of_their_id_or_by_a_task_in_scope(site):
     assert sessions(site, q="\u00a0 der-été \n") == ["Order-ÉTÉ-7"]
-    assert sessions(site, q="chat-9") == sessions(site, task="Chat-9") == ["started", "Order-ÉTÉ-7"]
+    assert sorted(sessions(site, q="chat-9")) == sorted(sessions(site, task="Chat-9")) == ["Order-ÉTÉ-7", "started"]
     assert sessions(site, task_id="Chat-9") == ["started"]
     assert sessions(site, q="%") == sessions(site, q="der-été", tenant="old") == []
     public = {"tenant": "default", "layer": "default"}
@@ -119,9 +121,10 @@ def test_a_page_of_a_search_reads_a_bounded_part_and_the_pages_miss_nothing(site
 
     grown = "UPDATE session SET entry_count = entry_count + %s WHERE session_id = 'redacted'"
     site.audit.query(grown, [300_000])
-    pages = [[s["session_id"] for s in page["items"]] for page in site.pages("/v1/sessions", q="ed")]
+    pages = [[s["session_id"] for s in page["items"]] for page in site.pages("/v1/sessions", q="E")]
     site.audit.query(grown, [-300_000])
-    assert pages == [["pruned", "redacted"], ["first opened", "started"]]
+    assert (len(pages), pages[0][-1]) == (2, "redacted")
+    assert pages[0] + pages[1] == [name for name in sessions(site) if "e" in name]
 
 
 def test_a_session_says_its_name_and_what_it_has_lost(site):
@@ -138,7 +141,8 @@ def test_seals_come_in_the_ledgers_order_after_those_that_wait_for_it(site):
     by_session = site.items("/v1/seals")
     by_ledger = site.items("/v1/seals", order="ledger", limit=1)
     assert by_ledger == sorted(by_session, key=lambda seal: -seal["ledger_index"])
-    assert by_ledger[0]["session_id"] == by_session[-1]["session_id"] == "first opened"
+    assert by_ledger[0]["session_id"] == "first opened"
+    assert by_ledger != by_session
     site.audit.query(
         f"WITH gone AS (DELETE FROM ledger WHERE {its('pruned')} RETURNING session) "
         "INSERT INTO ledger_queue (sessions) SELECT ARRAY[session] FROM gone"

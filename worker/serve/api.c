@@ -161,9 +161,11 @@ void api_answer(struct request *r, struct db *db)
     bool ok = (r->route->offline ||
                (audit_open(db, &r->arena, &r->audit, &r->error) && db_begin(db, DB_READ, &r->error))) &&
               r->route->answer(r);
+    r->db = NULL;
+    if (r->proof)
+        return;
     if (!r->route->offline)
         db_rollback(db);
-    r->db = NULL;
 
     if (!ok && r->status == 200)
         refuse_for_error(r);

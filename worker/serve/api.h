@@ -22,7 +22,8 @@ struct route {
 MUST_CHECK bool api_prepare(struct request *r, const char *path);
 
 /* Answers a prepared request from one snapshot, or refuses it. The cause of a refusal that the client must
- * not see is left in r->error. An offline route only asks `db` for the audit's name. */
+ * not see is left in r->error. An offline route only asks `db` for the audit's name. If it sets r->proof, the
+ * caller reads and closes that, and then ends the transaction. */
 void api_answer(struct request *r, struct db *db);
 
 /* api_lists.c */

@@ -156,14 +156,16 @@ bool api_proof(struct request *r)
         [PROOF_DAMAGED] = REFUSE_DAMAGED,
     };
     struct session_view session;
-    struct proof_request request = {0};
-    if (!request_required(r, "id", &request.id) || !request_flag(r, "content", &request.with_content) ||
+    struct proof_request request = {.id = request_text(r, "id")};
+    if (!request_flag(r, "content", &request.with_content) ||
         !unpruned_session(r, &session))
         return false;
     request.tenant = session.tenant;
     request.session_id = session.session_id;
     enum proof_obstacle obstacle;
-    if (prove_entry(r->db, &request, &r->body, &obstacle, &r->error))
+    if (!request.id.ptr)
+        r->proof = session_proof_open(r->db, &r->audit, &request, &obstacle, &r->error);
+    if (request.id.ptr ? prove_entry(r->db, &request, &r->body, &obstacle, &r->error) : r->proof != NULL)
         return true;
     return obstacle != PROOF_NO_OBSTACLE && request_refuse(r, refusals[obstacle], "%s", r->error.message);
 }

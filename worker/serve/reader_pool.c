@@ -7,6 +7,7 @@
 #include "worker/os/system.h"
 #include "worker/os/thread.h"
 #include "worker/serve/api.h"
+#include "worker/serve/download.h"
 
 enum {
     GRACE_MS = 3000,
@@ -34,7 +35,7 @@ struct reader_pool {
 
     struct guard guard; /* For what follows, and for every job. */
     TAILQ_HEAD(, job) queue;
-    size_t busy;
+    size_t busy, downloads; /* Readers at work, and how many of them write a download. */
     bool closed;
     bool failing; /* The last read failed, and the log says so. */
 };
@@ -42,12 +43,53 @@ struct reader_pool {
 /* An outage is logged where it starts and ends, not for each request in between. */
 static void log_outage(struct reader_pool *pool, const struct request *r)
 {
-    bool failed = r->status >= 500;
+    bool failed = r->status >= 500 && r->error.code;
     if (failed && (!pool->failing || r->error.code == ERROR_FATAL))
         log_error("%s: %s", r->route->path, r->error.message);
     if (!failed && pool->failing)
         log_info("the database answers again");
     pool->failing = failed && r->error.code == ERROR_RETRY;
+}
+
+/* Gives the request back to whoever waits for it. */
+static void finish(struct reader_pool *pool, struct job *job)
+{
+    guard_lock(&pool->guard);
+    job->done = true;
+    if (job->abandoned) {
+        request_free(job->request);
+        free(job);
+    } else {
+        log_outage(pool, job->request);
+    }
+    guard_announce(&pool->guard);
+}
+
+/* A download holds its reader for as long as the client takes, so only half of the readers may write one. */
+static void finish_with_download(struct reader *self, struct job *job)
+{
+    struct reader_pool *pool = self->pool;
+    struct request *r = job->request;
+    struct session_proof *proof = r->proof;
+    guard_lock(&pool->guard);
+    bool room = pool->downloads < (pool->count + 1) / 2;
+    pool->downloads += room;
+    guard_unlock(&pool->guard);
+
+    int socket = room ? download_open(&r->stream, pool->timeout_ms, &r->error) : -1;
+    r->content_type = "application/jsonl";
+    if (socket < 0)
+        request_refuse(r, REFUSE_BUSY, "too many proofs are being downloaded; try again");
+    finish(pool, job);
+
+    struct error err;
+    if (socket >= 0 && !download_write(socket, proof, &err))
+        log_error("/v1/proof: %s", err.message);
+    session_proof_close(proof);
+    db_rollback(self->db);
+    guard_lock(&pool->guard);
+    pool->downloads -= room;
+    guard_unlock(&pool->guard);
 }
 
 static void *reader_main(void *context)
@@ -67,16 +109,13 @@ static void *reader_main(void *context)
         guard_unlock(&pool->guard);
 
         api_answer(job->request, self->db);
+        if (job->request->proof)
+            finish_with_download(self, job);
+        else
+            finish(pool, job);
 
         guard_lock(&pool->guard);
         pool->busy--;
-        job->done = true;
-        if (job->abandoned) {
-            request_free(job->request);
-            free(job);
-        } else {
-            log_outage(pool, job->request);
-        }
         guard_announce(&pool->guard);
         guard_lock(&pool->guard);
     }
@@ -100,8 +139,7 @@ struct reader_pool *reader_pool_start(const char *conninfo, const char *audit, s
     for (struct reader *reader = pool->readers; reader < pool->readers + count; reader++) {
         reader->pool = pool;
         reader->db = db_new(conninfo, audit, "serve", err); /* The same names have just passed. */
-        /* Longer than the request's time-out, so that a slow query is reported as that and not as an outage.
-         */
+        /* Longer than the request's time-out, so that a slow query is not reported as an outage. */
         db_set_read_limit(reader->db, timeout_ms + 250);
         reader->thread = thread_start("reader", reader_main, reader);
     }

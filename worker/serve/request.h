@@ -44,6 +44,7 @@ struct request {
     /* Set while a route that reads the database is answered. */
     struct db *db;
     struct audit audit;
+    struct session_proof *proof; /* An answer that has yet to be read, in the same transaction. */
 
     unsigned status; /* 200 unless it was refused. */
     const char *content_type;

@@ -311,19 +311,24 @@ paths:
   /v1/proof:
     get:
       operationId: getProof
-      summary: The proof that a record or rule was sealed, for `loopseal verify`. Needs the whole tenant.
+      summary: The proof that a record, a rule or a whole session was sealed, for `loopseal verify`. Needs the whole tenant.
       parameters:
         - *tenant
         - *session
-        - {name: id, in: query, required: true, description: "A record's id, or `rule:NAME`.", schema: {type: string}}
+        - name: id
+          in: query
+          description: A record's id, or `rule:NAME`. Without it, the proof is that of the whole session.
+          schema: {type: string}
         - name: content
           in: query
-          description: Include the record's content and attributes.
+          description: Include the content and attributes.
           schema: {type: boolean, default: false}
       responses:
         "200":
-          description: The proof.
-          content: {application/json: {schema: {$ref: "#/components/schemas/Proof"}}}
+          description: The proof. That of a session is streamed, and a failure on the way cuts the connection.
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/Proof"}}
+            application/jsonl: {schema: {type: string}}
         default: *refusal
 
   /v1/checkpoint:
