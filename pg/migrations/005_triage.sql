@@ -25,15 +25,20 @@ CREATE TABLE session_gap (
     session bigint PRIMARY KEY
 );
 
--- For the gaps that were accepted before this table. Where the topic was made anew its offsets repeat, so the
--- first entry must be older than the gap too. Nothing tells of a session that has been pruned.
+-- For the gaps that were accepted before this table. Where a topic was made anew its offsets repeat, so there the
+-- first entry must also be older than the new topic's first. Nothing tells of a session that has been pruned.
+WITH g AS MATERIALIZED (
+    SELECT *, CASE WHEN resumed_at <= stored_offset THEN coalesce(
+                  (SELECT max(kafka_time) FROM entry WHERE kafka_partition = partition AND kafka_offset = resumed_at
+                                                       AND kafka_time <= accepted_at), accepted_at) END AS renewed_at
+    FROM source_gap)
 INSERT INTO session_gap
 SELECT DISTINCT s.id
-FROM source_gap g
+FROM g
 JOIN session s ON s.kafka_partition = g.partition OR s.split
-LEFT JOIN seal z ON z.session = s.id
 JOIN entry e ON e.session = s.id AND e.position = 1
-WHERE coalesce(z.stored_at >= g.accepted_at, true) AND coalesce(e.kafka_time <= g.accepted_at, true)
+LEFT JOIN seal z ON z.session = s.id
+WHERE coalesce(z.stored_at >= g.accepted_at, true) AND coalesce(e.kafka_time < g.renewed_at, true)
   AND (e.kafka_partition <> g.partition OR e.kafka_offset < g.stored_offset);
 
 -- One of an entry's attributes. NULL too if they are damaged, so that one bad row fails no listing.

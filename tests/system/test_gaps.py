@@ -41,18 +41,20 @@ def test_only_the_sessions_that_were_open_on_that_partition_are_marked(audit):
     assert audit.json("root", "torn") == [seal]
 
 
-@pytest.mark.parametrize(("stored_offset", "marks"), [(10**6, True), (0, False)])
-def test_a_gap_that_the_first_release_accepted_marks_its_sessions(audit, stored_offset, marks):
+@pytest.mark.parametrize(
+    ("gap", "marked"),
+    [
+        (None, ["waiting"]),  # The kept audit's own, from a topic that was made anew.
+        ((1000, 2000), ["waiting"]),
+        ((0, 2000), []),
+    ],
+)
+def test_a_gap_that_the_first_release_accepted_marks_its_sessions(audit, gap, marked):
     dump = audit.folder / "audit.sql"
     dump.write_text((kept.FOLDER / "1.0.0" / "audit.sql").read_text().replace(kept.AUDIT, audit.name))
     psql(audit.database, "-f", dump)
-    audit.query(
-        "INSERT INTO source_gap SELECT 't', p, %s, 2000000, 'retention', '2200-01-01' FROM generate_series(0, 1) p",
-        [stored_offset],
-    )
+    if gap:
+        audit.query("DELETE FROM source_gap WHERE partition = 1")
+        audit.query("UPDATE source_gap SET stored_offset = %s, resumed_at = %s, accepted_at = '2200-01-01'", gap)
     audit.cli("migrate")
-    unsealed = audit.query("SELECT session_id FROM audit_sessions WHERE state <> 'sealed' AND NOT split")
-    marked = set(with_gap(audit))
-    assert unsealed
-    assert [row["session_id"] in marked for row in unsealed] == [marks] * len(unsealed)
-    assert audit.count("audit_sessions WHERE gap AND state = 'sealed'") == 0
+    assert with_gap(audit) == marked

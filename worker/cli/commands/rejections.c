@@ -19,6 +19,7 @@ static const struct option options[] = {
 
 struct listing {
     const struct reading *reading;
+    struct codec_settings settings; /* The codec borrows them. */
     struct codec *codec;
     int64_t valueless;
 };
@@ -63,6 +64,9 @@ static bool export_rejection(void *context, const struct rejection_view *view, s
             m.schema_header = value;
     SCOPED_BUF(line);
     SCOPED_BUF(visible);
+    SCOPED_BUF(topic);
+    buf_add(&topic, r->topic);
+    l->settings.registry.topic = buf_string(&topic);
     if (!rejection_export_line(codec_decoder(l->codec), &m, &line, err))
         return false;
     struct buf *out = &line;
@@ -88,9 +92,8 @@ static enum status run(const struct args *args, struct error *err)
         return STATUS_FAILED;
     if (export && !args_given(args, "limit"))
         page.limit = 0;
-    struct codec_settings codec;
-    struct listing l = {.reading = &r,
-                        .codec = flags_codec(args, &r.arena, &codec, err) ? codec_open(&codec, err) : NULL};
+    struct listing l = {.reading = &r};
+    l.codec = flags_codec(args, &r.arena, &l.settings, err) ? codec_open(&l.settings, err) : NULL;
     bool ok =
         l.codec && reading_open(&r, args, err) &&
         read_rejections(r.db, &r.scope, &filter, &page, export ? export_rejection : print_rejection, &l, err);
