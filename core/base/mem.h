@@ -39,7 +39,7 @@ void mem_on_exhaustion(void (*handler)(void));
     ((needed) > (v).capacity                                                                                 \
          ? (void)((v).items = mem_grow((v).items, &(v).capacity, (needed), sizeof *(v).items))               \
          : (void)0)
-/* The value or_abort not read v. */
+/* The value must not read v. */
 #define VEC_PUSH(v, ...) (VEC_RESERVE(v, (v).count + 1), (void)((v).items[(v).count++] = (__VA_ARGS__)))
 
 #endif

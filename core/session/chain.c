@@ -20,7 +20,7 @@ uint32_t chain_add_record(struct session *s, const struct event *e)
 {
     uint32_t position = s->entries.count;
     struct log_entry *entry = entry_at(s, position);
-    /* Most records add_chain_edge the one before, and need no look-up. */
+    /* Most records follow the one before, and need no look-up. */
     uint32_t latest = s->last_record ? entry_at(s, s->last_record)->hash : 0;
     if (!hash_is_zero(&e->prev_hash))
         entry->prev_hash = latest && hash_equal(&chain_hash_at(s, latest)->value, &e->prev_hash)

@@ -1,5 +1,6 @@
 #include "core/session/loop_step.h"
 
+#include <assert.h>
 #include <endian.h>
 
 #include "core/base/canonical_json.h"
@@ -93,18 +94,24 @@ static size_t mask_generated_ids(char *text, size_t len)
     return kept + len - copied;
 }
 
+enum part_form {
+    PART_QUOTED = 1, /* The text is an attribute's value. */
+    PART_MASKED = 2,
+};
+
 /* A fingerprint hashes parts, each a 4-byte length and a text. This appends a part, and returns its text. */
-static struct slice add_part(struct buf *out, struct slice text, bool quoted, bool masked)
+static struct slice add_part(struct buf *out, struct slice text, unsigned form)
 {
     buf_bytes(out, &(uint32_t){0}, sizeof(uint32_t));
     size_t start = out->len;
-    if (quoted)
+    if (form & PART_QUOTED)
         canonical_unquote(out, text);
     else
         buf_add(out, text);
-    size_t len = masked ? mask_generated_ids(out->data + start, out->len - start) : out->len - start;
+    size_t len =
+        form & PART_MASKED ? mask_generated_ids(out->data + start, out->len - start) : out->len - start;
+    assert(len <= UINT32_MAX);
     out->len = start + len;
-    /* The length fits: an event is far smaller than 4 GiB, and so is a value in PostgreSQL. */
     memcpy(out->data + start - sizeof(uint32_t), &(uint32_t){htobe32((uint32_t)len)}, sizeof(uint32_t));
     return (struct slice){out->data + start, len};
 }
@@ -114,9 +121,11 @@ static bool add_call_parts(struct buf *out, const struct event *e, const struct 
 {
     struct slice arguments = arguments_of(e), result = result_of(e);
     return arguments.ptr && (result.ptr || e->content.ptr) &&
-           !slices_contain(policy->loop_exempt, add_part(out, name_of(e), true, false)) &&
-           !slice_equal(add_part(out, arguments, true, false), REDACTED) &&
-           !slice_equal(add_part(out, result.ptr ? result : e->content, result.ptr, true), REDACTED);
+           !slices_contain(policy->loop_exempt, add_part(out, name_of(e), PART_QUOTED)) &&
+           !slice_equal(add_part(out, arguments, PART_QUOTED), REDACTED) &&
+           !slice_equal(result.ptr ? add_part(out, result, PART_QUOTED | PART_MASKED)
+                                   : add_part(out, e->content, PART_MASKED),
+                        REDACTED);
 }
 
 static enum loop_step_kind kind_of(const struct event *e)
@@ -133,10 +142,10 @@ struct loop_step loop_step_of(const struct event *e, const struct policy *policy
     if (step.kind == LOOP_STEP_NONE)
         return step;
     scratch->len = 0;
-    add_part(scratch, e->task_id, false, false);
-    add_part(scratch, e->agent_id, false, false);
+    add_part(scratch, e->task_id, 0);
+    add_part(scratch, e->agent_id, 0);
     if (step.kind == LOOP_STEP_MESSAGE)
-        add_part(scratch, e->content, false, false);
+        add_part(scratch, e->content, 0);
     else if (!add_call_parts(scratch, e, policy))
         return step;
     struct hash hash = hash_of(scratch->data, scratch->len);

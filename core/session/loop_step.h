@@ -22,7 +22,7 @@ static inline bool loop_step_equal(const struct loop_step *a, const struct loop_
     return memcmp(a, b, sizeof *a) == 0;
 }
 
-/* Whether its attributes are there, and say so. */
+/* Whether it has attributes that mark it as a tool call. */
 bool event_is_tool_call(const struct event *e);
 
 /* In WTF-8, with generated ids as they came. What the record lacks is absent. */

@@ -4,10 +4,6 @@
 
 #include "core/session/checks.h"
 
-enum {
-    HISTORY_STEPS = 64,
-};
-
 struct past_step {
     uint8_t fingerprint[FINGERPRINT_SIZE];
     uint32_t position : 31;
@@ -34,7 +30,7 @@ static void append(struct history *h, const struct loop_step *step, uint32_t pos
     memcpy(new.fingerprint, step->fingerprint, sizeof new.fingerprint);
     for (uint32_t i = 0; i < h->steps.count && !new.repeat; i++)
         new.repeat = alike(&h->steps.items[i], &new);
-    if (h->steps.count == HISTORY_STEPS)
+    if (h->steps.count == LOOP_HISTORY_STEPS)
         memmove(h->steps.items, h->steps.items + 1, --h->steps.count * sizeof new);
     SMALL_VEC_PUSH(h->steps, new);
 }
@@ -43,7 +39,7 @@ static void append(struct history *h, const struct loop_step *step, uint32_t pos
 static void raise_loop(struct session *s, const struct history *h, uint32_t window, uint32_t repeats)
 {
     const struct past_step *steps = h->steps.items, *end = steps + h->steps.count;
-    struct slice ids[HISTORY_STEPS];
+    struct slice ids[LOOP_HISTORY_STEPS];
     size_t count = 0;
     for (const struct past_step *step = steps; step < end; step++) {
         bool takes_part = false;
@@ -75,7 +71,7 @@ void loops_add_step(struct session *s, const struct loop_step *step)
     struct history *h = step->kind == LOOP_STEP_CALL ? &s->loops->calls : &s->loops->messages;
     append(h, step, s->entries.count);
 
-    uint32_t window = h->steps.count < POLICY_LOOP_WINDOW ? h->steps.count : POLICY_LOOP_WINDOW;
+    uint32_t window = h->steps.count < LOOP_WINDOW_STEPS ? h->steps.count : LOOP_WINDOW_STEPS;
     uint32_t repeats = 0;
     for (uint32_t i = h->steps.count - window; i < h->steps.count; i++)
         repeats += h->steps.items[i].repeat;

@@ -10,7 +10,8 @@
 #define POLICY_NO_DEPTH_LIMIT INT32_C(-1)
 
 enum {
-    POLICY_LOOP_WINDOW = 10, /* Repeats are counted among so many of the latest steps. */
+    LOOP_HISTORY_STEPS = 64, /* A step is a repeat if one of so many before it is like it. */
+    LOOP_WINDOW_STEPS = 10,  /* Repeats are counted among so many of the latest. */
     POLICY_MIN_LOOP_REPEATS = 2,
     POLICY_DEFAULT_LOOP_REPEATS = 4,
 };

@@ -73,7 +73,7 @@ struct outcome {
 MUST_CHECK bool session_apply(struct session *s, const struct event *e, int64_t instant, struct outcome *out,
                               struct error *err);
 
-/* Appends an entry that was accepted before, without raising anything or cycles_scratch any cycle: amortised
+/* Appends an entry that was accepted before, without raising anything or listing any cycle: amortised
  * O(its refs) in a new session. It reads neither the prose nor agent_id nor timestamp. The session need not
  * be empty. After the last one, call session_resume with the stored counts before any session_apply. */
 void session_restore(struct session *s, const struct event *e);

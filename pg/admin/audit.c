@@ -77,7 +77,7 @@ bool audit_parse_policy(struct slice text, struct arena *arena, struct policy *p
     return slice_equal(buf_slice(&again), text) && policy->cycles_per_edge > 0 &&
            policy->max_advisories > 0 && policy->action_depth >= POLICY_NO_DEPTH_LIMIT &&
            (policy->loop_repeats == 0 ||
-            (policy->loop_repeats >= POLICY_MIN_LOOP_REPEATS && policy->loop_repeats <= POLICY_LOOP_WINDOW));
+            (policy->loop_repeats >= POLICY_MIN_LOOP_REPEATS && policy->loop_repeats <= LOOP_WINDOW_STEPS));
 }
 
 static bool read_audit(struct db *db, struct arena *arena, struct audit *audit, struct error *err)

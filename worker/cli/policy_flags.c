@@ -65,7 +65,7 @@ static bool read_loops(const struct args *args, struct arena *arena, struct poli
         policy->loop_repeats = POLICY_DEFAULT_LOOP_REPEATS;
     if (!policy->loop_repeats && (args_given(args, "loop-repeats") || args_given(args, "loop-exempt")))
         return error_set(err, ERROR_FATAL, "--loop-repeats and --loop-exempt need --loops");
-    return read_number(args, "loop-repeats", POLICY_MIN_LOOP_REPEATS, POLICY_LOOP_WINDOW,
+    return read_number(args, "loop-repeats", POLICY_MIN_LOOP_REPEATS, LOOP_WINDOW_STEPS,
                        &policy->loop_repeats, err) &&
            read_list(args, "loop-exempt", arena, &policy->loop_exempt, err);
 }

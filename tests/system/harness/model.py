@@ -1,10 +1,11 @@
 """What loopseal should say of valid events, computed the plainest way: it shares nothing with core/.
 
-It follows docs/seals.md and docs/advisories.md. Nothing here is incremental that could be a search.
+It follows docs/auditing.md and docs/advisories.md. Nothing here is incremental that could be a search.
 """
 
 import hashlib
 import json
+import re
 from collections import Counter
 from itertools import islice
 
@@ -23,6 +24,7 @@ SEVERITIES = {
     "id_conflict": "HIGH",
     "hash_mismatch": "HIGH",
     "chain_fork": "MED",
+    "agent_loop": "MED",
     "late_entry": "MED",
     "chain_gap": "MED",
     "dangling_reference": "LOW",
@@ -49,9 +51,9 @@ def entry_of(event):
     """The fields of an event's leaf."""
     entry = {"event": "record", "tenant": "default"} | event
     if entry["event"] == "record":
-        digest = digest_of(event)
+        digest = digest_of(event) if "content" in event else event["digest"]
         entry = {"layer": "default", "prev_hash": ZEROS, "hash": digest, "digest": digest} | entry
-        del entry["content"]
+        entry.pop("content", None)
     if entry["event"] == "rule":
         entry = {"layer": "default", "id": "rule:" + entry.pop("name")} | entry
         entry["refs"] = ["rule:" + name for name in entry.pop("depends_on", [])] + entry.get("refs", [])
@@ -59,6 +61,34 @@ def entry_of(event):
         if prose in entry:
             entry[f"{prose}_digest"] = sha(canonical(entry.pop(prose))).hex()
     return {key: value for key, value in entry.items() if value}
+
+
+def step_of(record, exempt):
+    """Which history a record belongs to, if any, and the texts that its fingerprint is taken over, if any."""
+    attributes = record.get("attributes") or {}
+    who, content = (record["task_id"], record["agent_id"]), record.get("content")
+
+    def first(*keys, default=None):
+        return next((attributes[key] for key in keys if key in attributes), default)
+
+    if "attributes_digest" in record and not attributes:
+        return "calls", None
+    if "gen_ai.tool.name" in attributes or attributes.get("openinference.span.kind") == "TOOL":
+        name = first("gen_ai.tool.name", "tool.name", "otel.name", default="")
+        arguments = first("gen_ai.tool.call.arguments", "input.value")
+        result = first("gen_ai.tool.call.result", default=content)
+        if name in exempt or {arguments, result} & {None, "__REDACTED__"}:
+            return "calls", None
+        result = re.sub("[A-Za-z0-9_-]{20,}", lambda run: "#" if re.search("[0-9]", run[0]) else run[0], result)
+        return "calls", (*who, name, arguments, result)
+    if "otel.name" not in attributes and len((content or "").encode(errors="surrogatepass")) >= 32:
+        return "messages", (*who, content)
+    return None, None
+
+
+def fingerprint_of(texts):
+    parts = [text.encode(errors="surrogatepass") for text in texts]
+    return sha(b"".join(len(part).to_bytes(4, "big") + part for part in parts))[:16]
 
 
 def sorted_root(hashes):
@@ -113,6 +143,8 @@ class Session:
         self.members = {}
         self.graphs = {"citation": {}, "chain": {}}  # (from, to): who first made the edge
         self.counts = Counter()
+        self.histories = {"calls": [], "messages": []}  # (id, texts, whether it is a repeat)
+        self.reported = set()
         self.sealed_at = None
 
     def of_kind(self, kind):
@@ -141,7 +173,7 @@ class Session:
             return "ERR_NO_RECORDS"
         return None
 
-    def offer(self, entry, line):
+    def offer(self, entry, event, line):
         if entry in (self.of_kind("finalize")[-1:] if entry["event"] == "finalize" else self.entries):
             return
         if code := self.refusal(entry):
@@ -153,6 +185,8 @@ class Session:
                 self.advise("id_conflict", [entry["id"]])
         elif "id" in entry:
             self.add_member(entry)
+            if entry["event"] == "record" and "loop_repeats" in self.policy:
+                self.add_step(entry["id"], *step_of(event, self.policy["loop_exempt"]))
         if self.sealed_at == len(self.entries) - 1:
             self.advise("late_entry", [entry["id"]])
         finalizes = self.of_kind("finalize")
@@ -164,12 +198,16 @@ class Session:
         self.members[new["id"]] = new
         for ref in new.get("refs", []):
             self.cite(new, ref)
+        for id in new.get("cited_by", []):
+            self.cite(new, id, reverse=True)
         self.follow(new)
         # Offering an edge again changes nothing, so there is no need to know which of these waited.
         for id in (new["id"], node_of(new)):
             for member in older:
                 if id in member.get("refs", []):
                     self.cite(member, id)
+                if id in member.get("cited_by", []):
+                    self.cite(member, id, reverse=True)
         for member in older:
             self.follow(member)
 
@@ -181,10 +219,25 @@ class Session:
             if new["prev_hash"] != ZEROS and len(siblings) == 2:
                 self.advise("chain_fork", siblings)
 
-    def cite(self, member, id):
-        to = self.node(id)
-        if to and (to != node_of(member) or id == member["id"]):
-            self.add_edge("citation", node_of(member), to, member["id"])
+    def add_step(self, id, kind, texts):
+        if kind == "calls":
+            self.histories["messages"] = []
+            self.reported.discard("messages")
+        if not texts:
+            return
+        before = self.histories[kind]
+        history = self.histories[kind] = [*before, (id, texts, any(texts == t for _, t, _ in before))][-64:]
+        repeats = [t for _, t, repeat in history[-10:] if repeat]
+        if not repeats:
+            self.reported.discard(kind)
+        elif len(repeats) >= self.policy["loop_repeats"] and kind not in self.reported:
+            self.reported.add(kind)
+            self.advise("agent_loop", [id for id, t, _ in history if t in repeats])
+
+    def cite(self, member, id, reverse=False):
+        own, named = node_of(member), self.node(id)
+        if named and (named != own or id == member["id"]):
+            self.add_edge("citation", *((named, own) if reverse else (own, named)), member["id"])
 
     def follow(self, member):
         previous = self.previous(member)
@@ -282,7 +335,7 @@ def outputs_of(events, policy=DEFAULT_POLICY):
         entry = entry_of(event)
         key = (entry["tenant"], entry["session_id"])
         session = sessions.get(key) or Session(*key, policy, outputs)
-        session.offer(entry, line)
+        session.offer(entry, event, line)
         if session.entries:
             sessions[key] = session
     for session in sessions.values():

@@ -4,6 +4,7 @@
 #include "core/session/loop_step.h"
 #include "worker/cli/common.h"
 #include "worker/cli/display/objects.h"
+#include "worker/cli/display/recent_steps.h"
 #include "worker/cli/files/event_source.h"
 #include "worker/cli/policy_flags.h"
 #include "worker/os/log.h"
@@ -11,12 +12,20 @@
 #include "worker/os/system.h"
 #include "worker/view/drawing.h"
 
+/* The engine keeps no prose, so what a loop is described with is kept beside it. */
+struct session_steps {
+    const struct session *session;
+    struct recent_steps recent;
+};
+
 struct check_run {
     struct session_set session_set;
     const struct policy *policy;
     bool json, graph, saw_tool_call;
     uint64_t advisories, seals, redelivered;
     struct buf out, scratch;
+    VEC(struct session_steps) steps;
+    struct table steps_by_session;
 };
 
 static void add_name(struct buf *out, struct slice tenant, struct slice session_id)
@@ -76,6 +85,19 @@ static void add_open(struct buf *out, const struct session_summary *s, bool json
                s->record_count ? "; --finalize would seal it" : "");
 }
 
+static struct recent_steps *steps_of(struct check_run *run, const struct event *e)
+{
+    const struct session *session = session_set_find(&run->session_set, e, NULL);
+    uint64_t hash = table_hash(run->session_set.seed, (struct slice){(const char *)&session, sizeof(void *)});
+    uint32_t item;
+    for (struct table_probe p = table_probe(&run->steps_by_session, hash); table_next(&p, &item);)
+        if (run->steps.items[item].session == session)
+            return &run->steps.items[item].recent;
+    table_add(&run->steps_by_session, hash, run->steps_by_session.count);
+    VEC_PUSH(run->steps, (struct session_steps){.session = session});
+    return &run->steps.items[run->steps.count - 1].recent;
+}
+
 static bool take(void *context, const struct event *decoded, struct error *err)
 {
     struct check_run *run = context;
@@ -89,10 +111,16 @@ static bool take(void *context, const struct event *decoded, struct error *err)
     run->redelivered += outcome.position == 0;
     run->advisories += outcome.advisory_count;
     run->seals += outcome.seal != NULL;
+    bool in_words = !run->json && !run->graph;
+    if (in_words && e.step.has_fingerprint && outcome.position && !outcome.conflict)
+        recent_steps_add(steps_of(run, &e), &e, false);
     if (run->graph || (outcome.advisory_count == 0 && !outcome.seal))
         return true;
-    for (size_t i = 0; i < outcome.advisory_count; i++)
+    for (size_t i = 0; i < outcome.advisory_count; i++) {
         add_advisory(&run->out, &outcome.advisories[i], run->json);
+        if (in_words && outcome.advisories[i].check == CHECK_AGENT_LOOP)
+            recent_steps_describe(&run->out, steps_of(run, &e), outcome.advisories[i].entries);
+    }
     if (outcome.seal)
         add_seal(&run->out, outcome.seal, run->json);
     progress_hide();
@@ -130,6 +158,17 @@ static void summarize(const struct check_run *run, const struct event_source *so
     source_summarize(source, &summary);
 }
 
+static void check_run_free(struct check_run *run)
+{
+    for (size_t i = 0; i < run->steps.count; i++)
+        recent_steps_free(&run->steps.items[i].recent);
+    free(run->steps.items);
+    table_free(&run->steps_by_session);
+    session_set_free(&run->session_set);
+    buf_free(&run->out);
+    buf_free(&run->scratch);
+}
+
 static enum status run_check(const struct args *args, struct error *err)
 {
     SCOPED_ARENA(arena);
@@ -154,9 +193,7 @@ static enum status run_check(const struct args *args, struct error *err)
                          : run.advisories       ? STATUS_FINDINGS
                                                 : STATUS_CLEAN;
     source_close(&source);
-    session_set_free(&run.session_set);
-    buf_free(&run.out);
-    buf_free(&run.scratch);
+    check_run_free(&run);
     return status;
 }
 

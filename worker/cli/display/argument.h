@@ -1,5 +1,5 @@
-/* worker/cli/display/argument.h: a session's advisories, with the records that made each edge of each cycle.
- */
+/* worker/cli/display/argument.h: a session's advisories, with the records that made each edge of each cycle
+ * and the steps of each loop. */
 #ifndef WORKER_CLI_DISPLAY_ARGUMENT_H
 #define WORKER_CLI_DISPLAY_ARGUMENT_H
 
