@@ -1,5 +1,6 @@
 /* The cycles that a session reports, against searches that are too plain to be wrong. */
 #include "core/graph/scc.h"
+#include "core/session/state.h"
 #include "tests/unit/support/draw.h"
 #include "tests/unit/support/trial.h"
 
@@ -291,6 +292,42 @@ static void forty_stacked_diamonds_are_not_searched_path_by_path(void **state)
     }
 }
 
+/* Each record cites the 20 before it. One more record closes 100 cycles through all of them, with the edges
+ * that leave it or with those that waited to enter it. */
+static void the_cycles_of_one_entry_share_one_search(void **state)
+{
+    (void)state;
+    enum {
+        RECORDS = 3000,
+        REFS = 20,
+        CYCLES = 100,
+    };
+    for (int entering = 0; entering <= 1; entering++) {
+        SCOPED_TRIAL(t, policy_default(), 1);
+        SCOPED_BUF(refs);
+        for (int n = 0; n < RECORDS; n++) {
+            refs.len = 0;
+            for (int cited = n < REFS ? 0 : n - REFS; cited < n; cited++)
+                buf_printf(&refs, "r%d ", cited);
+            buf_text(&refs, entering && n < CYCLES ? "last" : "");
+            trial_apply(&t, trial_record(&t, trial_text(&t, "r%d", n).ptr, buf_string(&refs)));
+        }
+        if (!entering) {
+            struct event first = trial_record(&t, "first", "");
+            first.claim = SLICE("c");
+            first.cited_by = trial_record(&t, "", "r0").refs;
+            trial_apply(&t, first);
+        }
+        refs.len = 0;
+        for (int n = 1; n <= (entering ? 1 : CYCLES); n++)
+            buf_printf(&refs, "r%d ", RECORDS - n);
+        struct event last = trial_record(&t, "last", buf_string(&refs));
+        last.claim = SLICE("c");
+        assert_int_equal(trial_apply(&t, last)->advisory_count, CYCLES);
+        assert_in_range(t.engine->cycles_scratch.edges_visited, RECORDS, RECORDS * REFS + CYCLES);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -300,6 +337,7 @@ int main(void)
         cmocka_unit_test(cyclic_nodes_is_exact_whatever_the_limits),
         cmocka_unit_test(nodes_share_a_component_exactly_when_they_reach_each_other),
         cmocka_unit_test(forty_stacked_diamonds_are_not_searched_path_by_path),
+        cmocka_unit_test(the_cycles_of_one_entry_share_one_search),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -17,7 +17,7 @@ static void assert_refused_as_full(struct trial *t, struct event e)
 }
 
 /* The entries form one ring, which no search could walk by recursion. */
-static void a_session_takes_a_million_entries_and_then_only_a_finalize(void **state)
+static void a_session_takes_a_million_entries_and_then_only_a_finalize_that_seals(void **state)
 {
     (void)state;
     SCOPED_TRIAL(t, policy_default(), 1);
@@ -35,6 +35,9 @@ static void a_session_takes_a_million_entries_and_then_only_a_finalize(void **st
     assert_refused_as_full(&t, trial_record(&t, "new", ""));
     assert_refused_as_full(&t, trial_record(&t, "r", "a conflict"));
     assert_refused_as_full(&t, trial_start(&t, ""));
+    /* Neither would be a redelivery after the other, so in turn they would grow the session without end. */
+    assert_refused_as_full(&t, trial_finalize(&t, 2, ""));
+    assert_refused_as_full(&t, trial_finalize(&t, 3, ""));
     assert_int_equal(trial_apply(&t, trial_record(&t, "r", "rule:2"))->position, 0);
 
     const struct seal *seal = trial_apply(&t, trial_finalize(&t, 0, ""))->seal;
@@ -59,8 +62,15 @@ static void a_session_takes_five_million_refs_and_not_one_more(void **state)
         if (i == SESSION_MAX_REFS / EACH)
             assert_refused_as_full(&t, e);
         e.refs.count = EACH;
+        if (i % 2) {
+            e.refs.count = 0;
+            e.cited_by = (struct slices){refs, EACH};
+        }
         trial_apply(&t, e);
     }
+    struct event cited = trial_record(&t, "one-cited-by", "");
+    cited.cited_by = (struct slices){refs, 1};
+    assert_refused_as_full(&t, cited);
     assert_refused_as_full(&t, trial_record(&t, "one-ref", "a"));
     trial_apply(&t, trial_record(&t, "no-refs", ""));
     assert_non_null(trial_apply(&t, trial_finalize(&t, 0, "a"))->seal);
@@ -166,6 +176,42 @@ static void an_advisory_has_a_layer_only_if_all_its_entries_and_its_raiser_share
     assert_null(out->advisories[1].layer.ptr);
 }
 
+/* "b" made both edges, so the advisory's entries do not include "a", which its records name. */
+static void a_cycle_through_another_layer_has_no_layer_whoever_made_its_edges(void **state)
+{
+    (void)state;
+    for (int stray = 0; stray <= 1; stray++) {
+        SCOPED_TRIAL(t, policy_default(), 1);
+        trial_apply(&t, in_layer(trial_record(&t, "a", ""), stray ? "red" : "blue"));
+        struct event b = in_layer(trial_record(&t, "b", "a"), "blue");
+        b.cited_by = b.refs;
+        const struct advisory *cycle = trial_apply(&t, b)->advisories;
+        assert_true(slice_equal(cycle->entries.items[0], b.id) && slice_equal(cycle->entries.items[1], b.id));
+        assert_true(slice_equal(cycle->layer, stray ? SLICE("") : SLICE("blue")));
+    }
+}
+
+static size_t bytes_after_calls(int32_t loop_repeats, uint8_t calls)
+{
+    struct policy policy = policy_default();
+    policy.loop_repeats = loop_repeats;
+    SCOPED_TRIAL(t, policy, 1);
+    for (uint8_t n = 0; n < calls; n++) {
+        struct event e = trial_record(&t, trial_text(&t, "r%d", n).ptr, "");
+        e.step = (struct loop_step){LOOP_STEP_CALL, true, {n}};
+        trial_apply(&t, e);
+    }
+    return session_bytes(t.session);
+}
+
+static void the_history_of_steps_grows_with_them_up_to_its_limit(void **state)
+{
+    (void)state;
+    assert_int_equal(bytes_after_calls(4, 0), bytes_after_calls(0, 0));
+    assert_in_range(bytes_after_calls(4, 3) - bytes_after_calls(0, 3), 60, 160);
+    assert_in_range(bytes_after_calls(4, 250) - bytes_after_calls(0, 250), 1280, 1700);
+}
+
 static void the_record_that_seals_is_not_late_and_dates_the_seal(void **state)
 {
     (void)state;
@@ -184,7 +230,7 @@ static void the_record_that_seals_is_not_late_and_dates_the_seal(void **state)
     assert_int_equal(trial_apply(&t, trial_record(&t, "b", ""))->advisory_count, 0);
 }
 
-static void the_fold_is_a_running_hash_of_the_leaves(void **state)
+static void the_running_hash_covers_each_leaf_once(void **state)
 {
     (void)state;
     SCOPED_TRIAL(t, policy_default(), 1);
@@ -236,17 +282,35 @@ static void an_inspection_lists_members_with_their_reach_and_every_ref_that_is_a
                         "citation 1>1; citation 2>1; citation 2>0 claim; chain 2>0; citation 5>3; ");
 }
 
+static void a_link_from_a_cited_by_leads_to_the_record_that_made_it(void **state)
+{
+    (void)state;
+    SCOPED_TRIAL(t, policy_default(), 1);
+    struct event child = trial_record(&t, "child", ""), parent = trial_record(&t, "parent", "");
+    child.cited_by = trial_record(&t, "", "claim:c gone").refs;
+    parent.claim = SLICE("c");
+    trial_apply(&t, child);
+    trial_apply(&t, parent);
+    struct inspection seen = session_inspect(t.session, &t.texts);
+    assert_int_equal(seen.link_count, 1);
+    const struct link *link = seen.links;
+    assert_true(link->from == 1 && link->to == 0 && link->maker == 0 && link->from_claim && !link->to_claim);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_session_takes_a_million_entries_and_then_only_a_finalize),
+        cmocka_unit_test(a_session_takes_a_million_entries_and_then_only_a_finalize_that_seals),
         cmocka_unit_test(a_session_takes_five_million_refs_and_not_one_more),
         cmocka_unit_test(an_entry_with_a_36_byte_id_and_two_refs_takes_at_most_320_bytes),
         cmocka_unit_test(session_bytes_is_what_malloc_says),
         cmocka_unit_test(an_advisory_has_a_layer_only_if_all_its_entries_and_its_raiser_share_it),
+        cmocka_unit_test(a_cycle_through_another_layer_has_no_layer_whoever_made_its_edges),
+        cmocka_unit_test(the_history_of_steps_grows_with_them_up_to_its_limit),
         cmocka_unit_test(the_record_that_seals_is_not_late_and_dates_the_seal),
-        cmocka_unit_test(the_fold_is_a_running_hash_of_the_leaves),
+        cmocka_unit_test(the_running_hash_covers_each_leaf_once),
         cmocka_unit_test(an_inspection_lists_members_with_their_reach_and_every_ref_that_is_an_edge),
+        cmocka_unit_test(a_link_from_a_cited_by_leads_to_the_record_that_made_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

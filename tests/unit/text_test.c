@@ -195,6 +195,32 @@ static void commas_place_themselves(void **state)
                         "\"e\":0,\"f\":true,\"g\":null}\n\"1970-01-01T00:00:00.001Z\"");
 }
 
+static void a_quoted_text_reads_back_and_is_not_taken_for_a_key(void **state)
+{
+    (void)state;
+    const struct slice texts[] = {SLICE(""), SLICE("\\"), SLICE("\0\x01\b\f\n\r\t\x7f"), SLICE("é\xed\xa0\xbd😀"),
+                                  SLICE("a plain run of more than a block,\"k\":\"x\"")};
+    for (size_t i = 0; i < COUNT_OF(texts); i++) {
+        SCOPED_BUF(map);
+        SCOPED_BUF(read);
+        buf_char(&map, '{');
+        canonical_text(&map, "a\\\"k", texts[i]);
+        assert_null(canonical_find(buf_slice(&map), SLICE("\"k\":\"")).ptr);
+        canonical_text(&map, "k", texts[i]);
+        struct slice rest = canonical_find(buf_slice(&map), SLICE("\"k\":\""));
+        canonical_unquote(&read, rest);
+        assert_true(slice_equal(buf_slice(&read), texts[i]));
+        /* A damaged row can end anywhere. The copy is exactly as long, for a sanitizer. */
+        for (size_t len = 0; len < rest.len; len++) {
+            char *cut = memcpy(mem_new(len, 1), rest.ptr, len);
+            read.len = 0;
+            canonical_unquote(&read, (struct slice){cut, len});
+            assert_true(read.len <= len);
+            free(cut);
+        }
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -207,6 +233,7 @@ int main(void)
         cmocka_unit_test(a_long_text_is_quoted_cut_between_characters),
         cmocka_unit_test(integers_are_read_to_their_limits_and_no_further),
         cmocka_unit_test(commas_place_themselves),
+        cmocka_unit_test(a_quoted_text_reads_back_and_is_not_taken_for_a_key),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
