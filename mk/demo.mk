@@ -1,4 +1,4 @@
-# `make demo` audits the session in examples/ on throwaway servers; `make demo-web` then serves it on a page.
+# `make demo` audits the sessions in examples/ on throwaway servers; `make demo-web` then serves them on a page.
 
 DEMO_BROKER := $(BUILD)/demo-broker
 

@@ -113,24 +113,6 @@ bool audit_open(struct db *db, struct arena *arena, struct audit *audit, struct 
     return db_end(db, db_begin(db, DB_READ, err) && read_audit(db, arena, audit, err), err);
 }
 
-bool audit_set_origin(struct db *db, struct slice origin, struct error *err)
-{
-    bool ok = db_begin(db, DB_WRITE, err);
-    if (ok) {
-        struct params p = {0};
-        params_text(&p, origin);
-        ok = db_exec(db, "change the origin", "UPDATE audit SET origin = $1", &p, err);
-    }
-    return db_end(db, ok, err);
-}
-
-void audit_origin(struct buf *out, const char *audit, const uint8_t random[static 16])
-{
-    buf_printf(out, "loopseal/%s/", audit);
-    for (int i = 0; i < 16; i++)
-        buf_printf(out, "%02x", random[i]);
-}
-
 struct db *audit_connect(const char *conninfo, const char *name, struct arena *arena, struct audit *audit,
                          struct error *err)
 {

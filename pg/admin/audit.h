@@ -36,15 +36,10 @@ struct db *audit_connect(const char *conninfo, const char *name, struct arena *a
  * it gives up with ERROR_RETRY after some seconds. */
 MUST_CHECK bool audit_migrate(struct db *db, const struct audit *fresh, int *applied, struct error *err);
 
-MUST_CHECK bool audit_set_origin(struct db *db, struct slice origin, struct error *err);
-
 /* Reads a policy as policy_json writes it, with its lists in `arena`. False for any other text. */
 MUST_CHECK bool audit_parse_policy(struct slice text, struct arena *arena, struct policy *policy);
 
 /* The version of the schema that this program works on. */
 int audit_version(void);
-
-/* Appends an origin for the audit, from 16 random bytes. */
-void audit_origin(struct buf *out, const char *audit, const uint8_t random[static 16]);
 
 #endif

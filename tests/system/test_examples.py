@@ -98,8 +98,9 @@ def test_the_demo_shows_what_check_finds_and_stops_its_servers(tmp_path):
     shown = run("deploy/demo/run.sh", build, env={"LOOPSEAL_AUDIT": "real", "PGUSER": "real"})
 
     events = from_lines((EXAMPLES / "release-review.jsonl").read_text())
-    advisory, seal = program.check(events)
-    assert json.loads(shown[shown.index('{"') : shown.index("\n\n6.")]) | {"output": "advisory"} == advisory
+    advisory, seal = program.check(events, "--loops")
+    assert json.loads(shown[shown.index('{"') : shown.index("\n\n7.")]) | {"output": "advisory"} == advisory
     assert seal["root"] in shown and seal["log_root"] in shown
+    assert "agent_loop" in shown and "This call came 5 times" in shown
     for port in re.findall(r"127\.0\.0\.1:(\d+)", shown):
         assert not re.search(rf":{int(port):04X} \S+ 0A ", Path("/proc/net/tcp").read_text())

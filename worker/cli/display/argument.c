@@ -77,12 +77,13 @@ static void add_loop(struct argument *a, const struct advisory *loop)
     paragraph->loop_ids = (struct slices){ids, loop->entries.count};
 }
 
-static bool take_advisory(void *context, const struct advisory *advisory, struct error *err)
+static bool take_advisory(void *context, const struct advisory_view *view, struct error *err)
 {
     (void)err;
     struct argument *a = context;
+    const struct advisory *advisory = &view->advisory;
     buf_char(&a->pending, '\n');
-    display_advisory(&a->pending, advisory, false);
+    display_advisory_view(&a->pending, view, false);
     if (advisory->check == CHECK_CIRCULAR_LOGIC && advisory->records.count)
         add_cycle(a, advisory);
     if (advisory->check == CHECK_AGENT_LOOP)
@@ -98,7 +99,9 @@ static bool take_maker(void *context, const struct entry_view *view, struct erro
         return true;
     SCOPED_BUF(text);
     buf_text(&text, "        ");
-    display_byline(&text, &view->entry);
+    struct entry credited = view->entry;
+    credited.event.agent_id = view->credited_agent;
+    display_byline(&text, &credited);
     buf_char(&text, '\n');
     display_prose(&text, &view->entry.event, "        │ ", a->full ? 0 : BRIEF_CHARACTERS);
     VEC_PUSH(a->quotations, (struct quotation){arena_copy(&a->arena, view->entry.event.id),
@@ -154,9 +157,9 @@ bool argument_print(struct reading *r, const struct session_view *session, bool 
 {
     struct argument a = {.full = full};
     struct advisory_filter its = {.session = session->id, .oldest_first = true};
-    bool ok = read_advisories(r->db, &r->scope, &its, &(struct page){0}, take_advisory, &a, err);
+    bool ok = read_advisory_views(r->db, &r->scope, &its, &(struct page){0}, take_advisory, &a, err);
     if (ok && a.makers.count) {
-        struct entry_filter makers = {.ids = {a.makers.items, a.makers.count}};
+        struct entry_filter makers = {.ids = {a.makers.items, a.makers.count}, .credit = true};
         ok = read_entries(r->db, &r->scope, session, &makers, &(struct page){0}, take_maker, &a, err);
     }
     if (ok && a.last_loop_position)
