@@ -135,6 +135,14 @@ def test_a_replay_finds_the_loops_of_an_audit_that_did_not_look_for_them(audit):
         assert [a["session_id"] for a in audit.json("advisories", "-G", name, status=(0, 1))] == ["looped"]
         audit.cli("verify", "-G", name)
 
+    # Workers then take over the new audit, and finish a loop that began before it.
+    audit.produce(stuck("fine")[2:])
+    for name in f"{audit.name}_topic", f"{audit.name}_stored":
+        audit.run_to_end("-G", name, "--loops")
+        found = audit.json("advisories", "-G", name, "--check", "agent_loop", status=(0, 1))
+        assert {advisory["session_id"] for advisory in found} == {"looped", "fine"}
+        assert audit.json("rejections", "-G", name, status=(0, 1)) == []
+
 
 def test_the_labelled_public_runs_are_scored_as_the_manual_says():
     runs = flagged_runs(public_data("loops"))
