@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# usage: deploy/fetch.sh kafka|python|node|librdkafka|validators|litewitness
+# usage: deploy/fetch.sh kafka|python|node|librdkafka|validators|litewitness|collector
 #
 # Prints the folder that holds a tool of the tests, downloading it first if need be:
 #   kafka       the broker's jars, from Maven
@@ -8,6 +8,7 @@
 #   librdkafka  conda-forge's build, which is newer than Debian's; needs micromamba
 #   validators  promtool, docker-compose, kubectl and kubernetes-validate; needs micromamba
 #   litewitness a C2SP witness and its witnessctl, built from their Go module
+#   collector   an OpenTelemetry Collector, built from the Go modules in tests/peers/collector
 # The exit status is 3 if the tool needs a newer Go than this machine can get.
 # They are kept under $XDG_CACHE_HOME/loopseal, which all clones share.
 set -euo pipefail
@@ -45,9 +46,9 @@ fetch_librdkafka() { from_conda_forge "$1" "$librdkafka_spec"; }
 
 # Puts a recent Go on the path. Debian 12's is too old for what is built here.
 use_recent_go() {
-    printf '%s\n' go1.25 "$(go env GOVERSION)" | sort --check=quiet --version-sort && return
+    printf '%s\n' go1.26 "$(go env GOVERSION)" | sort --check=quiet --version-sort && return
     if ! command -v micromamba >/dev/null; then
-        say "this tool needs Go 1.25 or later, or micromamba to install it"
+        say "this tool needs Go 1.26 or later, or micromamba to install it"
         exit 3
     fi
     [[ -x $cache/go/bin/go ]] || from_conda_forge "$cache/go" go-nocgo
@@ -57,6 +58,11 @@ use_recent_go() {
 fetch_litewitness() {
     use_recent_go
     GOBIN=$1 go install filippo.io/torchwood/cmd/{litewitness,witnessctl}@$torchwood
+}
+
+fetch_collector() {
+    use_recent_go
+    CGO_ENABLED=0 go build -C "$repository/tests/peers/collector" -buildvcs=false -o "$1/collector" .
 }
 
 fetch_validators() {
@@ -78,6 +84,7 @@ node) recipe=$(<"$repository/examples/typescript/package-lock.json") ;;
 librdkafka) recipe=$librdkafka_spec ;;
 validators) recipe=${validators[*]} ;;
 litewitness) recipe=$torchwood ;;
+collector) recipe=$(cat "$repository"/tests/peers/collector/*) ;;
 *) usage ;;
 esac
 folder=$cache/$1-$(sha256sum <<<"$recipe" | cut -c 1-12)
