@@ -26,11 +26,11 @@ CREATE TABLE session_gap (
 );
 
 -- For the gaps that were accepted before this table. Where a topic was made anew its offsets repeat, so there the
--- first entry must also be older than the new topic's first. Nothing tells of a session that has been pruned.
+-- first entry must also be no later than the old topic's last. Nothing tells of a session that has been pruned.
 WITH g AS MATERIALIZED (
-    SELECT *, CASE WHEN resumed_at <= stored_offset THEN coalesce(
-                  (SELECT max(kafka_time) FROM entry WHERE kafka_partition = partition AND kafka_offset = resumed_at
-                                                       AND kafka_time <= accepted_at), accepted_at) END AS renewed_at
+    SELECT *, CASE WHEN resumed_at <= stored_offset THEN (
+        SELECT kafka_time FROM entry WHERE kafka_partition = partition AND kafka_offset < stored_offset
+        ORDER BY kafka_offset DESC, kafka_time LIMIT 1) END AS ended_at
     FROM source_gap)
 INSERT INTO session_gap
 SELECT DISTINCT s.id
@@ -38,7 +38,7 @@ FROM g
 JOIN session s ON s.kafka_partition = g.partition OR s.split
 JOIN entry e ON e.session = s.id AND e.position = 1
 LEFT JOIN seal z ON z.session = s.id
-WHERE coalesce(z.stored_at >= g.accepted_at, true) AND coalesce(e.kafka_time < g.renewed_at, true)
+WHERE coalesce(z.stored_at >= g.accepted_at, true) AND coalesce(e.kafka_time <= g.ended_at, true)
   AND (e.kafka_partition <> g.partition OR e.kafka_offset < g.stored_offset);
 
 -- One of an entry's attributes. NULL too if they are damaged, so that one bad row fails no listing.

@@ -44,8 +44,8 @@ def test_only_the_sessions_that_were_open_on_that_partition_are_marked(audit):
 @pytest.mark.parametrize(
     ("gap", "marked"),
     [
-        (None, ["waiting"]),  # The kept audit's own, from a topic that was made anew.
-        ((1000, 2000), ["waiting"]),
+        (None, ["open", "waiting"]),  # The kept audit's own, from a topic that was made anew.
+        ((1000, 2000), ["open", "waiting"]),
         ((0, 2000), []),
     ],
 )
