@@ -20,7 +20,8 @@ const char *db_audit(const struct db *db);
 
 /* How long a DB_WORKER transaction may keep the server waiting before it is ended. It waits a third as long
  * for a lock, and db_rollback then ends any transaction of the audit that has overstayed. */
-#define DB_DEFAULT_PATIENCE_MS 15000
+#define DB_DEFAULT_TIMEOUT_MS 15000
+#define DB_DEFAULT_PATIENCE_MS DB_DEFAULT_TIMEOUT_MS
 
 struct db_settings {
     const char *conninfo, *audit;
@@ -45,7 +46,7 @@ enum db_mode {
 };
 
 /* Connects first if need be. Errors here and below are ERROR_RETRY for an outage, a deadlock or a time-out,
- * and ERROR_FATAL otherwise. After one, call db_rollback. */
+ * and ERROR_FATAL otherwise. After one, call db_rollback. DB_WORKER's BEGIN is deferred. */
 MUST_CHECK bool db_begin(struct db *db, enum db_mode mode, struct error *err);
 /* After a failure, the transaction may or may not have committed. */
 MUST_CHECK bool db_commit(struct db *db, struct error *err);
@@ -53,6 +54,33 @@ MUST_CHECK bool db_commit(struct db *db, struct error *err);
 void db_rollback(struct db *db);
 /* Commits if `ok`, and rolls back if not or if that fails. True if it committed. */
 MUST_CHECK bool db_end(struct db *db, bool ok, struct error *err);
+
+/* True in SQL where commits wait for a standby. */
+#define DB_HAS_STANDBY "current_setting('synchronous_standby_names') <> ''"
+/* Has the commit return only once the synchronous standbys hold all that this transaction has read. A commit
+ * that is still waiting for them becomes visible if its backend ends, or the server restarts. */
+void db_defer_standby_wait(struct db *db);
+
+/* Takes a statement's result. To keep it, set *result to NULL. */
+typedef void db_result_handler(void *context, PGresult **result);
+/* A handler that keeps it in the PGresult * that `context` points to. */
+db_result_handler db_keep_result;
+
+/* Sends a statement without waiting for it (libpq's pipeline mode). The next call that returns a result or
+ * an error waits for all such statements, calls their handlers, and fails if one of them did. db_query,
+ * db_exec and db_commit do that in the round trip of their own statement. `handler` may be NULL; `what` must
+ * be static. */
+void db_defer(struct db *db, const char *what, const char *sql, struct params *params,
+              db_result_handler *handler, void *context);
+/* The same for a statement that checks its own outcome, since COMMIT may follow before the client sees that.
+ * It divides by zero to fail, and the error is then the static *unmet. */
+void db_defer_checked(struct db *db, const char *what, const char *sql, struct params *params,
+                      const struct error *unmet);
+/* The same for "<head> VALUES <rows> <tail>". The rows are in COPY's binary form, and become parameters after
+ * those of `params`: 65,535 at most in all. */
+void db_defer_values(struct db *db, const char *what, const char *head, struct slice rows, const char *tail,
+                     struct params *params);
+MUST_CHECK bool db_wait(struct db *db, struct error *err);
 
 /* Runs one statement, with results in binary. `params` may be NULL; it is released whatever happens.
  * `what` completes "cannot ...". NULL on failure. */
@@ -74,9 +102,6 @@ MUST_CHECK bool db_script(struct db *db, const char *what, const char *sql, stru
 MUST_CHECK bool db_copy_start(struct db *db, const char *what, const char *sql, struct error *err);
 MUST_CHECK bool db_copy_send(struct db *db, struct buf *rows, struct error *err);
 MUST_CHECK bool db_copy_finish(struct db *db, struct error *err);
-/* All three at once, or nothing if there are no rows. */
-MUST_CHECK bool db_copy(struct db *db, const char *what, const char *sql, struct buf *rows,
-                        struct error *err);
 
 /* The audit's name as a quoted identifier, for DDL. */
 const char *db_schema(const struct db *db);

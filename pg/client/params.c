@@ -54,8 +54,6 @@ static unsigned array_oid(enum sql_type type)
         return 1007;
     case SQL_TEXT:
         return 1009;
-    case SQL_TID:
-        return 1010;
     case SQL_TIMESTAMPTZ:
         return 1185;
     }
@@ -68,6 +66,14 @@ struct buf *params_array(struct params *p, enum sql_type type, size_t count)
     struct buf *field = next(p, array_oid(type));
     wire_array(field, type, count);
     return field;
+}
+
+struct buf *params_arrays(struct params *p, const enum sql_type *types, size_t columns, size_t count)
+{
+    struct buf *first = &p->fields[p->count];
+    for (size_t i = 0; i < columns; i++)
+        params_array(p, types[i], count);
+    return first;
 }
 
 void params_texts(struct params *p, struct slices texts)

@@ -20,7 +20,6 @@ enum sql_type {
     SQL_BIGINT = 20,
     SQL_INTEGER = 23,
     SQL_TEXT = 25,
-    SQL_TID = 27,
     SQL_TIMESTAMPTZ = 1184,
 };
 
@@ -43,6 +42,8 @@ void params_ints(struct params *p, const int64_t *values, size_t count);
 /* Adds an array, and returns the buffer to which the caller appends exactly `count` fields of the type with
  * the functions of pg/client/wire.h. Several may be filled side by side. */
 struct buf *params_array(struct params *p, enum sql_type type, size_t count);
+/* Adds such an array for each type, and returns the first of their buffers, which follow each other. */
+struct buf *params_arrays(struct params *p, const enum sql_type *types, size_t columns, size_t count);
 
 /* For a list that is not going to be used. */
 void params_free(struct params *p);

@@ -3,6 +3,7 @@
 #ifndef PG_CLIENT_WIRE_H
 #define PG_CLIENT_WIRE_H
 
+#include <assert.h>
 #include <endian.h>
 #include <stdint.h>
 
@@ -37,6 +38,7 @@ ALWAYS_INLINE void wire_null(struct buf *out)
 ALWAYS_INLINE void wire_bytes(struct buf *out, struct slice bytes)
 {
     size_t len = bytes.ptr ? bytes.len : 0;
+    assert(len <= INT32_MAX);
     char *to = buf_reserve(out, 4 + len);
     out->len += 4 + len;
     memcpy(to, &(uint32_t){htobe32(bytes.ptr ? (uint32_t)len : UINT32_MAX)}, 4);
@@ -80,12 +82,14 @@ static inline void wire_instant(struct buf *out, int64_t instant)
 /* Sets the length of the field that starts at `field` to cover the rest of the buffer. */
 static inline void wire_close(struct buf *out, size_t field)
 {
+    assert(out->len - field <= INT32_MAX);
     memcpy(out->data + field, &(uint32_t){htobe32((uint32_t)(out->len - field - 4))}, 4);
 }
 
 /* Starts an array of one dimension. Append `count` fields, then pass the result to wire_close. */
 static inline size_t wire_array(struct buf *out, unsigned item_oid, size_t count)
 {
+    assert(count <= INT32_MAX);
     size_t field = out->len;
     const uint32_t header[] = {0, htobe32(1), 0, htobe32(item_oid), htobe32((uint32_t)count), htobe32(1)};
     buf_bytes(out, header, sizeof header);

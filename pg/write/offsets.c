@@ -30,12 +30,35 @@ bool offsets_agree(const struct partition_offsets *expected, const struct partit
     return true;
 }
 
+void offsets_copy(struct partition_offsets *to, const struct partition_offsets *from)
+{
+    to->count = 0;
+    for (size_t i = 0; i < from->count; i++)
+        VEC_PUSH(*to, from->items[i]);
+}
+
+static void take_offsets(void *context, PGresult **result)
+{
+    struct partition_offsets *stored = context;
+    for (int i = 0; i < PQntuples(*result); i++) {
+        struct row r = {*result, i, 0};
+        struct partition_offset m = {.partition = (int32_t)row_int(&r)};
+        m.first = row_int(&r);
+        m.next = row_int(&r);
+        m.last.offset = row_int(&r);
+        row_hash(&r, &m.last.fingerprint);
+        struct slice cluster_id = row_bytes(&r);
+        (void)snprintf(m.cluster_id, sizeof m.cluster_id, "%.*s", SLICE_ARG(cluster_id));
+        VEC_PUSH(*stored, m);
+    }
+}
+
 #define SELECT_OFFSETS                                                                                       \
     "SELECT partition, first_offset, next_offset, anchor_offset, anchor, cluster_id FROM source_offset "     \
     "WHERE topic = $1 "
 
-bool offsets_read(struct db *db, const char *topic, const struct partition_offsets *lock,
-                  struct partition_offsets *stored, struct error *err)
+void offsets_defer_read(struct db *db, const char *topic, const struct partition_offsets *lock,
+                        struct partition_offsets *stored)
 {
     struct params p = {0};
     params_text(&p, slice_of(topic));
@@ -46,24 +69,19 @@ bool offsets_read(struct db *db, const char *topic, const struct partition_offse
     }
     const char *sql = lock ? SELECT_OFFSETS "AND partition = ANY ($2) ORDER BY partition FOR UPDATE"
                            : SELECT_OFFSETS "ORDER BY partition";
-    SCOPED_RESULT *result = db_query(db, "read the offsets", sql, &p, err);
     stored->count = 0;
-    for (int i = 0; result && i < PQntuples(result); i++) {
-        struct row r = {result, i, 0};
-        struct partition_offset m = {.partition = (int32_t)row_int(&r)};
-        m.first = row_int(&r);
-        m.next = row_int(&r);
-        m.last.offset = row_int(&r);
-        row_hash(&r, &m.last.fingerprint);
-        struct slice cluster_id = row_bytes(&r);
-        (void)snprintf(m.cluster_id, sizeof m.cluster_id, "%.*s", SLICE_ARG(cluster_id));
-        VEC_PUSH(*stored, m);
-    }
-    return result != NULL;
+    db_defer(db, "read the offsets", sql, &p, take_offsets, stored);
 }
 
-bool offsets_write(struct db *db, const char *topic, const struct partition_offsets *before,
-                   const struct partition_offsets *after, struct error *err)
+bool offsets_read(struct db *db, const char *topic, const struct partition_offsets *lock,
+                  struct partition_offsets *stored, struct error *err)
+{
+    offsets_defer_read(db, topic, lock, stored);
+    return db_wait(db, err);
+}
+
+void offsets_defer_write(struct db *db, const char *topic, const struct partition_offsets *before,
+                         const struct partition_offsets *after)
 {
     static const char sql[] =
         "WITH moved AS (SELECT * FROM unnest($2, $3, $4, $5, $6, $7, $8) "
@@ -75,40 +93,42 @@ bool offsets_write(struct db *db, const char *topic, const struct partition_offs
         "FROM moved m WHERE o.topic = $1 AND o.partition = m.partition AND NOT m.fresh";
     static const enum sql_type types[] = {SQL_BOOL, SQL_INTEGER, SQL_BIGINT, SQL_BIGINT,
                                           SQL_TEXT, SQL_BIGINT,  SQL_BYTEA};
+    assert(before->count == after->count);
     size_t moved = 0;
     for (size_t i = 0; i < after->count; i++)
         moved += !same(&before->items[i], &after->items[i]);
 
     struct params p = {0};
-    struct buf *columns[COUNT_OF(types)];
     params_text(&p, slice_of(topic));
-    for (size_t c = 0; c < COUNT_OF(types); c++)
-        columns[c] = params_array(&p, types[c], moved);
+    struct buf *columns = params_arrays(&p, types, COUNT_OF(types), moved);
     for (size_t i = 0; i < after->count; i++) {
         const struct partition_offset *m = &after->items[i];
         if (same(&before->items[i], m))
             continue;
-        wire_bool(columns[0], before->items[i].next == OFFSET_NONE);
-        wire_integer(columns[1], m->partition);
-        wire_bigint(columns[2], m->first);
-        wire_bigint(columns[3], m->next);
-        wire_bytes(columns[4], slice_of(m->cluster_id));
-        wire_bigint(columns[5], m->last.offset);
-        wire_hash(columns[6], &m->last.fingerprint);
+        wire_bool(&columns[0], before->items[i].next == OFFSET_NONE);
+        wire_integer(&columns[1], m->partition);
+        wire_bigint(&columns[2], m->first);
+        wire_bigint(&columns[3], m->next);
+        wire_bytes(&columns[4], slice_of(m->cluster_id));
+        wire_bigint(&columns[5], m->last.offset);
+        wire_hash(&columns[6], &m->last.fingerprint);
     }
-    return db_exec(db, "advance the offsets", sql, &p, err);
+    db_defer(db, "advance the offsets", sql, &p, NULL, NULL);
 }
 
-bool offsets_record_gap(struct db *db, const char *topic, const struct partition_offset *stored,
-                        int64_t resumed_at, struct slice reason, struct error *err)
+void offsets_defer_gap(struct db *db, const char *topic, const struct partition_offset *stored,
+                       int64_t resumed_at, struct slice reason)
 {
-    static const char sql[] = "INSERT INTO source_gap (topic, partition, stored_offset, resumed_at, reason) "
-                              "VALUES ($1, $2, $3, $4, $5)";
+    static const char sql[] =
+        "WITH marked AS (INSERT INTO session_gap SELECT id FROM session "
+        "  WHERE state <> 2 AND (kafka_partition = $2 OR split) ON CONFLICT DO NOTHING) "
+        "INSERT INTO source_gap (topic, partition, stored_offset, resumed_at, reason) "
+        "VALUES ($1, $2, $3, $4, $5)";
     struct params p = {0};
     params_text(&p, slice_of(topic));
     params_int(&p, stored->partition);
     params_int(&p, stored->next);
     params_int(&p, resumed_at);
     params_text(&p, reason);
-    return db_exec(db, "record a gap", sql, &p, err);
+    db_defer(db, "record a gap", sql, &p, NULL, NULL);
 }

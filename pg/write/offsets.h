@@ -28,16 +28,21 @@ struct partition_offsets {
 struct partition_offset offsets_find(const struct partition_offsets *offsets, int32_t partition);
 /* True if `stored` has each partition of `expected` just where that has it. */
 bool offsets_agree(const struct partition_offsets *expected, const struct partition_offsets *stored);
+void offsets_copy(struct partition_offsets *to, const struct partition_offsets *from);
 
 /* Replaces *stored with the offsets of a topic. With `lock`, only of those partitions, which are locked. */
 MUST_CHECK bool offsets_read(struct db *db, const char *topic, const struct partition_offsets *lock,
                              struct partition_offsets *stored, struct error *err);
+void offsets_defer_read(struct db *db, const char *topic, const struct partition_offsets *lock,
+                        struct partition_offsets *stored);
 /* Stores the offsets of `after` that differ from those of `before`, a list of the same partitions in the same
  * order, which were locked. ERROR_RETRY if another worker stores a partition's first offset meanwhile. */
-MUST_CHECK bool offsets_write(struct db *db, const char *topic, const struct partition_offsets *before,
-                              const struct partition_offsets *after, struct error *err);
-
-MUST_CHECK bool offsets_record_gap(struct db *db, const char *topic, const struct partition_offset *stored,
-                                   int64_t resumed_at, struct slice reason, struct error *err);
+void offsets_defer_write(struct db *db, const char *topic, const struct partition_offsets *before,
+                         const struct partition_offsets *after);
+#define offsets_write(db, topic, before, after, err)                                                         \
+    (offsets_defer_write(db, topic, before, after), db_wait(db, err))
+/* Records a gap after `stored`, and marks the sessions that are open across it. */
+void offsets_defer_gap(struct db *db, const char *topic, const struct partition_offset *stored,
+                       int64_t resumed_at, struct slice reason);
 
 #endif

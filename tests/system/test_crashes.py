@@ -31,8 +31,8 @@ def test_kill_mid_stream_gives_the_views_of_an_undisturbed_run(audit, make_audit
     undisturbed = make_audit(topic=audit.topic)
     undisturbed.run_to_end()
     for view in ("audit_sessions", "thought_records", "merkle_roots", "advisories", "rejections"):
-        # The ledger's order is that of the commits.
-        rows = f"SELECT to_jsonb(one) - 'ledger_index' FROM {view} one ORDER BY 1"
+        # The ledger's order and the time of storing are those of the commits.
+        rows = f"SELECT to_jsonb(one) - 'ledger_index' - 'stored_at' FROM {view} one ORDER BY 1"
         assert audit.query(rows) == undisturbed.query(rows) != []
 
 
@@ -68,10 +68,10 @@ def test_kill_at_each_step_of_a_batch(audit, relay):
         return step
 
     unseen = {
-        b"COPY entry",
-        b"COPY advisory",
-        b"COPY seal",
-        b"COPY rejection",
+        b"INTO entry",
+        b"INTO advisory",
+        b"INTO seal",
+        b"INTO rejection",
         b"outbox",
         b"UPDATE source_offset",
     }
@@ -124,7 +124,7 @@ def test_the_connection_is_cut_at_commit(audit, relay, committed):
     worker = audit.start_worker("-d", relay.url, listen=True)
     # The first batch inserts its offset, and later ones update it.
     for cuts in (1, 2):
-        trap = relay.trap(at_commit(after=b"COPY rejection"))
+        trap = relay.trap(at_commit(after=b"INTO rejection"))
         traffic.send(150)
         worker.wait_until(lambda trap=trap: trap.step)
         trap.cut_after() if committed else trap.cut_before()

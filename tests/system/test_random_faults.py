@@ -86,14 +86,14 @@ class Faults:
 
     def freeze_worker_in_batch(self):
         seat = self._seat()
-        trap = seat.catch(self._rng.choice([inside_copy(), at_commit(), at_batch_step(0)]))
+        trap = seat.catch(self._rng.choice([inside_copy, at_commit(), at_batch_step(0)]))
         seat.worker.freeze()
         self._last(5)
         seat.worker.thaw()
         trap.release()
 
     def lose_answer_to_commit(self):
-        self._seat().catch(at_commit(after=b"COPY rejection")).cut_after()
+        self._seat().catch(at_commit(after=b"INTO rejection")).cut_after()
 
     def cut_connections(self):
         self._seat().relay.cut()

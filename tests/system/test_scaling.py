@@ -59,7 +59,7 @@ def test_a_partition_goes_to_another_worker_and_back(audit):
     wait_for_metric(workers[0], "loopseal_cache_loaded_entries_total", 1)
 
 
-@pytest.mark.parametrize("place", [inside_copy(), at_commit()], ids=["inside COPY", "before COMMIT"])
+@pytest.mark.parametrize("place", [inside_copy, at_commit()], ids=["inside COPY", "before COMMIT"])
 def test_a_worker_is_frozen_inside_a_transaction_and_thawed(audit, make_relay, place):
     traffic = Traffic(audit, partitions=2)
     relay = make_relay(audit.postgres)
@@ -104,7 +104,7 @@ def test_two_workers_open_one_session_at_once_from_two_partitions(audit, make_re
     workers = [audit.start_worker("-d", relay.url, listen=True) for relay in relays]
     wait_until_shared(workers, 2)
     # Both have found that the session is new before either stores it.
-    traps = [relay.trap(inside_copy()) for relay in relays]
+    traps = [relay.trap(inside_copy) for relay in relays]
     audit.produce([SPLIT[0], SPLIT[2]], partition=0)
     audit.produce([SPLIT[1]], partition=1)
     wait_with(workers, lambda: all(trap.step for trap in traps), "both transactions")

@@ -1,28 +1,56 @@
 #include "worker/run/pipeline.h"
 
 #include <inttypes.h>
+#include <malloc.h>
 
 #include "core/base/text.h"
+#include "worker/finalize/idle_finalizer.h"
+#include "worker/http/probes.h"
 #include "worker/kafka/admin.h"
 #include "worker/os/log.h"
+#include "worker/os/shutdown.h"
 #include "worker/os/system.h"
-#include "worker/run/health/health_server.h"
 #include "worker/run/poll_loop.h"
 #include "worker/run/shared/audit_setup.h"
 
 enum {
     CONTACT_MS = 6000,
     FINISH_MS = 60000,
-    LEAVE_MS = 1000,
+    LEAVE_MS = 1000, /* For each thing that is waited for after a signal. */
+    TICK_MS = 10,
 };
 
 struct pipeline {
     struct run_context context;
-
-    struct monitor *monitor;
+    struct shutdown *shutdown;
+    struct poll_loop loop;
     struct publisher *publisher;
-    struct loop loop;
+    struct ledger_writer *ledger_writer;
+    struct idle_finalizer *idle_finalizer;
+    struct probes probes;
+    struct http_server *probe_server;
+    bool notified; /* The service manager knows that the worker is ready. */
 };
+
+static bool probe_alive(void *argument, struct buf *why)
+{
+    const struct run_context *context = argument;
+    bool ok = health_alive(context->health);
+    buf_text(why, ok ? "" : "the poll loop is stuck\n");
+    return ok;
+}
+
+static bool probe_ready(void *argument, struct buf *why)
+{
+    const struct run_context *context = argument;
+    return health_ready(context->health, why);
+}
+
+static void probe_metrics(void *argument, struct buf *out)
+{
+    const struct run_context *context = argument;
+    metrics_render(context->metrics, context->health, out);
+}
 
 /* Checkpoints have one key for each origin, and the last one must outlive any retention. */
 static bool create_topics(const struct pipeline *p, struct error *err)
@@ -30,7 +58,7 @@ static bool create_topics(const struct pipeline *p, struct error *err)
     static const struct kafka_property roomy[] = {{"max.message.bytes", "17825792", false}, {0}};
     static const struct kafka_property compacted[] = {{"cleanup.policy", "compact", false}, {0}};
     const struct run_settings *s = p->context.settings;
-    struct kafka *k = p->loop.fetcher.consumer.kafka;
+    struct kafka *k = p->loop.fetcher.assignment.consumer.kafka;
     return admin_create_topic(k, s->kafka.topic, s->create_partitions, roomy, err) &&
            (!s->publish || (admin_create_topic(k, s->output_topics[OUTPUT_ADVISORY], 1, NULL, err) &&
                             admin_create_topic(k, s->output_topics[OUTPUT_SEAL], 1, NULL, err) &&
@@ -43,22 +71,23 @@ static bool create_topics(const struct pipeline *p, struct error *err)
 static bool start(struct pipeline *p, struct error *err)
 {
     const struct run_settings *s = p->context.settings;
-    struct loop *l = &p->loop;
-    l->context = &p->context;
+    struct poll_loop *l = &p->loop;
     l->lag_monitor.fetcher = &l->fetcher;
-    l->jobs[0].batch.seed = l->jobs[1].batch.seed = p->context.seed;
-    if (!fetcher_open(&l->fetcher, &p->context, &l->jobs[0], err))
+    p->probes = (struct probes){probe_alive, probe_ready, probe_metrics, &p->context};
+    if (!fetcher_open(&l->fetcher, &p->context, err))
         return false;
 
     struct db *db = db_from_settings(&s->db, "worker", err);
-
     int migrations = 0;
     int32_t none;
-    if (!db || !kafka_partitions(l->fetcher.consumer.kafka, NULL, CONTACT_MS, &none, err) ||
-        !audit_setup(db, s->policy, &migrations, err) || !audit_check_policy(db, s->policy, err) ||
-        (s->create_partitions && !create_topics(p, err)) || !lag_monitor_begin(&l->lag_monitor, err) ||
-        !(l->ledger_writer = ledger_writer_start(&s->ledger, &s->db, &s->kafka, err)) ||
-        (s->listen && !(p->monitor = monitor_start(s->listen, p->context.health, p->context.metrics, err))) ||
+    if (!db || !kafka_partitions(l->fetcher.assignment.consumer.kafka, NULL, CONTACT_MS, &none, err) ||
+        !audit_setup_named(db, s->policy, s->ledger.origin, &migrations, err) ||
+        !audit_check_policy(db, s->policy, err) || (s->create_partitions && !create_topics(p, err)) ||
+        !lag_monitor_begin(&l->lag_monitor, err) ||
+        !(p->ledger_writer = ledger_writer_start(&s->ledger, &s->db, &s->kafka, err)) ||
+        (s->listen && !(p->probe_server = probes_start(s->listen, &p->probes, err))) ||
+        (s->seal_idle_ms &&
+         !(p->idle_finalizer = idle_finalizer_start(&s->db, &s->kafka, s->seal_idle_ms, err))) ||
         (s->publish && !(p->publisher = publisher_start(&p->context, err)))) {
         db_free(db);
         return false;
@@ -72,14 +101,60 @@ static bool start(struct pipeline *p, struct error *err)
     return true;
 }
 
-/* At the end of a plan, all that was committed must be published. On a signal it is only a courtesy, since
- * the outbox and the ledger's queue keep it for the next worker. */
+static void tick(struct pipeline *p, int64_t now)
+{
+    const struct run_context *context = &p->context;
+    lag_monitor_tick(&p->loop.lag_monitor, now);
+    commit_pool_report(p->loop.commit_pool);
+    bool joined = p->loop.fetcher.assignment.consumer.assignments > 0;
+    health_heartbeat(context->health, joined);
+    if (joined && !p->notified)
+        shutdown_notify("READY=1");
+    p->notified = joined;
+    struct ledger_writer_state ledger = ledger_writer_state(p->ledger_writer);
+    metrics_set(context->metrics, METRIC_LEDGER_SIZE, (double)ledger.size);
+    metrics_set(context->metrics, METRIC_LEDGER_DIVERGED, ledger.diverged);
+    metrics_set(context->metrics, METRIC_LEDGER_FAILING, ledger.failing);
+    for (size_t i = 0; i < ledger.witness_count; i++)
+        metrics_witness(context->metrics, i, ledger.witnesses[i].name, ledger.witnesses[i].lag);
+    health_note(context->health, PART_LEDGER, ledger.failing ? &ledger.failure : NULL);
+}
+
+/* Runs until the end that the settings give, a signal, or an error that trying again cannot mend. */
+static bool run(struct pipeline *p, struct error *err)
+{
+    /* Each fetch and each transaction frees megabytes that the next one wants again. By default glibc hands
+     * them back to the kernel in between, and every page is faulted in anew. */
+#if defined(M_TRIM_THRESHOLD)
+    mallopt(M_MMAP_THRESHOLD, 8 << 20);
+    mallopt(M_TRIM_THRESHOLD, 32 << 20);
+#endif
+    for (int64_t tick_ms = 0; !p->loop.finished && !shutdown_stopping(p->shutdown);) {
+        int64_t now = system_ms();
+        if (now >= tick_ms) {
+            tick(p, now);
+            tick_ms = now + TICK_MS;
+        }
+        if (!poll_loop_turn(&p->loop, err))
+            return false;
+    }
+    /* What was read ahead is left to whoever reads the partitions next. */
+    int64_t deadline = system_ms() + (p->loop.finished ? FINISH_MS : 2 * LEAVE_MS);
+    for (bool idle = false; !idle && system_ms() < deadline;)
+        if (!poll_loop_collect(&p->loop, system_ms() + TICK_MS, &idle, err))
+            return false;
+    lag_monitor_commit_to_group(&p->loop.lag_monitor);
+    return true;
+}
+
+/* At the end, all that was committed must be published. On a signal that is only tried, since the outbox and
+ * the ledger's queue keep it for the next worker. */
 static bool flush(struct pipeline *p, bool finished, struct error *err)
 {
     int timeout_ms = finished ? FINISH_MS : LEAVE_MS;
     struct error why;
     if ((!p->publisher || publisher_flush(p->publisher, timeout_ms, &why)) &&
-        ledger_writer_flush(p->loop.ledger_writer, timeout_ms, &why))
+        ledger_writer_flush(p->ledger_writer, timeout_ms, &why))
         return true;
     if (finished)
         *err = why;
@@ -101,17 +176,17 @@ static void summarize(const struct run_context *s)
 
 static void release(struct pipeline *p)
 {
-    struct loop *l = &p->loop;
+    struct poll_loop *l = &p->loop;
     /* First, so that the group hands the partitions on even if PostgreSQL does not answer. */
-    fetcher_close(&l->fetcher);
+    consumer_close(&l->fetcher.assignment.consumer);
+    idle_finalizer_stop(p->idle_finalizer);
     commit_pool_stop(l->commit_pool);
     publisher_stop(p->publisher);
-    ledger_writer_stop(l->ledger_writer);
-    monitor_stop(p->monitor);
+    if (p->probe_server)
+        http_server_stop(p->probe_server);
+    ledger_writer_stop(p->ledger_writer); /* After the server, whose metrics name its witnesses. */
     lag_monitor_free(&l->lag_monitor);
-    job_free(&l->jobs[0]);
-    job_free(&l->jobs[1]);
-
+    fetcher_free(&l->fetcher);
     metrics_free(p->context.metrics);
     health_free(p->context.health);
 }
@@ -119,18 +194,19 @@ static void release(struct pipeline *p)
 bool pipeline_run(const struct run_settings *settings, bool *finished, struct error *err)
 {
     bool has_end = settings->exit_at_end || settings->ranges;
-    struct pipeline p = {
-        .context = {
-            .settings = settings, .seed = system_seed(), .health = health_new(), .metrics = metrics_new()}};
-    struct shutdown *shutdown = p.loop.shutdown = shutdown_begin(has_end ? STATUS_FAILED : STATUS_CLEAN);
-    bool ok = start(&p, err) && loop_run(&p.loop, err) && flush(&p, p.loop.finished, err);
+    struct pipeline p = {.context = {.settings = settings,
+                                     .seed = system_seed(),
+                                     .health = health_new(),
+                                     .metrics = metrics_new(settings->policy->loop_repeats > 0)}};
+    p.shutdown = shutdown_begin(has_end ? STATUS_FAILED : STATUS_CLEAN);
+    bool ok = start(&p, err) && run(&p, err) && flush(&p, p.loop.finished, err);
     *finished = ok && p.loop.finished;
     if (ok)
         summarize(&p.context);
-    /* The caller of a plan with spans has more to do, so being cut short there is a failure. */
+    /* The caller that gave ranges has more to do, so being cut short there is a failure. */
     bool clean = ok && !settings->ranges && (*finished || !has_end);
-    shutdown_leave(shutdown, clean ? STATUS_CLEAN : STATUS_FAILED, ok ? NULL : err);
+    shutdown_leave(p.shutdown, clean ? STATUS_CLEAN : STATUS_FAILED, ok ? NULL : err);
     release(&p);
-    shutdown_end(shutdown);
+    shutdown_end(p.shutdown);
     return ok;
 }

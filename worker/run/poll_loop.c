@@ -1,135 +1,105 @@
 #include "worker/run/poll_loop.h"
 
-#include <malloc.h>
-
 #include "worker/os/system.h"
 
 enum {
-    /* Once the committer is free, a batch that is not full ends at this age: soon when the worker has caught
+    /* Once its committer is free, a batch that is not full ends at this age: soon when the worker has caught
      * up, later when it has a backlog and a few more milliseconds matter to nobody. */
     LINGER_MS = 5,
     BACKLOG_LINGER_MS = 250,
     BACKLOG = 5000,
 
-    POLLS = 256, /* Between two looks at the committer. */
-    TICK_MS = 10,
-    WAIT_MS = 1000,      /* For the committer, before fetching is suspended so that polling can go on. */
+    POLLS = 256,      /* In a turn. */
+    BUSY_WAIT_MS = 2, /* Of a turn, while a batch may soon be due or done. */
+    IDLE_WAIT_MS = 50,
+    BLOCK_MS =
+        1000, /* Waiting for a committer, before its partitions are suspended so that the others go on. */
     REFRESH_MS = 2000,   /* How soon a restored database rewinds quiet partitions. */
     END_REFRESH_MS = 50, /* How soon the end is noticed. */
-    LEAVE_MS = 2000,
 };
 
-static bool is_full(const struct job *job)
+bool poll_loop_collect(struct poll_loop *l, int64_t deadline_ms, bool *idle, struct error *err)
 {
-    return batch_is_full(&job->batch);
-}
-
-static bool collect(struct loop *l, int64_t deadline_ms, struct error *err)
-{
-    bool done = false;
-    if (l->away && !commit_pool_collect(l->commit_pool, deadline_ms, &done, err))
-        return false;
-    if (!done)
-        return true;
-    struct job *job = l->away;
-    l->away = NULL;
-    bool believed = job->refresh && job->epoch == l->fetcher.epoch;
-    if (!fetcher_settle(&l->fetcher, job, err))
-        return false;
-    l->finished = believed && lag_monitor_own_part_done(&l->lag_monitor) &&
-                  lag_monitor_all_done(&l->lag_monitor, &job->stored);
-    batch_reset(&job->batch);
+    struct assignment *a = &l->fetcher.assignment;
+    for (size_t done;; deadline_ms = 0) {
+        if (!commit_pool_collect(l->commit_pool, deadline_ms, &done, err))
+            return false;
+        if (done == SIZE_MAX)
+            break;
+        struct shard *shard = &a->shards[done];
+        const struct batch *b = shard->committing;
+        bool all_done = b->refreshed && b->wait_for_standby && b->epoch == shard->epoch &&
+                        lag_monitor_all_done(&l->lag_monitor, &b->stored);
+        if (!assignment_collect(a, shard, err))
+            return false;
+        l->finished |= all_done && lag_monitor_own_part_done(&l->lag_monitor);
+    }
+    *idle = true;
+    for (size_t i = 0; i < a->shard_count; i++)
+        *idle &= !a->shards[i].committing;
     return true;
 }
 
-static void submit_if_due(struct loop *l, int64_t now)
+/* The first shard watches the database and the end even for a worker without partitions. */
+static void submit_if_due(struct poll_loop *l, size_t index, int64_t now)
 {
-    struct fetcher *in = &l->fetcher;
-    struct job *job = in->job;
-    int64_t since_refresh = now - l->refreshed_ms;
-    job->refresh = (!in->placed && in->consumer.settled) || since_refresh >= REFRESH_MS ||
-                   (since_refresh >= END_REFRESH_MS && lag_monitor_own_part_done(&l->lag_monitor));
-    bool ripe = job->batch.items.count > 0 &&
-                now - job->opened_ms >= (l->lag_monitor.backlog > BACKLOG ? BACKLOG_LINGER_MS : LINGER_MS);
-    if (!job->refresh && !ripe && !is_full(job))
+    struct assignment *a = &l->fetcher.assignment;
+    struct shard *shard = &a->shards[index];
+    struct batch *b = shard->filling;
+    int64_t since_refresh = now - shard->refreshed_ms;
+    bool at_end = index == 0 && since_refresh >= END_REFRESH_MS && lag_monitor_own_part_done(&l->lag_monitor);
+    bool in_use = index == 0 || !shard->positioned;
+    for (size_t i = 0; i < a->partitions.count && !in_use; i++)
+        in_use = a->partitions.items[i].shard == shard;
+    b->refresh =
+        at_end || (!shard->positioned && a->consumer.settled) || (in_use && since_refresh >= REFRESH_MS);
+    b->wait_for_standby = at_end || !shard->positioned;
+    int64_t linger_ms = l->lag_monitor.backlog > BACKLOG ? BACKLOG_LINGER_MS : LINGER_MS;
+    if (!b->refresh && !(b->items.count > 0 && (now - b->opened_ms >= linger_ms || batch_is_full(b))))
         return;
-    l->refreshed_ms = job->refresh ? now : l->refreshed_ms;
-    l->away = fetcher_hand_over(in, job == &l->jobs[0] ? &l->jobs[1] : &l->jobs[0]);
-    commit_pool_submit(l->commit_pool, l->away);
+    shard->refreshed_ms = b->refresh ? now : shard->refreshed_ms;
+    assignment_submit(a, shard);
+    commit_pool_submit(l->commit_pool, index, b);
 }
 
-static bool poll_some(struct loop *l, struct error *err)
+/* Messages come from one queue, so none is polled while a partition that is fetched has no room. Stopping a
+ * fetch drops all that was fetched ahead, and so is put off for a while. Returns whether polling has to wait.
+ */
+static bool update_shards(struct poll_loop *l, bool *busy)
 {
-    struct fetcher *in = &l->fetcher;
-    bool waiting = !in->suspended && (l->away || in->job->batch.items.count > 0);
-    bool idle = false;
-    for (int i = 0; i < POLLS && !idle && !in->refetch && (in->suspended || !is_full(in->job)); i++)
-        if (!fetcher_poll(in, i > 0 ? 0 : waiting ? 2 : END_REFRESH_MS, &idle, err))
-            return false;
-    return true;
-}
-
-/* Waiting for the committer is no silence of the broker's, unless the process itself stood still. */
-static bool make_room(struct loop *l, struct error *err)
-{
-    struct fetcher *in = &l->fetcher;
-    int64_t start = system_ms();
-    bool blocked = is_full(in->job) && !in->suspended;
-    if (!collect(l, blocked ? start + WAIT_MS : 0, err))
-        return false;
+    struct assignment *a = &l->fetcher.assignment;
     int64_t now = system_ms();
-    if (blocked && now - start <= WAIT_MS)
-        in->heard_ms += now - start;
-    if (!l->away && !l->finished)
-        submit_if_due(l, now);
-    if (in->refetch || (in->suspended ? !is_full(in->job) : blocked && is_full(in->job)))
-        fetcher_suspend(in, is_full(in->job));
-    return true;
-}
-
-static void tick(struct loop *l, int64_t now)
-{
-    const struct run_context *context = l->context;
-    lag_monitor_tick(&l->lag_monitor, now);
-    bool joined = l->fetcher.consumer.assignments > 0;
-    health_heartbeat(context->health, joined);
-    if (joined && !l->announced) {
-        l->announced = true;
-        shutdown_notify("READY=1");
+    bool blocked = false;
+    for (size_t i = 0; i < a->shard_count; i++) {
+        struct shard *shard = &a->shards[i];
+        if (!shard->committing)
+            submit_if_due(l, i, now);
+        bool full = batch_is_full(shard->filling);
+        shard->full_ms = !full ? 0 : shard->full_ms ? shard->full_ms : now;
+        shard->suspended = full && now - shard->full_ms >= BLOCK_MS;
+        blocked |= full && !shard->suspended;
+        *busy |= !shard->suspended && (shard->committing || shard->filling->items.count > 0);
     }
-    struct ledger_writer_state ledger = ledger_writer_state(l->ledger_writer);
-    metrics_set(context->metrics, METRIC_LEDGER_SIZE, (double)ledger.size);
-    metrics_set(context->metrics, METRIC_LEDGER_DIVERGED, ledger.diverged);
-    metrics_set(context->metrics, METRIC_LEDGER_FAILING, ledger.failing);
-    health_note(context->health, PART_LEDGER, ledger.failing ? &ledger.failure : NULL);
+    assignment_update_fetching(a, now);
+    return blocked;
 }
 
-/* Each fetch and each transaction frees megabytes that the next one wants again. By default glibc hands them
- * back to the kernel in between, and every page is faulted in anew. */
-static void keep_freed_memory(void)
+bool poll_loop_turn(struct poll_loop *l, struct error *err)
 {
-#if defined(M_TRIM_THRESHOLD)
-    mallopt(M_MMAP_THRESHOLD, 8 << 20);
-    mallopt(M_TRIM_THRESHOLD, 32 << 20);
-#endif
-}
-
-bool loop_run(struct loop *l, struct error *err)
-{
-    keep_freed_memory();
-    l->refreshed_ms = system_ms();
-    for (int64_t tick_ms = 0; !l->finished && !shutdown_stopping(l->shutdown);) {
-        int64_t now = system_ms();
-        if (now >= tick_ms) {
-            tick(l, now);
-            tick_ms = now + TICK_MS;
-        }
-        if (!poll_some(l, err) || !make_room(l, err))
+    struct fetcher *f = &l->fetcher;
+    bool busy = false, idle = false;
+    if (update_shards(l, &busy)) {
+        int64_t start = system_ms();
+        if (!poll_loop_collect(l, start + BUSY_WAIT_MS, &idle, err))
             return false;
+        /* Waiting for a committer is no silence of the broker's, unless the process itself stood still. */
+        int64_t waited = system_ms() - start;
+        f->assignment.heard_ms += waited < PARTITION_SILENCE_MS ? waited : 0;
+        return true;
     }
-    /* What was read ahead is left to whoever reads the partitions next. */
-    if (!collect(l, system_ms() + LEAVE_MS, err))
-        return false;
-    lag_monitor_commit_to_group(&l->lag_monitor);
-    return true;
+    f->batch_filled = false;
+    for (int i = 0; i < POLLS && !idle && !f->batch_filled && !f->assignment.refetch; i++)
+        if (!fetcher_poll(f, i > 0 ? 0 : busy ? BUSY_WAIT_MS : IDLE_WAIT_MS, &idle, err))
+            return false;
+    return poll_loop_collect(l, 0, &idle, err);
 }

@@ -1,26 +1,21 @@
-/* worker/run/poll_loop.h: the poll loop. It fills one job while the committer has the other. */
+/* worker/run/poll_loop.h: the worker's main loop. It polls, and submits each shard's batch when that is due
+ * and its committer is free. */
 #ifndef WORKER_RUN_POLL_LOOP_H
 #define WORKER_RUN_POLL_LOOP_H
 
-#include "worker/os/shutdown.h"
 #include "worker/run/commit/commit_pool.h"
 #include "worker/run/consume/lag.h"
-#include "worker/run/ledger/ledger_writer.h"
 
-struct loop {
-    const struct run_context *context;
-    struct shutdown *shutdown;
-    struct commit_pool *commit_pool;
-    struct ledger_writer *ledger_writer;
+struct poll_loop {
     struct fetcher fetcher;
     struct lag_monitor lag_monitor;
-    struct job jobs[2];
-    struct job *away; /* The job that the committer has, or NULL. */
-    int64_t refreshed_ms;
-    bool announced, finished;
+    struct commit_pool *commit_pool;
+    bool finished; /* The audit has reached the end that the settings give it. */
 };
 
-/* Runs until the plan's end, a signal, or an error that trying again cannot mend. */
-MUST_CHECK bool loop_run(struct loop *l, struct error *err);
+/* One turn, which waits some milliseconds at most. The worker cannot go on after a failure. */
+MUST_CHECK bool poll_loop_turn(struct poll_loop *l, struct error *err);
+/* Takes back the batches that are done by the deadline. *idle says that no committer has one. */
+MUST_CHECK bool poll_loop_collect(struct poll_loop *l, int64_t deadline_ms, bool *idle, struct error *err);
 
 #endif

@@ -1,5 +1,6 @@
 #include "worker/run/replay_entries.h"
 
+#include "core/session/loop_step.h"
 #include "pg/query/verify_query.h"
 #include "pg/write/replay.h"
 #include "worker/os/progress.h"
@@ -17,6 +18,7 @@ struct copier {
     struct db *old;
     struct db *db;
     struct store *store;
+    const struct policy *policy;
     struct batch batch;
     VEC(struct entry_cursor) places; /* Of each item. */
     int64_t limit;
@@ -50,9 +52,11 @@ static bool add_item(void *context, const struct entry *entry, struct error *err
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         *texts[i] = arena_copy(arena, *texts[i]);
     e->refs = copy_list(arena, e->refs);
+    e->cited_by = copy_list(arena, e->cited_by);
     /* No stored hash is taken on trust where it can be worked out. */
     event_digest_prose(e, &c->scratch);
     e->leaf = event_leaf(e, &c->scratch);
+    e->step = loop_step_recompute(e, c->policy, &c->scratch);
 
     batch_add(&c->batch, item);
     VEC_PUSH(c->places, (struct entry_cursor){entry->session, entry->position});
@@ -65,6 +69,7 @@ static bool copy_batch(struct copier *c, struct error *err)
     SCOPED_ARENA(arena);
     struct replay_row state;
     batch_reset(&c->batch);
+    c->batch.epoch++; /* Another process may have had a turn. */
     c->places.count = 0;
     if (!db_begin(c->db, DB_WRITE, err) || !replay_read(c->db, true, &arena, &state, err) ||
         !replay_entries(c->old, state.last, c->limit, add_item, c, err))
@@ -77,10 +82,15 @@ static bool copy_batch(struct copier *c, struct error *err)
     c->limit = full ? (int64_t)count : c->limit * 2 < BATCH_ENTRIES ? c->limit * 2 : BATCH_ENTRIES;
 
     struct commit_stats stats;
-    bool ok = store_apply(c->store, &c->batch, c->batch.items.items, &count, &stats, err) &&
-              replay_advance(c->db, c->places.items[count - 1], err);
-    ok = db_end(c->db, ok, err);
-    store_settle(c->store, ok);
+    bool ok =
+        store_lock(c->store, &c->batch, count, err) &&
+        store_apply(c->store, &c->batch, &count, &stats, err) &&
+        (count == 0 || (replay_advance(c->db, c->places.items[count - 1], err) && db_commit(c->db, err)));
+    if (!ok || count == 0)
+        db_rollback(c->db);
+    store_end(c->store, !ok ? TRANSACTION_FAILED : count ? TRANSACTION_COMMITTED : TRANSACTION_ABANDONED);
+    if (count > 0 && count < c->places.count)
+        c->limit = (int64_t)count;
     c->applied += count;
     return ok;
 }
@@ -96,14 +106,16 @@ bool replay_stored_entries(const struct run_settings *settings, struct db *old, 
     if (!ledger_writer)
         return false;
 
-    const struct store_options options = {
-        .policy = settings->policy,
-        .topic = settings->kafka.topic,
-        .seed = system_seed(),
-        .cache_bytes = CACHE_BYTES,
-        .keep_prose = settings->keep_prose,
-    };
-    struct copier c = {old, db, store_new(db, &options), .batch.seed = options.seed, .limit = BATCH_ENTRIES};
+    uint64_t seed = system_seed();
+    struct session_cache *cache = cache_new(CACHE_BYTES, 1);
+    struct run_settings unpublished = *settings;
+    unpublished.publish = false;
+    struct copier c = {old,
+                       db,
+                       store_new(db, cache, &unpublished, seed),
+                       settings->policy,
+                       {.seed = seed, .capacity = BATCH_BYTES},
+                       .limit = BATCH_ENTRIES};
     progress_start("entries", (uint64_t)total);
     bool ok;
     while ((ok = copy_batch(&c, err)) && c.places.count)
@@ -112,6 +124,7 @@ bool replay_stored_entries(const struct run_settings *settings, struct db *old, 
     ok = ok && ledger_writer_flush(ledger_writer, FLUSH_MS, err);
 
     ledger_writer_stop(ledger_writer);
+    cache_free(cache);
     store_free(c.store);
     batch_free(&c.batch);
     free(c.places.items);

@@ -4,43 +4,45 @@ import contextlib
 import socket
 import struct
 import threading
+import time
 
 from psycopg.conninfo import conninfo_to_dict
 
 from harness.waiting import PATIENCE
 
 # Message types, from "Message Formats" in PostgreSQL's manual.
-QUERY, PARSE, COPY_DATA, COPY_DONE = b"Q", b"P", b"d", b"c"
+QUERY, PARSE, SYNC, COPY_DATA, COPY_DONE = b"Q", b"P", b"S", b"d", b"c"
 STEPS = (QUERY, PARSE, COPY_DATA, COPY_DONE)
+AWAITED = (QUERY, SYNC, COPY_DONE)  # The client waits for an answer after each of these.
+READY = b"Z\0\0\0\5"
+
+
+def is_statement(step, start):
+    """An unnamed Parse has one more byte before its text than a Query."""
+    return step.startswith(start, 6 if step.startswith(PARSE) else 5)
 
 
 def is_commit(step):
-    return step.startswith(QUERY) and b"COMMIT\0" in step
+    return is_statement(step, b"COMMIT\0")
 
 
-def is_copy_done(step):
-    return step.startswith(COPY_DONE)
-
-
-def in_batch(wanted):
-    """For Relay.trap: the first step of a batch's transaction for which wanted(steps so far) holds."""
-
-    def matches(steps):
-        return any(b"source_offset" in step and b"FOR UPDATE" in step for step in steps) and wanted(steps)
-
-    return matches
+def batch_steps(steps):
+    """A transaction's steps from the one that locks a batch's offsets; none if it has no such step."""
+    locks = (at for at, step in enumerate(steps) if b"source_offset" in step and b"FOR UPDATE" in step)
+    return steps[next(locks, len(steps)) :]
 
 
 def at_batch_step(number):
-    """That step of a batch, where 0 locks the offsets; its COMMIT if it has fewer."""
-    return in_batch(lambda steps: len(steps) > number + 1 or is_commit(steps[-1]))
+    """For Relay.trap: that step of a batch, where 0 locks the offsets; its COMMIT if it has fewer."""
+    return lambda steps: batch_steps(steps) and (len(batch_steps(steps)) > number or is_commit(steps[-1]))
 
 
-def inside_copy():
-    return in_batch(lambda steps: is_copy_done(steps[-1]))
+def inside_copy(steps):
+    """A small batch inserts its entries. The relay cuts that off, since the next attempt then copies them."""
+    return steps[-1].startswith(COPY_DONE)
 
 
-def at_commit(after=b"COPY"):
+def at_commit(after=b" entry ("):
     """The COMMIT of a transaction that has sent that text."""
     return lambda steps: is_commit(steps[-1]) and any(after in step for step in steps)
 
@@ -55,6 +57,10 @@ class Trap:
         self.fate = None
         self.decided = threading.Event()
         self.done = threading.Event()
+
+    @property
+    def armed(self):
+        return self.step is None and self.fate is None
 
     def _decide(self, fate):
         self.fate = fate
@@ -87,6 +93,7 @@ class Link:
         self.client = client
         self.server = socket.socket()
         self.muted = False
+        self.cutting = None  # The trap that is done once this connection has ended.
 
     def run(self):
         with self.client, self.server, contextlib.suppress(OSError, EOFError):
@@ -101,37 +108,55 @@ class Link:
             finally:
                 hang_up(self.client, self.server)
                 answers.join()
+                if self.cutting:
+                    self.cutting.done.set()
 
     def pass_answers(self):
         with contextlib.suppress(OSError):
-            while (data := self.server.recv(1 << 16)) and not self.muted:
-                self.client.sendall(data)
+            while data := self.server.recv(1 << 16):
+                if not self.muted:
+                    self.client.sendall(data)
+                elif data[-6:-1] == READY:
+                    break
         hang_up(self.client)
 
     def pass_requests(self, source, answers):
         startup = read_message(source, 0)
         self.server.sendall(startup)
-        steps = []
+        steps, round_trips = [], 0
         while True:
             message = read_message(source, 1)
             if message[:1] in STEPS:
-                steps = [*([] if message.startswith(b"BEGIN", 5) else steps), message[:2000]]
-                if trap := self.relay.spring(startup, steps):
-                    try:
-                        if not self.hold(trap, message, answers):
-                            return
-                    finally:
-                        trap.done.set()
+                if is_statement(message, b"BEGIN"):
+                    steps, round_trips = [], 0
+                steps.append(message[:2000])
+                if not self.passes(startup, steps):
+                    return
+                if is_commit(message):
+                    time.sleep(self.relay.commit_seconds)
+            if message[:1] in AWAITED:
+                round_trips += 1
+                time.sleep(self.relay.round_trip_seconds)
+                if steps and is_commit(steps[-1]):
+                    self.relay.commits.append((steps, round_trips))
             self.server.sendall(message)
+            if self.muted and message[:1] in AWAITED:
+                answers.join()
+                return
 
-    def hold(self, trap, message, answers):
-        """Returns whether the connection goes on."""
+    def passes(self, startup, steps):
+        """Returns whether the server gets the last step, once any trap has been decided."""
+        if is_statement(steps[-1], b"INSERT INTO entry") and self.relay.awaits(inside_copy):
+            return False
+        if not (trap := self.relay.spring(startup, steps)):
+            return True
         trap.decided.wait()
-        if trap.fate == "cut after":
-            self.muted = True
-            self.server.sendall(message)
-            answers.join()
-        return trap.fate == "release"
+        self.muted = trap.fate == "cut after"
+        if self.muted:
+            self.cutting = trap
+        else:
+            trap.done.set()
+        return trap.fate != "cut before"
 
 
 def read_message(source, type_bytes):
@@ -152,6 +177,8 @@ class Relay:
         self.lock = threading.Lock()
         self.links = []
         self.traps = []
+        self.commit_seconds = self.round_trip_seconds = 0  # Delays that a test may set.
+        self.commits = []  # The steps and the number of round trips of each transaction that was committed.
         threading.Thread(target=self.accept, daemon=True).start()
 
     def accept(self):
@@ -170,11 +197,14 @@ class Relay:
             self.traps.append(Trap(task, matches))
             return self.traps[-1]
 
+    def awaits(self, matches):
+        with self.lock:
+            return any(trap.armed and trap.matches is matches for trap in self.traps)
+
     def spring(self, startup, steps):
         with self.lock:
             for trap in self.traps:
-                armed = trap.step is None and trap.fate is None
-                if armed and f"loopseal {trap.task}\0".encode() in startup and trap.matches(steps):
+                if trap.armed and f"loopseal {trap.task}\0".encode() in startup and trap.matches(steps):
                     trap.step = steps[-1]
                     return trap
         return None

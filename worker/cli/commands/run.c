@@ -9,8 +9,18 @@ static const struct option options[] = {
      .help = "exit once the audit has reached the topic's present end, and all is published"},
     {.name = "no-content",
      .help = "store no content, intent, attributes or rejected payloads, only their digests"},
+    {.name = "seal-idle",
+     .value = "DURATION",
+     .help = "finalize each session that has records and has had no entry for so long"},
     {0},
 };
+
+static bool read_seal_idle(const struct args *args, int64_t *ms, struct error *err)
+{
+    return !args_text(args, "seal-idle") ||
+           (args_duration(args, "seal-idle", ms, err) &&
+            (*ms >= 1000 || error_set(err, ERROR_FATAL, "--seal-idle must be 1s or more")));
+}
 
 static enum status run(const struct args *args, struct error *err)
 {
@@ -24,6 +34,7 @@ static enum status run(const struct args *args, struct error *err)
     };
     bool finished;
     bool ok = flags_log(args, err) && flags_policy(args, &arena, &policy, err) &&
+              read_seal_idle(args, &settings.seal_idle_ms, err) &&
               flags_run(args, NULL, &arena, &settings, err) && pipeline_run(&settings, &finished, err) &&
               (finished || !settings.exit_at_end ||
                error_set(err, ERROR_FATAL, "stopped before the end of the topic; run again to go on"));
@@ -42,6 +53,7 @@ const struct command command_run = {
         "and rejected events do not change its exit status.",
     .example = "loopseal run -b localhost:9092 -d postgresql://localhost/audits --create-topics",
     .options = {kafka_options, database_options, options, pipeline_topic_options, pipeline_options,
-                policy_options, ledger_options, codec_input_options, codec_output_options, log_options},
+                policy_options, ledger_options, origin_options, codec_input_options, codec_output_options,
+                log_options},
     .run = run,
 };

@@ -1,148 +1,146 @@
 #include "worker/run/commit/commit_pool.h"
 
 #include <assert.h>
+#include <inttypes.h>
 
-struct hand {
-    struct committer *committer;
-    struct portion portion;
-    bool busy;
+#include "worker/os/system.h"
+#include "worker/os/thread.h"
+
+struct commit_thread {
+    struct commit_pool *pool;
+    struct committer committer;
+    pthread_t thread;
+
+    /* Under the pool's guard. */
+    struct batch *batch; /* From its submission until it is collected. */
+    bool done;
+    int64_t progress_ms;  /* When it last got a batch or ended a transaction. */
+    struct error failure; /* If its code is set, what it is retrying, or has stopped at. */
 };
 
 struct commit_pool {
     const struct run_context *context;
-    struct job *job;
-    bool refreshing;
+    struct session_cache *cache;
+    struct guard guard;
+    bool stopping;
     size_t size;
-    struct hand hands[];
+    struct commit_thread threads[];
 };
+
+static void *run_thread(void *argument)
+{
+    struct commit_thread *t = argument;
+    struct committer *c = &t->committer;
+    struct guard *guard = &t->pool->guard;
+    int64_t retry_ms = 0;
+    guard_lock(guard);
+    while (!t->pool->stopping) {
+        struct batch *b = t->done ? NULL : t->batch;
+        if (guard_wait(guard, b ? retry_ms : INT64_MAX))
+            continue;
+        guard_unlock(guard);
+        struct error err;
+        bool ok = committer_step(c, b, &err);
+        retry_ms = c->failures ? system_ms() + thread_backoff_ms(c->failures) : 0;
+        guard_lock(guard);
+        t->progress_ms = system_ms();
+        /* One failure is an ordinary race with another worker. */
+        t->failure = !ok || c->failures > 1 ? err : (struct error){0};
+        t->done = !ok || batch_is_done(b);
+        guard_announce(guard);
+        guard_lock(guard);
+    }
+    guard_unlock(guard);
+    return NULL;
+}
 
 struct commit_pool *commit_pool_start(const struct run_context *context, struct db *db,
                                       struct publisher *publisher)
 {
-    struct commit_pool *c = mem_new(1, sizeof *c + context->settings->connections * sizeof *c->hands);
-    c->context = context;
-    c->size = context->settings->connections;
-    for (size_t i = 0; i < c->size; i++) {
+    const struct run_settings *settings = context->settings;
+    struct commit_pool *pool = mem_new(1, sizeof *pool + settings->connections * sizeof *pool->threads);
+    pool->context = context;
+    pool->cache = cache_new(settings->cache_bytes, settings->connections);
+    pool->size = settings->connections;
+    guard_init(&pool->guard);
+    for (size_t i = 0; i < pool->size; i++) {
+        struct commit_thread *t = &pool->threads[i];
         struct error err;
-        db = i == 0 ? db : db_from_settings(&context->settings->db, "worker", &err);
+        db = i == 0 ? db : db_from_settings(&settings->db, "worker", &err);
         assert(db); /* The same settings made the first. */
-        c->hands[i].committer = committer_start(context, db, publisher);
+        t->pool = pool;
+        t->committer = committer_make(context, db, pool->cache, publisher);
+        t->thread = thread_start("commit", run_thread, t);
     }
-    return c;
+    return pool;
 }
 
-void commit_pool_stop(struct commit_pool *c)
+void commit_pool_stop(struct commit_pool *pool)
 {
-    for (size_t i = 0; c && i < c->size; i++) {
-        struct portion *portion = &c->hands[i].portion;
-        committer_stop(c->hands[i].committer);
-        free(portion->refs.items);
-        free(portion->offsets.items);
-        free(portion->stored.items);
-    }
-    free(c);
+    if (!pool)
+        return;
+    guard_lock(&pool->guard);
+    pool->stopping = true;
+    guard_announce(&pool->guard);
+    for (size_t i = 0; i < pool->size; i++)
+        pthread_join(pool->threads[i].thread, NULL);
+    cache_free(pool->cache);
+    for (size_t i = 0; i < pool->size; i++)
+        committer_free(&pool->threads[i].committer);
+    guard_destroy(&pool->guard);
+    free(pool);
 }
 
-static void set_to_work(struct hand *h)
+void commit_pool_submit(struct commit_pool *pool, size_t committer, struct batch *b)
 {
-    h->busy = true;
-    committer_submit(h->committer, &h->portion);
+    struct commit_thread *t = &pool->threads[committer];
+    guard_lock(&pool->guard);
+    assert(!t->batch && !t->done);
+    t->batch = b;
+    t->progress_ms = system_ms();
+    guard_announce(&pool->guard);
 }
 
-/* Only once every portion has committed, or it would read offsets that are about to move. */
-static void start_refresh(struct commit_pool *c)
+bool commit_pool_collect(struct commit_pool *pool, int64_t deadline_ms, size_t *done, struct error *err)
 {
-    struct hand *h = &c->hands[0];
-    h->portion.refs.count = 0;
-    h->portion.refresh = c->refreshing = true;
-    set_to_work(h);
+    struct commit_thread *t = NULL;
+    guard_lock(&pool->guard);
+    do {
+        for (size_t i = 0; i < pool->size; i++)
+            t = pool->threads[i].done ? &pool->threads[i] : t;
+    } while (!t && guard_wait(&pool->guard, deadline_ms));
+    *done = t ? (size_t)(t - pool->threads) : SIZE_MAX;
+    bool ok = !t || !t->failure.code;
+    if (!ok)
+        *err = t->failure;
+    if (t) {
+        t->batch = NULL;
+        t->done = false;
+    }
+    guard_unlock(&pool->guard);
+    return ok;
 }
 
-/* Fixed, so that a session's cache outlasts a rebalance. Multiples of the golden ratio spread any run of
- * partitions evenly, and also every second or third one, which is what a group deals out. */
-static struct portion *portion_of(struct commit_pool *c, int32_t partition)
+void commit_pool_report(struct commit_pool *pool)
 {
-    uint32_t fraction = (uint32_t)partition * UINT32_C(0x9e3779b9);
-    return &c->hands[(uint64_t)fraction * c->size >> 32].portion;
-}
-
-void commit_pool_submit(struct commit_pool *c, struct job *job)
-{
-    c->job = job;
-    c->refreshing = job->stale = false;
-    for (size_t i = 0; i < c->size; i++) {
-        struct portion *portion = &c->hands[i].portion;
-        portion->job = job;
-        portion->refs.count = portion->offsets.count = 0;
-        portion->refresh = portion->stale = false;
+    const struct run_context *context = pool->context;
+    struct error failure = {0};
+    guard_lock(&pool->guard);
+    for (size_t i = 0; i < pool->size && !failure.code; i++) {
+        const struct commit_thread *t = &pool->threads[i];
+        int64_t waited = t->batch && !t->done ? system_ms() - t->progress_ms : 0;
+        if (t->failure.code == ERROR_RETRY)
+            failure = t->failure;
+        else if (waited >= 2 * context->settings->db.timeout_ms)
+            error_set(&failure, ERROR_RETRY,
+                      "PostgreSQL has not finished a batch in %" PRId64
+                      " s; check its load, its disk and any "
+                      "synchronous standby",
+                      waited / 1000);
     }
-    for (size_t i = 0; i < job->offsets.count; i++) {
-        struct portion *portion = portion_of(c, job->offsets.items[i].partition);
-        VEC_PUSH(portion->offsets, job->offsets.items[i]);
-    }
-    for (size_t i = 0; i < job->batch.items.count; i++) {
-        struct portion *portion = portion_of(c, job->batch.items.items[i].partition);
-        VEC_PUSH(portion->refs, job->batch.items.items[i]);
-    }
-    bool idle = true;
-    for (size_t i = 0; i < c->size && job->offsets.count > 0; i++) {
-        /* One whose share of the cache has shrunk has work too. */
-        struct portion *portion = &c->hands[i].portion;
-        size_t share = c->context->settings->cache_bytes / job->offsets.count * portion->offsets.count;
-        bool has_work = portion->refs.count > 0 || share < portion->cache_bytes;
-        portion->cache_bytes = share;
-        if (has_work)
-            set_to_work(&c->hands[i]);
-        idle &= !has_work;
-    }
-    if (job->refresh && idle)
-        start_refresh(c);
-}
-
-static bool wait_for_all(struct commit_pool *c, int64_t deadline_ms, bool *done, struct error *err)
-{
-    *done = true;
-    for (size_t i = 0; i < c->size; i++) {
-        struct hand *h = &c->hands[i];
-        bool back = !h->busy;
-        if (h->busy && !committer_collect(h->committer, deadline_ms, &back, err))
-            return false;
-        h->busy = !back;
-        *done &= back;
-    }
-    for (size_t i = 0; *done && i < c->size; i++)
-        c->job->stale |= c->hands[i].portion.stale;
-    return true;
-}
-
-static void gather(struct commit_pool *c)
-{
-    struct job *job = c->job;
-    for (size_t i = 0; i < job->offsets.count; i++) {
-        int32_t partition = job->offsets.items[i].partition;
-        job->offsets.items[i] = offsets_find(&portion_of(c, partition)->offsets, partition);
-    }
-    offsets_copy(&job->stored, &c->hands[0].portion.stored);
-    size_t bytes = 0, sessions = 0;
-    for (size_t i = 0; i < c->size; i++) {
-        bytes += c->hands[i].portion.cached_bytes;
-        sessions += c->hands[i].portion.cached_sessions;
-    }
-    metrics_set(c->context->metrics, METRIC_CACHE_BYTES, (double)bytes);
-    metrics_set(c->context->metrics, METRIC_CACHE_SESSIONS, (double)sessions);
-}
-
-bool commit_pool_collect(struct commit_pool *c, int64_t deadline_ms, bool *done, struct error *err)
-{
-    for (;;) {
-        if (!wait_for_all(c, deadline_ms, done, err))
-            return false;
-        if (!*done)
-            return true;
-        if (!c->job->refresh || c->job->stale || c->refreshing)
-            break;
-        start_refresh(c);
-    }
-    gather(c);
-    return true;
+    guard_unlock(&pool->guard);
+    health_report(context->health, PART_DATABASE, failure.code ? &failure : NULL);
+    struct cache_size size = cache_size(pool->cache);
+    metrics_set(context->metrics, METRIC_CACHE_BYTES, (double)size.bytes);
+    metrics_set(context->metrics, METRIC_CACHE_SESSIONS, (double)size.sessions);
 }

@@ -1,31 +1,39 @@
-/* worker/run/commit/session_cache.h: sessions in memory, by name, least recently used out first. Zero is
- * empty.
+/* worker/run/commit/session_cache.h: the sessions that no transaction is using, under one limit for all
+ * committers, least recently used out first. Thread-safe.
  *
- * It promises nothing about what it holds: the store compares each session with its row before use. */
+ * It promises nothing about what it holds: each transaction compares its sessions with their rows. */
 #ifndef WORKER_RUN_COMMIT_SESSION_CACHE_H
 #define WORKER_RUN_COMMIT_SESSION_CACHE_H
 
 #include "core/session/session.h"
 #include "worker/run/shared/batch.h"
 
-/* Slots are numbered from 1. Slot 0 is the head of the ring of use, and means "none". */
-struct cache {
-    VEC(struct cache_slot) slots;
-    struct table by_name;
-    uint32_t free_slot;
-    size_t bytes;
+struct cached_session {
+    struct session *session;     /* NULL for none. */
+    const struct engine *engine; /* The session's. Committers share no session, so it is part of the key. */
+    /* The rest of its row as last committed, and that batch's epoch. An id of 0 says to read the row again.
+     */
+    int64_t id, last_event_at;
+    int32_t partition;
+    unsigned epoch;
 };
 
-uint32_t cache_find(const struct cache *c, const struct group *name);
-/* Takes the session. */
-uint32_t cache_add(struct cache *c, const struct group *name, struct session *session);
-struct session *cache_session(const struct cache *c, uint32_t slot);
-/* Makes it the most recently used, and weighs it again. */
-void cache_touch(struct cache *c, uint32_t slot);
-/* Frees the session. Accepts 0. */
-void cache_drop(struct cache *c, uint32_t slot);
-/* Drops the least recently used until the rest fit, but never the most recent. */
-void cache_trim(struct cache *c, size_t limit);
-void cache_free(struct cache *c);
+struct session_cache;
+
+/* Up to `oversize_limit` sessions that each exceed `limit` stay beside the rest, or every event of theirs
+ * would load them again. */
+struct session_cache *cache_new(size_t limit, size_t oversize_limit);
+void cache_free(struct session_cache *c); /* Accepts NULL. */
+
+/* Takes a session out of the cache. The caller puts it back or frees it. */
+struct cached_session cache_take(struct session_cache *c, const struct engine *engine,
+                                 const struct batch_session *name);
+/* Adds it as the most recently used, and frees others until all fit. */
+void cache_put(struct session_cache *c, const struct batch_session *name, struct cached_session value);
+
+struct cache_size {
+    size_t bytes, sessions;
+};
+struct cache_size cache_size(struct session_cache *c);
 
 #endif

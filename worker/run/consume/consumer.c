@@ -142,6 +142,13 @@ bool consumer_ends(struct consumer *c, rd_kafka_topic_partition_list_t *partitio
     return !code || kafka_explain(c->kafka, c->topic, code, err);
 }
 
+int64_t consumer_known_end(const struct consumer *c, int32_t partition, int64_t otherwise)
+{
+    int64_t low, high;
+    return rd_kafka_get_watermark_offsets(c->handle, c->topic, partition, &low, &high) || high < 0 ? otherwise
+                                                                                                   : high;
+}
+
 /* Any request wakes the threads of the leaders, which then look at the queue. The answer does not matter. */
 void consumer_wake_fetchers(struct consumer *c)
 {

@@ -16,7 +16,7 @@ struct consumer {
     const char *topic;
     rd_kafka_topic_partition_list_t *owned;
     bool reassigned; /* Set when `owned` changes, and nothing is being fetched then. The caller clears it. */
-    bool settled;    /* The last word from the group was an assignment. */
+    bool settled;    /* The last rebalance event was an assignment. */
     unsigned assignments;
     bool subscribed;
 };
@@ -36,6 +36,8 @@ MUST_CHECK bool consumer_seek(struct consumer *c, int32_t partition, int64_t off
 /* Sets the offset of each partition to its end, short of any open transaction. */
 MUST_CHECK bool consumer_ends(struct consumer *c, rd_kafka_topic_partition_list_t *partitions, int timeout_ms,
                               struct error *err);
+/* The partition's end as the last fetch gave it, without asking. */
+int64_t consumer_known_end(const struct consumer *c, int32_t partition, int64_t otherwise);
 /* Restarts fetching that a full queue has stopped, where librdkafka would wait up to a second to. */
 void consumer_wake_fetchers(struct consumer *c);
 

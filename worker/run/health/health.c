@@ -18,7 +18,7 @@ struct health {
     struct {
         bool failing;
         struct error failure, logged;
-        int64_t since_ms, logged_ms, worked_ms;
+        int64_t since_ms, logged_ms;
     } parts[PART_COUNT];
 };
 
@@ -62,7 +62,6 @@ void health_report(struct health *h, enum part part, const struct error *failure
                  (double)(now - p->since_ms) / 1000);
     }
     p->failing = failure != NULL;
-    p->worked_ms = failure ? p->worked_ms : now;
     guard_unlock(&h->guard);
 }
 
@@ -81,14 +80,6 @@ bool health_failing(struct health *h, enum part part)
     bool failing = h->parts[part].failing;
     guard_unlock(&h->guard);
     return failing;
-}
-
-int64_t health_worked_ms(struct health *h, enum part part)
-{
-    guard_lock(&h->guard);
-    int64_t worked_ms = h->parts[part].worked_ms;
-    guard_unlock(&h->guard);
-    return worked_ms;
 }
 
 void health_heartbeat(struct health *h, bool joined)

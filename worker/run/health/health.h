@@ -32,8 +32,6 @@ void health_report(struct health *h, enum part part, const struct error *failure
 /* The same for a part that writes its own log lines. */
 void health_note(struct health *h, enum part part, const struct error *failure);
 bool health_failing(struct health *h, enum part part);
-/* When it was last reported to work, in system_ms. */
-int64_t health_worked_ms(struct health *h, enum part part);
 /* The poll loop has turned, and the worker has or has not joined its group since it started. */
 void health_heartbeat(struct health *h, bool joined);
 

@@ -7,18 +7,26 @@
 static const double commit_bounds[] = {0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1,
                                        0.25,  0.5,    1,     2.5,  5,     10};
 
+struct witness_lag {
+    const char *name;
+    int64_t seals;
+};
+
 struct metrics {
-    struct guard guard;
+    bool loops;
+    struct guard guard; /* Over the rest. */
     double values[METRIC_COUNT];
     struct commit_stats total;
     uint64_t commits, commits_within[COUNT_OF(commit_bounds)];
     double commit_seconds;
     VEC(struct lag) lags;
+    VEC(struct witness_lag) witnesses;
 };
 
-struct metrics *metrics_new(void)
+struct metrics *metrics_new(bool loops)
 {
     struct metrics *m = mem_new(1, sizeof *m);
+    m->loops = loops;
     guard_init(&m->guard);
     return m;
 }
@@ -27,6 +35,7 @@ void metrics_free(struct metrics *m)
 {
     guard_destroy(&m->guard);
     free(m->lags.items);
+    free(m->witnesses.items);
     free(m);
 }
 
@@ -71,6 +80,15 @@ void metrics_lag(struct metrics *m, const struct lag *lags, size_t count)
     guard_unlock(&m->guard);
 }
 
+void metrics_witness(struct metrics *m, size_t index, const char *name, int64_t lag)
+{
+    guard_lock(&m->guard);
+    if (index == m->witnesses.count)
+        VEC_PUSH(m->witnesses, (struct witness_lag){0});
+    m->witnesses.items[index] = (struct witness_lag){name, lag};
+    guard_unlock(&m->guard);
+}
+
 struct commit_stats metrics_total(struct metrics *m)
 {
     guard_lock(&m->guard);
@@ -98,8 +116,9 @@ static void add_work(const struct metrics *m, struct buf *out)
     buf_printf(out, "loopseal_events_total{outcome=\"rejected\"} %" PRIu64 "\n", m->total.rejected);
     add_heading(out, "loopseal_advisories_total", "counter", "Advisories raised, by check.");
     for (enum check check = 0; check < CHECK_COUNT; check++)
-        buf_printf(out, "loopseal_advisories_total{check=\"%s\"} %" PRIu64 "\n", check_name(check),
-                   m->total.advisories[check]);
+        if (check != CHECK_AGENT_LOOP || m->loops)
+            buf_printf(out, "loopseal_advisories_total{check=\"%s\"} %" PRIu64 "\n", check_name(check),
+                       m->total.advisories[check]);
     add_single(out, "loopseal_seals_total", "Sessions sealed.", (double)m->total.seals);
     add_single(out, "loopseal_cache_loaded_entries_total", "Entries read back into the cache.",
                (double)m->total.loaded);
@@ -119,6 +138,17 @@ static void add_work(const struct metrics *m, struct buf *out)
                    m->lags.items[i].partition, m->lags.items[i].messages);
 }
 
+static void add_witnesses(const struct metrics *m, struct buf *out)
+{
+    add_heading(out, "loopseal_witness_lag", "gauge", "Seals that the witness has not cosigned.");
+    for (size_t i = 0; i < m->witnesses.count; i++) {
+        buf_text(out, "loopseal_witness_lag{witness=\"");
+        for (const char *c = m->witnesses.items[i].name; *c; c++)
+            buf_printf(out, "%s%c", *c == '"' || *c == '\\' ? "\\" : "", *c);
+        buf_printf(out, "\"} %" PRId64 "\n", m->witnesses.items[i].seals);
+    }
+}
+
 void metrics_render(struct metrics *m, struct health *health, struct buf *out)
 {
     static const struct {
@@ -131,6 +161,8 @@ void metrics_render(struct metrics *m, struct health *health, struct buf *out)
         [METRIC_PARTITIONS] = {"loopseal_assigned_partitions", "Partitions that this worker has."},
         [METRIC_CACHE_BYTES] = {"loopseal_cache_bytes", "Memory held by cached sessions."},
         [METRIC_CACHE_SESSIONS] = {"loopseal_cache_sessions", "Sessions in the cache."},
+        [METRIC_LAG_SECONDS] = {"loopseal_lag_seconds",
+                                "How long messages wait in the topic before they are stored."},
         [METRIC_OUTBOX_AGE] = {"loopseal_outbox_age_seconds",
                                "Age of the audit's oldest unpublished output."},
         [METRIC_LEDGER_SIZE] = {"loopseal_ledger_size", "Seals under the latest checkpoint seen."},
@@ -141,6 +173,7 @@ void metrics_render(struct metrics *m, struct health *health, struct buf *out)
     };
     guard_lock(&m->guard);
     add_work(m, out);
+    add_witnesses(m, out);
     for (size_t i = 0; i < METRIC_COUNT; i++)
         add_single(out, singles[i].name, singles[i].help, m->values[i]);
     guard_unlock(&m->guard);

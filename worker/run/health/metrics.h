@@ -21,6 +21,7 @@ enum metric {
     METRIC_PARTITIONS,
     METRIC_CACHE_BYTES,
     METRIC_CACHE_SESSIONS,
+    METRIC_LAG_SECONDS,
     METRIC_OUTBOX_AGE,
     METRIC_LEDGER_SIZE,
     METRIC_LEDGER_DIVERGED,
@@ -35,7 +36,8 @@ struct lag {
 
 struct metrics;
 
-struct metrics *metrics_new(void);
+/* `loops` says whether the audit looks for loops. */
+struct metrics *metrics_new(bool loops);
 void metrics_free(struct metrics *m);
 
 void metrics_set(struct metrics *m, enum metric metric, double value);
@@ -44,6 +46,9 @@ void metrics_count(struct metrics *m, enum metric metric);
 void metrics_commit(struct metrics *m, const struct commit_stats *stats, int64_t took_us);
 /* Replaces the lag of all partitions. */
 void metrics_lag(struct metrics *m, const struct lag *lags, size_t count);
+/* Sets the lag of a witness, whose name is borrowed. They are numbered from 0, and first come in that order.
+ */
+void metrics_witness(struct metrics *m, size_t index, const char *name, int64_t lag);
 
 struct commit_stats metrics_total(struct metrics *m);
 void metrics_render(struct metrics *m, struct health *health, struct buf *out);

@@ -14,6 +14,7 @@ struct publisher {
 
     /* The thread's own. */
     struct db *db;
+    struct outbox_state outbox;
     struct output_producer *output_producer;
     struct {
         unsigned failures;
@@ -29,9 +30,7 @@ struct publisher {
 
 static bool publish_some(struct publisher *p, enum output_kind kind, bool *more, struct error *err)
 {
-    if (!db_begin(p->db, DB_WORKER, err))
-        return db_end(p->db, false, err);
-    SCOPED_RESULT *outputs = outbox_take(p->db, kind, more, err);
+    SCOPED_RESULT *outputs = outbox_take(p->db, kind, &p->outbox, more, err);
     return db_end(p->db, outputs && output_producer_deliver(p->output_producer, kind, outputs, err), err);
 }
 
@@ -44,7 +43,7 @@ static void note_failure(struct publisher *p, const struct error *err)
 
 /* Returns whether some of this kind is left. A topic is looked at before its first use and after a failure,
  * so that a missing one shows in readiness before anything waits for it. */
-static bool serve(struct publisher *p, enum output_kind kind, bool due)
+static bool publish_kind(struct publisher *p, enum output_kind kind, bool due)
 {
     __typeof__(p->queues[0]) *q = &p->queues[kind];
     if (system_ms() < q->retry_ms)
@@ -66,9 +65,9 @@ static bool serve(struct publisher *p, enum output_kind kind, bool due)
 static bool sweep(struct publisher *p, bool due[static OUTPUT_KINDS])
 {
     struct error err;
-    int64_t ages[OUTPUT_KINDS], oldest = 0;
-    bool ok = db_begin(p->db, DB_WORKER, &err) && outbox_ages(p->db, ages, &err);
-    if (!db_end(p->db, ok, &err) || !ok) {
+    const int64_t *ages = p->outbox.ages_ms;
+    int64_t oldest = 0;
+    if (!outbox_inspect(p->db, &p->outbox, &err)) {
         note_failure(p, &err);
         return false;
     }
@@ -81,7 +80,8 @@ static bool sweep(struct publisher *p, bool due[static OUTPUT_KINDS])
 }
 
 /* Waits for work, and takes the kinds that were woken. False if the thread is to stop. */
-static bool await(struct publisher *p, int64_t sweep_ms, bool due[static OUTPUT_KINDS], unsigned *asked)
+static bool wait_for_work(struct publisher *p, int64_t sweep_ms, bool due[static OUTPUT_KINDS],
+                          unsigned *asked)
 {
     guard_lock(&p->guard);
     for (;;) {
@@ -106,14 +106,14 @@ static void *work(void *argument)
     struct publisher *p = argument;
     bool due[OUTPUT_KINDS] = {false};
     unsigned asked = 0, swept = 0;
-    for (int64_t sweep_ms = 0; await(p, sweep_ms, due, &asked);) {
+    for (int64_t sweep_ms = 0; wait_for_work(p, sweep_ms, due, &asked);) {
         if (system_ms() >= sweep_ms || swept != asked) {
             swept = sweep(p, due) ? asked : swept;
             sweep_ms = system_ms() + SWEEP_MS;
         }
         bool left = false;
         for (enum output_kind kind = 0; kind < OUTPUT_KINDS; kind++) {
-            due[kind] = serve(p, kind, due[kind]);
+            due[kind] = publish_kind(p, kind, due[kind]);
             left |= due[kind];
         }
         guard_lock(&p->guard);

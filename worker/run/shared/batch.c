@@ -1,68 +1,74 @@
 #include "worker/run/shared/batch.h"
 
+#include <stdio.h>
 #include <sys/mman.h>
+
+#include "pg/client/wire.h"
+#include "worker/os/system.h"
 
 enum {
     HUGE_PAGE = 2 << 20,
-    HOME_BYTES = BATCH_BYTES + HUGE_PAGE, /* The item that fills a batch ends past its size. */
 };
 
 /* The committer reads the items out of order, and on small pages nearly each would miss the TLB. Only the
  * pages that are used become resident. */
-static void move_in(struct batch *b)
+static void lend_memory(struct batch *b)
 {
-    if (!b->home && (b->home = aligned_alloc(HUGE_PAGE, HOME_BYTES)))
-        (void)madvise(b->home, HOME_BYTES, MADV_HUGEPAGE);
-    if (b->home)
-        arena_lend(&b->arena, b->home, HOME_BYTES);
+    size_t size = (b->capacity / HUGE_PAGE + 1) * HUGE_PAGE;
+    if (!b->memory && (b->memory = aligned_alloc(HUGE_PAGE, size)))
+        (void)madvise(b->memory, size, MADV_HUGEPAGE);
+    if (b->memory)
+        arena_lend(&b->arena, b->memory, size);
 }
 
 struct item *batch_item(struct batch *b)
 {
     if (b->arena.size == 0)
-        move_in(b);
+        lend_memory(b);
     struct item *item = arena_alloc(&b->arena, 1, sizeof *item);
     *item = (struct item){0};
     return item;
 }
 
-static uint32_t group_of(struct batch *b, const struct event *e)
+static uint32_t session_of(struct batch *b, const struct event *e)
 {
     uint64_t hash = table_hash(
         slice_equal(e->tenant, EVENT_DEFAULT) ? b->seed : table_hash(b->seed, e->tenant), e->session_id);
     uint32_t index;
     for (struct table_probe p = table_probe(&b->by_name, hash); table_next(&p, &index);) {
-        const struct group *g = &b->groups.items[index];
-        if (slice_equal(g->session_id, e->session_id) && slice_equal(g->tenant, e->tenant))
+        const struct batch_session *s = &b->sessions.items[index];
+        if (slice_equal(s->session_id, e->session_id) && slice_equal(s->tenant, e->tenant))
             return index;
     }
-    index = (uint32_t)b->groups.count;
-    VEC_PUSH(b->groups, (struct group){.tenant = arena_copy(&b->names, e->tenant),
-                                       .session_id = arena_copy(&b->names, e->session_id),
-                                       .hash = hash});
+    index = (uint32_t)b->sessions.count;
+    VEC_PUSH(b->sessions, (struct batch_session){.tenant = arena_copy(&b->names, e->tenant),
+                                                 .session_id = arena_copy(&b->names, e->session_id),
+                                                 .hash = hash});
     table_add(&b->by_name, hash, index);
     return index;
 }
 
 void batch_add(struct batch *b, struct item *item)
 {
+    if (b->items.count == 0)
+        b->opened_ms = system_ms();
     item->index = (uint32_t)b->items.count;
-    uint32_t group = item->kind == ITEM_EVENT ? group_of(b, &item->event) : 0;
+    uint32_t session = item->kind == ITEM_EVENT ? session_of(b, &item->event) : 0;
     if (item->kind == ITEM_EVENT) {
-        struct group *g = &b->groups.items[group];
-        g->events++;
-        g->refs += item->event.refs.count;
-        g->id_bytes += item->event.id.len;
+        struct batch_session *s = &b->sessions.items[session];
+        s->events++;
+        s->refs += item->event.refs.count + item->event.cited_by.count;
+        s->id_bytes += item->event.id.len;
     }
-    VEC_PUSH(b->items, (struct item_ref){item, item->origin.partition, item->kind, group});
+    VEC_PUSH(b->items, (struct item_ref){item, item->origin.partition, item->kind, session});
 }
 
 void batch_reset(struct batch *b)
 {
     arena_reset(&b->arena);
     arena_reset(&b->names);
-    b->items.count = 0;
-    b->groups.count = 0;
+    b->items.count = b->sessions.count = b->committed = 0;
+    b->stale = b->refresh = b->refreshed = false;
     table_clear(&b->by_name);
 }
 
@@ -70,9 +76,66 @@ void batch_free(struct batch *b)
 {
     arena_free(&b->arena);
     arena_free(&b->names);
-    free(b->home);
+    free(b->memory);
     free(b->items.items);
-    free(b->groups.items);
+    free(b->sessions.items);
+    free(b->offsets.items);
+    free(b->stored.items);
     table_free(&b->by_name);
     *b = (struct batch){0};
+}
+
+struct hash message_fingerprint(int64_t instant, struct slice key, struct slice value)
+{
+    SCOPED_BUF(fields);
+    struct hash digest = hash_of(value.ptr, value.len);
+    wire_instant(&fields, instant);
+    wire_bytes(&fields, key);
+    wire_hash(&fields, &digest);
+    return hash_of(fields.data, fields.len);
+}
+
+/* One partition's part in a run of items. */
+struct item_range {
+    const struct item *first, *last;
+    const struct item *last_not_skip;
+};
+
+static void move_offset(struct partition_offset *o, struct item_range range, const char *cluster_id)
+{
+    const struct item *message = range.last_not_skip;
+    if (o->next == OFFSET_NONE)
+        o->first = range.first->origin.offset;
+    o->next =
+        range.last->origin.offset + (range.last->kind == ITEM_EVENT || range.last->kind == ITEM_REJECTED);
+    if (message && message->kind == ITEM_GAP)
+        o->last = (struct last_message){.offset = OFFSET_NONE};
+    else if (message)
+        o->last =
+            (struct last_message){message->origin.offset,
+                                  message_fingerprint(message->origin.instant, message->key, message->value)};
+    if (cluster_id[0])
+        (void)snprintf(o->cluster_id, sizeof o->cluster_id, "%s", cluster_id);
+}
+
+void batch_advance(const struct batch *b, size_t count, struct partition_offsets *offsets)
+{
+    assert(count <= b->items.count - b->committed && (count == 0 || offsets->count > 0));
+    struct item_range *ranges = mem_new(offsets->count, sizeof *ranges);
+    size_t at = 0;
+    for (size_t i = b->committed; i < b->committed + count; i++) {
+        const struct item_ref *ref = &b->items.items[i];
+        /* Messages come in long runs from one partition, so this seldom searches. */
+        for (size_t tried = 0; offsets->items[at].partition != ref->partition; tried++) {
+            assert(tried < offsets->count);
+            at = (at + 1) % offsets->count;
+        }
+        ranges[at].first = ranges[at].first ? ranges[at].first : ref->item;
+        ranges[at].last = ref->item;
+        ranges[at].last_not_skip = ref->kind == ITEM_SKIP ? ranges[at].last_not_skip : ref->item;
+    }
+    for (size_t i = 0; i < offsets->count; i++)
+        if (ranges[i].first)
+            move_offset(&offsets->items[i], ranges[i], b->cluster_id);
+    free(ranges);
 }

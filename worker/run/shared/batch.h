@@ -1,13 +1,16 @@
-/* worker/run/shared/batch.h: decoded messages on their way to one or more transactions. Not thread-safe. */
+/* worker/run/shared/batch.h: decoded messages and the offsets that they move, on their way from the fetcher
+ * to a committer and back. One thread has a batch at a time. */
 #ifndef WORKER_RUN_SHARED_BATCH_H
 #define WORKER_RUN_SHARED_BATCH_H
 
 #include "core/base/arena.h"
 #include "core/base/hash_table.h"
 #include "core/session/event.h"
+#include "pg/write/offsets.h"
 
 enum {
-    /* A batch is full at this size. Larger ones spread the cost of each session's row over more entries. */
+    /* The size of all committers' batches together. Larger ones spread the cost of each session's row over
+     * more entries. */
     BATCH_BYTES = 24 << 20,
 };
 
@@ -29,47 +32,67 @@ struct item {
     struct event event; /* Of a rejected item, only the tenant and session_id, which may be absent. */
 };
 
-/* What planning a transaction needs of an item. Items are far apart and cold by then, and these are not. */
+/* A compact copy of what planning a transaction reads, since the items have left the processor's cache. */
 struct item_ref {
     const struct item *item;
     int32_t partition;
-    uint32_t kind : 2;   /* enum item_kind */
-    uint32_t group : 30; /* An event's session, among the batch's groups. */
+    uint32_t kind : 2;     /* enum item_kind */
+    uint32_t session : 30; /* Of an event, among the batch's sessions. */
 };
 
-/* Some of a batch's items, in order of arrival. */
-struct item_refs {
-    struct item_ref *items;
-    size_t count, capacity;
-};
-
-/* The events of one session. */
-struct group {
+struct batch_session {
     struct slice tenant, session_id;
     uint64_t hash;
     size_t events, refs, id_bytes; /* In the whole batch. */
 };
 
-/* Zero, with a seed, is an empty batch. */
+/* Zero, with a seed and a capacity, is an empty batch. */
 struct batch {
     uint64_t seed;
+    size_t capacity; /* In bytes. */
     struct arena arena;
-    void *home; /* Lent to the arena. */
-    struct item_refs items;
-    VEC(struct group) groups;
-    struct arena names; /* Of the groups, side by side, since each event is compared with one. */
+    void *memory;               /* Lent to the arena. */
+    VEC(struct item_ref) items; /* In order of arrival. */
+    VEC(struct batch_session) sessions;
+    struct arena names; /* Of the sessions, side by side, since each event is compared with one. */
     struct table by_name;
+    int64_t opened_ms; /* When the first item came. */
+
+    /* From the fetcher. */
+    unsigned epoch; /* Changes whenever another worker may have had the partitions since the batch before. */
+    const char *cluster_id;
+    struct partition_offsets offsets; /* What should be stored now. The committer moves them as it commits. */
+    bool refresh;                     /* Read the whole topic's stored offsets after the items. */
+    bool wait_for_standby;            /* And only once a synchronous standby has them. */
+
+    /* From the committer. */
+    size_t committed; /* Items. */
+    bool stale;       /* The stored offsets were others, so the rest was not applied. */
+    bool refreshed;   /* `stored` is set. */
+    struct partition_offsets stored;
 };
 
 /* A zeroed item in the batch's arena. It is no part of the batch until batch_add. */
 struct item *batch_item(struct batch *b);
 void batch_add(struct batch *b, struct item *item);
-static inline bool batch_is_full(const struct batch *b)
-{
-    return arena_used(&b->arena) >= BATCH_BYTES;
-}
 /* Empties it and keeps the memory. */
 void batch_reset(struct batch *b);
 void batch_free(struct batch *b);
+
+static inline bool batch_is_full(const struct batch *b)
+{
+    return arena_used(&b->arena) >= b->capacity;
+}
+
+static inline bool batch_is_done(const struct batch *b)
+{
+    return b->stale || (b->committed == b->items.count && b->refreshed == b->refresh);
+}
+
+/* Moves *offsets over the next `count` items that are not committed. It must have the partition of each. */
+void batch_advance(const struct batch *b, size_t count, struct partition_offsets *offsets);
+
+/* Tells a message from one with the same offset in a later topic of the same name. */
+struct hash message_fingerprint(int64_t instant, struct slice key, struct slice value);
 
 #endif

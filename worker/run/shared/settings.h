@@ -22,7 +22,8 @@ struct run_settings {
     struct ledger_settings ledger;
     const struct policy *policy; /* The audit is created with it, or must have it. */
     const char *output_topics[OUTPUT_KINDS];
-    const char *listen; /* The address for probes and metrics, or NULL. */
+    const char *listen;   /* The address for probes and metrics, or NULL. */
+    int64_t seal_idle_ms; /* If not 0, sessions are finalized once they are idle for so long. */
     size_t cache_bytes, connections;
     int32_t create_partitions; /* If not 0, missing topics are created, that of events with so many. */
     bool accept_gap, keep_prose;
