@@ -4,21 +4,22 @@ import subprocess
 import time
 
 import contenders
+from harness.events import clean_session, record
 from harness.paths import BINARY
 from harness.program import environment
 from report import Row
 from rig import Load, say
 
-HISTORY = 10
-# The columns of each copy of the stored data, by table. Copy n is n days older, and has sessions of its own.
+DAYS = 10
+# The columns that change in copy number n of a session, by table. Each table's first is its session's key.
 COPIED = {
-    "session": {"id": "id + n * %(step)s", "session_id": "session_id || '.' || n"},
-    "entry": {"session": "session + n * %(step)s"},
+    "session": {"id": "n", "session_id": "'s' || n"},
+    "entry": {"session": "n"},
     "advisory": {
-        "session": "session + n * %(step)s",
-        "session_id": "session_id || '.' || n",
-        "stored_at": "stored_at - (n + 1) * interval '1 day'",
-        "decision_hash": "sha256(decision_hash || int4send(n))",
+        "session": "n",
+        "session_id": "'s' || n",
+        "stored_at": "stored_at - %(age)s * interval '1 day'",
+        "decision_hash": "sha256(int8send(n))",
     },
 }
 
@@ -31,9 +32,26 @@ def milliseconds(audit, *words):
     return (time.perf_counter() - start) * 1000
 
 
-def add_history(audit):
-    """Copies the sessions that have advisories, since no others can bear on a count of advisories."""
-    step = audit.value("SELECT max(id) FROM session")
+def export_against_verify(rig, audit, name):
+    contenders.start_worker(rig, audit, "--exit-at-end").wait(timeout=600)
+    audit.query("VACUUM ANALYZE session, entry, advisory, seal")
+    rounds = [[milliseconds(audit, command) for command in ("export", "verify")] for _ in range(rig.options.rounds)]
+    return Row(f"export against verify, {name}: ms", *zip(*rounds, strict=True), at_most=1.5)
+
+
+def store_model(audit):
+    """A trace whose tool call raises an advisory, two spans below its agent."""
+    spans = [{"gen_ai.tool.name": "search"}, {}, {"agent.name": "planner"}]
+    events = [
+        record("model", f"s{n}", cited_by=[f"s{n + 1}"], attributes={"otel.name": "step"} | attributes)
+        for n, attributes in enumerate(spans)
+    ]
+    audit.produce([events[0] | {"hash": "1" * 64}, *events[1:]])
+    audit.run_to_end()
+
+
+def copy_model(audit, count, age_in_days):
+    first = audit.value("SELECT max(id) + 1 FROM session")
     for table, changed in COPIED.items():
         columns = audit.query(
             "SELECT quote_ident(attname) AS name FROM pg_attribute "
@@ -43,31 +61,38 @@ def add_history(audit):
         names = [column["name"] for column in columns]
         audit.query(
             f"INSERT INTO {table} ({', '.join(names)}) SELECT {', '.join(changed.get(c, c) for c in names)} "
-            f"FROM generate_series(1, {HISTORY - 1}) n, {table} "
-            f"WHERE {next(iter(changed))} IN (SELECT session FROM advisory) ORDER BY n",
-            {"step": step},
+            f"FROM generate_series(%(first)s::bigint, %(last)s) n, {table} "
+            f"WHERE {next(iter(changed))} = (SELECT min(id) FROM session) ORDER BY n",
+            {"first": first, "last": first + count - 1, "age": age_in_days},
         )
-        audit.query(f"VACUUM ANALYZE {table}")
+
+
+def top_against_history(rig, audit):
+    def tops():
+        audit.query("VACUUM ANALYZE session, entry, advisory")
+        (row,) = audit.json("top", "--since", "1d", status=1)
+        assert row["advisories"] == daily + 1, row
+        return {
+            by: [milliseconds(audit, "top", "--by", by, "--since", "1d") for _ in range(rig.options.rounds)]
+            for by in ("agent", "check", "tool", "session")
+        }
+
+    daily = rig.options.records // 100
+    store_model(audit)
+    copy_model(audit, daily, 0)
+    one_day = tops()
+    say(f"adding {DAYS - 1} days of {daily:,} advisories")
+    for age in range(1, DAYS):
+        copy_model(audit, daily, age)
+    for by, times in tops().items():
+        yield Row(f"top --by {by} on {daily:,} advisories, {DAYS} days stored against 1: ms", times, one_day[by], at_most=2)
 
 
 def measure(rig):
-    rounds = range(rig.options.rounds)
     with rig.audit(Load(rig.options.records // 4)) as audit:
-        contenders.start_worker(rig, audit, "--exit-at-end").wait(timeout=600)
-        audit.query("VACUUM ANALYZE session, entry, advisory, seal")
-        export, verify = zip(*([milliseconds(audit, name) for name in ("export", "verify")] for _ in rounds), strict=True)
-        yield Row("export against verify: ms", export, verify, at_most=1.5)
-
-        def tops():
-            return {
-                by: [min(milliseconds(audit, "top", "--by", by, "--since", "1d") for _ in range(3)) for _ in rounds]
-                for by in ("agent", "check", "tool", "session")
-            }
-
-        today, day = audit.count("advisories"), tops()
-        say(f"adding {HISTORY - 1} days to {today:,} advisories")
-        add_history(audit)
-        assert audit.count("advisories") == HISTORY * today
-        assert sum(row["advisories"] for row in audit.json("top", "--by", "check", "--since", "1d", status=1)) == today
-        for by, times in tops().items():
-            yield Row(f"top --by {by} for a day, {HISTORY} days stored against 1: ms", times, day[by], at_most=2)
+        yield export_against_verify(rig, audit, "usual load")
+    with rig.audit() as audit:
+        audit.send(event for n in range(rig.options.records // 50) for event in clean_session(f"s{n}", 2))
+        yield export_against_verify(rig, audit, "sessions of 2 records")
+    with rig.audit() as audit:
+        yield from top_against_history(rig, audit)
