@@ -73,7 +73,7 @@ def top_against_history(rig, audit):
         (row,) = audit.json("top", "--since", "1d", status=1)
         assert row["advisories"] == daily + 1, row
         return {
-            by: [milliseconds(audit, "top", "--by", by, "--since", "1d") for _ in range(rig.options.rounds)]
+            by: [milliseconds(audit, "top", "--by", by, "--since", "1d", "--limit", 0) for _ in range(rig.options.rounds)]
             for by in ("agent", "check", "tool", "session")
         }
 
