@@ -2,19 +2,8 @@
 
 import itertools
 
-from harness.events import clean_session
-from harness.ledger import Backup, leaves, log_root, make_key, published
+from harness.ledger import Backup, leaves, log_root, make_key, published, seal, wait_for_published
 from harness.waiting import wait_until
-
-
-def seal(audit, *names):
-    audit.produce(event for name in names for event in clean_session(name, 1))
-
-
-def wait_for_published(audit, size):
-    wait_until(
-        lambda: [each.size for each in published(audit)[-1:]] == [size], f"a checkpoint of size {size}"
-    )
 
 
 def test_three_workers_under_kill_leave_one_ledger_that_extends_every_checkpoint(audit, tmp_path):
@@ -126,3 +115,29 @@ def test_a_bad_signing_key_stops_the_worker_at_once(audit, tmp_path):
     (tmp_path / "key").write_text(make_key(tmp_path).verifier)
     audit.create_topic()
     assert "not a private key" in audit.run_to_end("--signing-key", tmp_path / "key", status=2).log
+
+
+def test_a_checkpoint_that_waited_for_a_standby_is_not_published_because_of_a_restart(make_audit, own_postgres):
+    postgres = own_postgres()
+    audit = make_audit(postgres=postgres)
+
+    def require_standby(name):
+        postgres.query(f"ALTER SYSTEM SET synchronous_standby_names = '{name}'")
+        postgres.query("SELECT pg_reload_conf()")
+
+    def waits():
+        return audit.count("pg_stat_activity WHERE wait_event = 'SyncRep' AND application_name LIKE '%%ledger'", [])
+
+    seal(audit, "a")
+    audit.run_to_end()
+    require_standby("absent")
+    postgres.stop()
+    postgres.start()
+    # What a restart leaves of a commit that was waiting: a checkpoint that only the primary has.
+    note = published(audit)[0].note + "not replicated\n"
+    audit.query(f"SET synchronous_commit = local; INSERT INTO checkpoint (size, note) VALUES (1, '{note}')")
+    worker = audit.start_worker()
+    worker.wait_until(waits, "the ledger to wait for the standby")
+    assert len(published(audit)) == 1
+    require_standby("")
+    wait_until(lambda: published(audit)[-1].note == note, "the checkpoint")

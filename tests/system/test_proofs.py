@@ -1,6 +1,5 @@
 """keygen, prove, and verify on a proof."""
 
-import copy
 import json
 import stat
 from concurrent.futures import ThreadPoolExecutor
@@ -8,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from harness.events import clean_session, finalize, record, rule, to_lines
-from harness.ledger import make_key, published
+from harness.ledger import alterations, make_key, published
 from harness.paths import REPOSITORY
 from harness.program import loopseal
 from harness.tools import run
@@ -99,26 +98,6 @@ def test_the_go_checksum_database_packages_accept_the_checkpoints_and_paths(proo
         "go", "run", "main.go", key.verifier, env=debian, cwd=PEERS / "sumdb", input=to_lines(proofs + wrong)
     )
     assert said.split() == ["ok"] * len(proofs) + ["checkpoint", "ledger_path", "log_path"]
-
-
-def alterations(value):
-    """Copies of a JSON value, each with one thing changed, dropped or added."""
-    if isinstance(value, (dict, list)):
-        for place in list(value) if isinstance(value, dict) else range(len(value)):
-            for changed in alterations(value[place]):
-                altered = copy.copy(value)
-                altered[place] = changed
-                yield altered
-            altered = copy.copy(value)
-            del altered[place]
-            yield altered
-        yield value | {"extra": "x"} if isinstance(value, dict) else [*value, value[-1]]
-    elif isinstance(value, int):
-        yield value + 1
-    elif value in ("left", "right"):
-        yield "left" if value == "right" else "right"
-    else:
-        yield ("1" if value.startswith("0") else "0") + value[1:]
 
 
 def test_changing_anything_in_a_proof_makes_it_fail(sealed, key):

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from harness.events import circular_session, clean_session, finalize, record, rule, session_start
-from harness.ledger import Backup, make_key, published
+from harness.ledger import COLUMN_CHANGES, Backup, make_key, published
 
 SESSION = "(SELECT id FROM session WHERE session_id = 's')"
 
@@ -69,18 +69,6 @@ def test_untouched_data_has_no_difference(stored, key, kept):
     assert "ERR_SESSION_NOT_FOUND" in stored.cli("verify", "--session", "nobody", status=2).stderr
 
 
-CHANGES = {
-    "text": "coalesce({0}, '') || 'x'",
-    "ARRAY": "{0} || ARRAY['x']",
-    "bytea": "sha256(coalesce({0}, ''))",
-    "boolean": "NOT {0}",
-    "smallint": "coalesce({0}, 0) + 1",
-    "integer": "coalesce({0}, 0) + 100",
-    "bigint": "{0} + 100",
-    "timestamp with time zone": "coalesce({0}, now()) + interval '1 second'",
-}
-
-
 @pytest.mark.parametrize(
     ("table", "row", "unhashed"),
     [
@@ -100,7 +88,7 @@ def test_a_change_to_any_hashed_or_derived_column_is_reported(stored, backup, ta
     )
     assert columns
     for column, kind in (each.values() for each in columns):
-        change = CHANGES[kind].format(f'"{column}"')
+        change = COLUMN_CHANGES[kind].format(f'"{column}"')
         assert stored.query(f'UPDATE {table} SET "{column}" = {change} WHERE {row} RETURNING 1')
         assert stored.cli("verify", status=None).returncode == 1, f"{table}.{column}"
         backup.restore()
@@ -212,3 +200,37 @@ def test_redacted_pruned_and_withheld_prose_is_listed_and_is_no_difference(store
     assert "ERR_PRUNED" in stored.cli("prove", "s", "r1", status=2).stderr
     stored.query(f"UPDATE seal SET root = log_root WHERE session = {SESSION}")
     assert differences(stored) == {("s", "ledger", None, "leaf")}
+
+
+def test_rows_in_a_pruned_session_are_a_difference(stored, backup, key):
+    stored.cli("prune", "--before", "2999-01-01")
+    stored.cli("verify", "--key", key.verifier)
+    stored.query(f"INSERT INTO entry SELECT * FROM {backup.schema}.entry WHERE {entry(3)}")
+    assert stored.count("thought_records WHERE session_id = 's'") == 1
+    for emptied in True, False:
+        stored.query("UPDATE pruned_session SET emptied = %s", [emptied])
+        assert ("s", "session", None, "pruned_at") in differences(stored, "--key", key.verifier)
+    stored.cli("prune", "--before", "2999-01-01")
+    stored.cli("verify", "--key", key.verifier)
+
+    stored.query(f"DELETE FROM advisory WHERE {entry(9)}")
+    assert ("s", "session", None, None) in differences(stored)
+
+
+def test_marking_a_session_as_pruned_does_not_hide_a_change(stored, key, kept):
+    stored.query(
+        f"UPDATE entry SET content = 'reject' WHERE {entry(3)};"
+        "UPDATE session SET pruned_at = now() WHERE session_id = 's';"
+        "INSERT INTO prune (sealed_before, operator) VALUES (now(), 'x');"
+        f"INSERT INTO pruned_session SELECT {SESSION}, max(id) FROM prune"
+    )
+    assert differences(stored, "--key", key.verifier, "--checkpoint", kept) == {("s", "entry", 3, "content")}
+    assert [each["id"] for each in stored.json("verify", status=1) if each["output"] == "difference"] == ["r1"]
+
+
+def test_what_no_seal_covers_and_a_gap_are_reported_and_are_no_difference(stored):
+    stored.query(f"INSERT INTO session_gap VALUES ({SESSION})")
+    remark, summary = stored.json("verify")
+    assert (remark["output"], remark["session_id"]) == ("gap", "s")
+    assert summary.items() >= {"gaps": 1, "late": 1, "unsealed": 1}.items()
+    assert "open across a gap" in stored.cli("verify", "--session", "s").stdout

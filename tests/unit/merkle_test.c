@@ -8,6 +8,7 @@
 
 #include "core/merkle/checkpoint.h"
 #include "core/merkle/merkle.h"
+#include "core/merkle/origin_note.h"
 #include "core/merkle/tree.h"
 #include "tests/unit/support/public.h"
 
@@ -19,6 +20,111 @@ static void fill(struct hash *leaves)
 {
     for (uint32_t i = 0; i < MOST; i++)
         leaves[i] = hash_of(&i, sizeof i);
+}
+
+/* RFC 6962, sections 2.1 to 2.1.2, as they are written there. These share only SHA-256 with core/merkle. */
+static size_t rfc_split(size_t n)
+{
+    size_t k = 1;
+    while (2 * k < n)
+        k *= 2;
+    return k;
+}
+
+static struct hash rfc_mth(const struct hash *d, size_t n) /* NOLINT(misc-no-recursion) */
+{
+    if (n == 1)
+        return d[0];
+    size_t k = rfc_split(n);
+    struct hash left = rfc_mth(d, k), right = rfc_mth(d + k, n - k);
+    uint8_t node[1 + 2 * HASH_SIZE] = {1};
+    memcpy(node + 1, &left, HASH_SIZE);
+    memcpy(node + 1 + HASH_SIZE, &right, HASH_SIZE);
+    return hash_of(node, sizeof node);
+}
+
+static void rfc_path(size_t m, const struct hash *d, size_t n,
+                     struct path *out) /* NOLINT(misc-no-recursion) */
+{
+    if (n == 1)
+        return;
+    size_t k = rfc_split(n);
+    if (m < k)
+        rfc_path(m, d, k, out);
+    else
+        rfc_path(m - k, d + k, n - k, out);
+    out->hashes[out->count++] = m < k ? rfc_mth(d + k, n - k) : rfc_mth(d, k);
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion) */
+static void rfc_subproof(size_t m, const struct hash *d, size_t n, bool whole, struct path *out)
+{
+    if (m == n) {
+        if (!whole)
+            out->hashes[out->count++] = rfc_mth(d, n);
+        return;
+    }
+    size_t k = rfc_split(n);
+    if (m <= k)
+        rfc_subproof(m, d, k, whole, out);
+    else
+        rfc_subproof(m - k, d + k, n - k, false, out);
+    out->hashes[out->count++] = m <= k ? rfc_mth(d + k, n - k) : rfc_mth(d, k);
+}
+
+static void assert_plan_gives(const struct hash *leaves, const struct ranges *plan,
+                              const struct path *expected)
+{
+    struct path path;
+    merkle_path(leaves, plan, &path);
+    assert_int_equal(path.count, expected->count);
+    assert_memory_equal(path.hashes, expected->hashes, path.count * HASH_SIZE);
+}
+
+static void roots_paths_and_consistency_proofs_are_those_that_the_rfc_defines(void **state)
+{
+    (void)state;
+    struct hash leaves[MOST];
+    fill(leaves);
+    for (size_t size = 1; size <= MOST; size++) {
+        struct hash root = tree_log_root(leaves, size), expected = rfc_mth(leaves, size);
+        assert_true(hash_equal(&root, &expected));
+        for (size_t m = 0; m < size; m++) {
+            struct ranges plan;
+            struct path path = {0}, proof = {0};
+            rfc_path(m, leaves, size, &path);
+            merkle_plan_inclusion(m, size, &plan);
+            assert_plan_gives(leaves, &plan, &path);
+            rfc_subproof(m + 1, leaves, size, true, &proof);
+            merkle_plan_consistency(m + 1, size, &plan);
+            assert_plan_gives(leaves, &plan, &proof);
+        }
+    }
+}
+
+/* Section 2.1.3, which names the nodes of a tree of seven leaves by letters. */
+static void the_example_of_the_rfc_has_the_proofs_that_it_lists(void **state)
+{
+    (void)state;
+    static const struct range nodes[] = {{0, 1}, {1, 2}, {2, 3}, {3, 4}, {4, 5}, {5, 6},
+                                         {0, 2}, {2, 4}, {4, 6}, {6, 7}, {0, 4}, {4, 7}};
+    static const struct {
+        void (*plan)(uint64_t, uint64_t, struct ranges *);
+        uint64_t from;
+        const char *letters;
+    } cases[] = {
+        {merkle_plan_inclusion, 0, "bhl"},    {merkle_plan_inclusion, 3, "cgl"},
+        {merkle_plan_inclusion, 4, "fjk"},    {merkle_plan_inclusion, 6, "ik"},
+        {merkle_plan_consistency, 3, "cdgl"}, {merkle_plan_consistency, 4, "l"},
+        {merkle_plan_consistency, 6, "ijk"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct ranges plan;
+        cases[i].plan(cases[i].from, 7, &plan);
+        assert_int_equal(plan.count, strlen(cases[i].letters));
+        for (size_t k = 0; k < plan.count; k++)
+            assert_memory_equal(&plan.items[k], &nodes[cases[i].letters[k] - 'a'], sizeof *nodes);
+    }
 }
 
 static void every_leaf_is_included_at_its_own_index_alone(void **state)
@@ -156,6 +262,27 @@ static void a_signed_checkpoint_fails_with_any_bit_changed_or_another_key(void *
             fail_msg("bit %zu makes no difference", bit);
         *byte ^= 1U << bit % 8;
     }
+}
+
+static void a_note_for_a_new_origin_and_a_checkpoint_do_not_pass_for_each_other(void **state)
+{
+    (void)state;
+    struct signer s = signer_named("example.com/a", 1), other = signer_named("example.com/a", 2);
+    struct origin_note moved = {SLICE("7"), SLICE("o"), 1234, {0, hash_of("", 0)}}, read;
+    struct checkpoint c;
+    struct error err;
+    SCOPED_BUF(note);
+    assert_true(origin_note_sign(&note, &moved, &s, &err));
+    assert_true(origin_note_open(buf_slice(&note), &s.verifier, &read));
+    assert_true(slice_equal(read.audit, moved.audit) && slice_equal(read.origin, moved.origin) &&
+                read.instant == moved.instant && head_equal(&read.head, &moved.head));
+    assert_false(origin_note_open(buf_slice(&note), &other.verifier, &read));
+    assert_false(checkpoint_parse(buf_slice(&note), &c, &err));
+
+    note.len = 0;
+    checkpoint_add(&note, moved.origin, &moved.head);
+    assert_true(note_sign(&note, &s, &err));
+    assert_false(origin_note_open(buf_slice(&note), &s.verifier, &read));
 }
 
 static void keys_read_back_and_are_not_taken_for_each_other(void **state)
@@ -336,12 +463,15 @@ static void the_note_of_the_specification_verifies(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(roots_paths_and_consistency_proofs_are_those_that_the_rfc_defines),
+        cmocka_unit_test(the_example_of_the_rfc_has_the_proofs_that_it_lists),
         cmocka_unit_test(every_leaf_is_included_at_its_own_index_alone),
         cmocka_unit_test(a_log_extends_each_of_its_beginnings_and_no_other),
         cmocka_unit_test(the_largest_log_has_plans_that_fit),
         cmocka_unit_test(a_frontier_gives_the_root_and_each_completed_subtree),
         cmocka_unit_test(every_sorted_proof_leads_to_the_root_along_the_planned_shape),
         cmocka_unit_test(a_signed_checkpoint_fails_with_any_bit_changed_or_another_key),
+        cmocka_unit_test(a_note_for_a_new_origin_and_a_checkpoint_do_not_pass_for_each_other),
         cmocka_unit_test(keys_read_back_and_are_not_taken_for_each_other),
         cmocka_unit_test(a_checkpoint_has_one_spelling),
         cmocka_unit_test(the_published_inclusion_cases_pass),

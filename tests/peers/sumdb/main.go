@@ -1,4 +1,4 @@
-// Checks proofs with the packages behind Go's checksum database, as docs/proofs.md describes it.
+// Checks proofs with the packages behind Go's checksum database, as docs/auditing.md describes it.
 //
 // Its argument is a verifier key. It reads proofs as JSON Lines, and prints for each "ok" or what failed.
 package main

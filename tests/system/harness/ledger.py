@@ -1,13 +1,28 @@
 """Keys and checkpoints, with the ledger's tree worked out from its definition."""
 
 import base64
+import copy
 import datetime
 import hashlib
 import json
 from typing import NamedTuple
 
 from harness import views
+from harness.events import clean_session
 from harness.program import loopseal
+from harness.waiting import wait_until
+
+# For each type of column, an expression that differs from the column.
+COLUMN_CHANGES = {
+    "text": "coalesce({0}, '') || 'x'",
+    "ARRAY": "{0} || ARRAY['x']",
+    "bytea": "sha256(coalesce({0}, ''))",
+    "boolean": "NOT {0}",
+    "smallint": "coalesce({0}, 0) + 1",
+    "integer": "coalesce({0}, 0) + 100",
+    "bigint": "{0} + 100",
+    "timestamp with time zone": "coalesce({0}, now()) + interval '1 second'",
+}
 
 
 class Key(NamedTuple):
@@ -39,6 +54,16 @@ def published(audit):
     return found
 
 
+def seal(audit, *names, **fields):
+    audit.produce(event for name in names for event in clean_session(name, 1, **fields))
+
+
+def wait_for_published(audit, size):
+    wait_until(
+        lambda: [each.size for each in published(audit)[-1:]] == [size], f"a checkpoint of size {size}"
+    )
+
+
 def leaves(audit):
     """The leaf of each seal in the ledger, from the public view."""
     rows = audit.query("SELECT * FROM merkle_roots WHERE ledger_index IS NOT NULL ORDER BY ledger_index")
@@ -62,6 +87,28 @@ def log_root(hashes):
     return hashlib.sha256(b"\1" + log_root(hashes[:half]) + log_root(hashes[half:])).digest()
 
 
+def alterations(value):
+    """Copies of a JSON value, each with one thing changed, dropped or added."""
+    if isinstance(value, (dict, list)):
+        for place in list(value) if isinstance(value, dict) else range(len(value)):
+            for changed in alterations(value[place]):
+                altered = copy.copy(value)
+                altered[place] = changed
+                yield altered
+            altered = copy.copy(value)
+            del altered[place]
+            yield altered
+        yield value | {"extra": "x"} if isinstance(value, dict) else [*value, *(value[-1:] or ["x"])]
+    elif value is None or isinstance(value, bool):
+        yield not value
+    elif isinstance(value, int):
+        yield value + 1
+    elif value in ("left", "right"):
+        yield "left" if value == "right" else "right"
+    else:
+        yield ("1" if value.startswith("0") else "0") + value[1:]
+
+
 class Backup:
     """A copy of every row of an audit, beside it in the database."""
 
@@ -73,10 +120,11 @@ class Backup:
         copies = (f"CREATE TABLE {self.schema}.{table} AS TABLE {table}" for table in self.tables)
         audit.query(";".join([f"CREATE SCHEMA {self.schema}", *copies]))
 
-    def restore(self, into=None):
+    def restore(self, into=None, without=()):
         """In one transaction, so that it can be done under a running worker."""
         steps = (
             f"DELETE FROM {table}; INSERT INTO {table} OVERRIDING SYSTEM VALUE TABLE {self.schema}.{table}"
             for table in self.tables
+            if table not in without
         )
         (into or self.audit).query(";".join(steps))

@@ -137,6 +137,9 @@ static bool choose_checkpoint(struct db *db, const struct round_plan *plan, cons
         out->note = e->state.note;
         out->checkpoint = e->state.checkpoint;
         out->own = latest->is_ours;
+        /* Its commit may have become visible through a restart, while it was waiting for a standby. */
+        if (!slice_equal(out->note, plan->replicated))
+            db_defer_standby_wait(db);
         return true;
     }
     if (latest->is_ours && e->state.cosigned)

@@ -214,6 +214,8 @@ struct ledger_writer *ledger_writer_start(const struct ledger_settings *settings
         (!settings->witness_count ||
          (w->witnesses = witnesses_start(settings->witnesses, settings->witness_count, db, err)))) {
         w->state.witness_count = settings->witness_count;
+        for (size_t i = 0; i < settings->witness_count; i++)
+            w->state.witnesses[i].name = settings->witnesses[i].key.name;
         w->thread = thread_start("ledger", work, w);
         return w;
     }
@@ -259,7 +261,7 @@ struct ledger_writer_state ledger_writer_state(struct ledger_writer *w)
     struct ledger_writer_state state = w->state;
     guard_unlock(&w->guard);
     for (size_t i = 0; i < state.witness_count; i++) {
-        int64_t lag = state.size - (int64_t)witnesses_size(w->witnesses, i, &state.witnesses[i].name);
+        int64_t lag = state.size - (int64_t)witnesses_size(w->witnesses, i);
         state.witnesses[i].lag = lag > 0 ? lag : 0;
     }
     return state;

@@ -33,7 +33,7 @@ struct ledger_writer_state {
     bool failing;  /* The last round failed. */
     struct error failure;
     struct {
-        const char *name; /* Valid until the writer stops. */
+        const char *name; /* Borrowed from the settings. */
         int64_t lag;      /* Leaves after the last checkpoint that this worker knows it to have cosigned. */
     } witnesses[WITNESSES_MAX];
     size_t witness_count;

@@ -16,7 +16,7 @@ enum {
     MAX_RESPONSE = 64 * 1024,
     ATTEMPTS = 3, /* Each 409 gives the witness's size, which another worker may have moved again. */
     PASS_MS = 1000,
-    RETRY_FACTOR = 10, /* A failed request is not repeated for so many times as long as it took. */
+    RETRY_FACTOR = 3, /* A failed request is not repeated for so many times as long as it took. */
     LOG_INTERVAL_MS = 60000,
 };
 
@@ -26,6 +26,7 @@ struct remote {
     uint64_t known; /* The size that it is thought to be at. */
     bool done;      /* With the present checkpoint. */
     bool failing;
+    long status; /* Of its last answer, or 0. */
     int64_t retry_at, logged_at;
     _Atomic uint64_t cosigned;
 };
@@ -136,6 +137,7 @@ static bool submit(struct witnesses *w, struct remote *r, struct error *err)
                 w->http, &(struct http_client_request){.url = buf_string(&r->url), .body = buf_slice(&body)},
                 &response, err))
             return false;
+        r->status = response.status;
         if (response.status == 200) {
             if (!store_cosignature(w, r, response.body, err))
                 return false;
@@ -156,11 +158,13 @@ static void ask(struct witnesses *w, struct remote *r)
 {
     struct error err;
     int64_t start = system_ms();
+    long before = r->status;
     bool ok = submit(w, r, &err);
     int64_t now = system_ms();
     if (ok && r->failing)
         log_info("the witness %s answers again", r->key.name);
-    if (!ok && !w->stopping && (!r->failing || now - r->logged_at >= LOG_INTERVAL_MS)) {
+    if (!ok && !w->stopping &&
+        (!r->failing || r->status != before || now - r->logged_at >= LOG_INTERVAL_MS)) {
         log_at(err.code == ERROR_RETRY ? LOG_LEVEL_WARNING : LOG_LEVEL_ERROR, "witness %s: %s", r->key.name,
                err.message);
         r->logged_at = now;
@@ -294,9 +298,8 @@ bool witnesses_flush(struct witnesses *w, int64_t deadline_ms)
     return done;
 }
 
-uint64_t witnesses_size(struct witnesses *w, size_t index, const char **name)
+uint64_t witnesses_size(struct witnesses *w, size_t index)
 {
     assert(index < w->count);
-    *name = w->remotes[index].key.name;
     return w->remotes[index].cosigned;
 }

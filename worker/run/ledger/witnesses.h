@@ -27,7 +27,7 @@ void witnesses_free(struct witnesses *w);
 void witnesses_offer(struct witnesses *w, int64_t checkpoint, struct slice note);
 /* Waits until each witness has been asked for that checkpoint, whatever it answers. False at the deadline. */
 bool witnesses_flush(struct witnesses *w, int64_t deadline_ms);
-/* The size of the last checkpoint that a witness is known to have cosigned, and the name of its key. */
-uint64_t witnesses_size(struct witnesses *w, size_t index, const char **name);
+/* The size of the last checkpoint that a witness is known to have cosigned. */
+uint64_t witnesses_size(struct witnesses *w, size_t index);
 
 #endif
