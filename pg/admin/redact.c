@@ -1,6 +1,5 @@
 #include "pg/admin/redact.h"
 
-#include "core/base/canonical_json.h"
 #include "core/base/text.h"
 #include "pg/client/row.h"
 
@@ -101,17 +100,4 @@ bool redaction_each(struct db *db, int64_t session,
         ok = each(context, &x, err);
     }
     return ok;
-}
-
-void redaction_members(struct buf *out, const struct redaction *x)
-{
-    canonical_text(out, "tenant", x->tenant);
-    canonical_text(out, "session_id", x->session_id);
-    canonical_text(out, "id", x->entry_id);
-    canonical_text(out, "reason", x->reason);
-    canonical_text(out, "operator", x->operator_name);
-    canonical_text(out, "role", x->role);
-    canonical_instant(out, "redacted_at", x->redacted_at);
-    canonical_int(out, "entries", x->entries);
-    canonical_int(out, "rejections", x->rejections);
 }

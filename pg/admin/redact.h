@@ -26,7 +26,4 @@ MUST_CHECK bool redaction_each(struct db *db, int64_t session,
                                bool (*each)(void *context, const struct redaction *, struct error *),
                                void *context, struct error *err);
 
-/* Appends the members of the public JSON object. */
-void redaction_members(struct buf *out, const struct redaction *x);
-
 #endif

@@ -34,7 +34,7 @@ static void report(const struct redaction *x, bool json, bool dry_run)
     SCOPED_BUF(out);
     if (json) {
         display_json_start(&out, NULL);
-        redaction_members(&out, x);
+        redaction_view_members(&out, x);
         canonical_bool(&out, "dry_run", dry_run);
         display_json_end(&out);
         return;
