@@ -35,10 +35,10 @@ enum {
     "published AS (SELECT id FROM old EXCEPT SELECT unnest(ids) FROM outbox WHERE kind = 2) "
 /* Marked sessions that may have entries left. A legal hold added since the marking keeps them. */
 #define UNFINISHED                                                                                           \
-    "WITH unfinished AS (SELECT x.session FROM pruned_session x JOIN session s ON s.id = x.session "         \
+    "WITH unfinished AS (SELECT x.session, s.entry_count FROM pruned_session x JOIN session s ON s.id = x.session "         \
     "WHERE NOT x.emptied AND " SESSION_IN_SCOPE " AND NOT " SESSION_IS_HELD " ORDER BY x.session "
 
-/* Runs one statement in a transaction of its own. A deadlock with a worker is tried again. */
+/* Runs one statement in a transaction of its own. It is tried again after a passing fault. */
 static PGresult *step(struct prune *p, const char *what, const char *sql, int64_t key, struct error *err)
 {
     struct error why;
@@ -81,17 +81,15 @@ static bool repeat(struct prune *p, const char *what, const char *sql, int64_t *
 
 static bool empty_sessions(struct prune *p, struct error *err)
 {
-    /* Sessions count as emptied only by a step that finds nothing left, so it needs no lock of its own. */
+    /* Whole sessions only: `verify` has nothing to check a part of one against. */
     static const char sql[] = UNFINISHED
         "LIMIT " SESSIONS_A_STEP "), "
-        "chosen AS (SELECT e.ctid FROM unfinished u, LATERAL (SELECT ctid FROM entry "
-        "    WHERE session = u.session ORDER BY position LIMIT " ENTRIES_A_STEP ") e LIMIT " ENTRIES_A_STEP
-        "), "
-        "removed AS (DELETE FROM entry WHERE ctid = ANY (ARRAY(SELECT * FROM chosen)) RETURNING 1), "
+        "chosen AS (SELECT session FROM (SELECT session, row_number() OVER w AS n, sum(entry_count) OVER w AS total "
+        "    FROM unfinished WINDOW w AS (ORDER BY session)) u WHERE n = 1 OR total <= " ENTRIES_A_STEP "), "
+        "removed AS (DELETE FROM entry WHERE session = ANY (ARRAY(SELECT * FROM chosen)) RETURNING 1), "
         "counted AS (UPDATE prune SET entries = entries + (SELECT count(*) FROM removed) WHERE id = $6), "
-        "finished AS (UPDATE pruned_session SET emptied = true WHERE NOT EXISTS (SELECT FROM chosen) "
-        "    AND session = ANY (ARRAY(SELECT * FROM unfinished))) "
-        "SELECT (SELECT max(session) FROM unfinished), (SELECT count(*) FROM removed)";
+        "finished AS (UPDATE pruned_session SET emptied = true WHERE session = ANY (ARRAY(SELECT * FROM chosen))) "
+        "SELECT (SELECT max(session) FROM chosen), (SELECT count(*) FROM removed)";
     static const char dry_sql[] =
         UNFINISHED ") SELECT NULL::bigint, count(*) FROM entry e JOIN unfinished USING (session)";
     return repeat(p, "remove entries", p->dry_run ? dry_sql : sql, &p->entries, err);
@@ -103,7 +101,7 @@ static bool mark_sessions(struct prune *p, int64_t *key, struct error *err)
     /* Rows are locked in the order that workers lock them in. */
     static const char sql[] = OLD_SESSIONS
         ", locked AS (SELECT id FROM session WHERE id = ANY (ARRAY(SELECT id FROM old WHERE NOT held)) "
-        "    AND pruned_at IS NULL ORDER BY tenant, session_id FOR UPDATE), "
+        "    AND pruned_at IS NULL ORDER BY session_id, tenant FOR UPDATE), "
         "marked AS (UPDATE session SET pruned_at = now() WHERE id = ANY (ARRAY(SELECT id FROM locked)) "
         "    RETURNING id), "
         "listed AS (INSERT INTO pruned_session (session, prune) SELECT id, $6 FROM marked), "

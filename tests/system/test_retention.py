@@ -24,7 +24,7 @@ def erase(audit):
         tools.psql(audit.database, "-v", f"audit={audit.name}", "-f", f"deploy/postgres/{script}.sql")
     url = audit.postgres.url_with(user=f"{audit.name}_eraser")
     yield lambda command, *words: audit.json(command, *words, "-d", url)
-    roles = ", ".join(f"{audit.name}_{role}" for role in ("migrator", "worker", "reader", "eraser"))
+    roles = ", ".join(f"{audit.name}_{role}" for role in ("migrator", "worker", "reader", "eraser", "reviewer"))
     audit.query(f"DROP OWNED BY {roles}; DROP ROLE {roles}")
 
 
@@ -219,6 +219,38 @@ def test_a_prune_that_was_killed_is_finished_by_the_next(audit, erase):
         "SELECT sessions, entries, finished_at IS NOT NULL AS done FROM prunes ORDER BY started_at"
     )
     assert [tuple(run.values()) for run in runs] == [(1, 0, False), (0, 4, True)]
+
+
+@pytest.mark.parametrize("command", ["prune", "run"])
+def test_prune_and_a_worker_lock_sessions_in_one_order(audit, command):
+    """By tenant, z would come first. Whoever waits for y must not be holding z, or the two can deadlock."""
+    names = [("a", "z"), ("b", "y")]
+    audit.produce([event for tenant, id in names for event in clean_session(id, tenant=tenant)], timestamp=OLD)
+    audit.run_to_end()
+    audit.produce([record(id, "late", tenant=tenant) for tenant, id in names])
+    flags = [*BEFORE, "--all-tenants"] if command == "prune" else ["--exit-at-end"]
+    with audit.postgres.connect(audit.name) as blocker, blocker.transaction():
+        blocker.execute("SELECT FROM session WHERE session_id = 'y' FOR UPDATE")
+        process = audit.spawn(command, *flags)
+        blocked = "pg_stat_activity WHERE %s = ANY (pg_blocking_pids(pid))"
+        process.wait_until(lambda: audit.count(blocked, [blocker.info.backend_pid]), "it to wait")
+        blocker.execute("SELECT FROM session WHERE session_id = 'z' FOR UPDATE NOWAIT")
+    process.wait()
+
+
+def test_prune_empties_a_large_session_whole(audit):
+    """verify could not vouch for a part of one."""
+    audit.send([*clean_session("large", 6000), *clean_session("small")])
+    audit.run_to_end()
+    with audit.postgres.connect(audit.name) as blocker, blocker.transaction():
+        blocker.execute("SELECT FROM entry WHERE position = 6000 FOR UPDATE")
+        pruning = audit.spawn("prune", "--before", "9999-01-01")
+        blocked = "pg_stat_activity WHERE %s = ANY (pg_blocking_pids(pid))"
+        pruning.wait_until(lambda: audit.count(blocked, [blocker.info.backend_pid]), "it to wait")
+        assert audit.count("entry") == 6005
+        audit.cli("verify")
+    pruning.wait()
+    assert audit.count("entry") == 0
 
 
 def test_prune_needs_a_date_and_a_file_of_holds_that_it_can_read(audit, tmp_path):
