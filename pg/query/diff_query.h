@@ -33,4 +33,7 @@ struct source_gap {
 MUST_CHECK bool diff_query_gaps(struct db *db, struct arena *arena, const struct source_gap **gaps,
                                 size_t *count, struct error *err);
 
+/* Whether release 1.0 created the audit, and so may have read some of its messages. */
+MUST_CHECK bool diff_query_began_in_1_0(struct db *db, bool *began, struct error *err);
+
 #endif

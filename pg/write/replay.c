@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "core/base/text.h"
+#include "pg/client/wire.h"
 
 #define SELECT_REPLAY "SELECT against, from_db, compacted, last_session, last_position FROM replay"
 
@@ -44,6 +45,61 @@ bool replay_advance(struct db *db, struct entry_cursor last, struct error *err)
     params_int(&p, last.position);
     return db_exec(db, "record the replay's progress",
                    "UPDATE replay SET last_session = $1, last_position = $2", &p, err);
+}
+
+bool replay_clear_compacted(struct db *db, struct error *err)
+{
+    return db_exec(db, "record the replay's notes", "UPDATE replay SET compacted = false", NULL, err);
+}
+
+bool replay_notes_replace(struct db *db, int32_t partition, int64_t from, const struct replay_note *notes,
+                          size_t count, struct error *err)
+{
+    static const char what[] = "record the replay's notes";
+    static const char clear[] =
+        "WITH cut AS (UPDATE replay_note SET until_offset = $2 "
+        "             WHERE partition = $1 AND from_offset < $2 AND until_offset > $2) "
+        "DELETE FROM replay_note WHERE partition = $1 AND from_offset >= $2";
+    static const char add[] = "INSERT INTO replay_note (partition, from_offset, until_offset, kind, reason) "
+                              "SELECT $1, * FROM unnest($2, $3, $4, $5)";
+    /* Processes that share the replay take turns. */
+    if (!db_script(db, what, "LOCK replay_note IN EXCLUSIVE MODE", err))
+        return false;
+    struct params p = {0};
+    params_int(&p, partition);
+    params_int(&p, from);
+    if (!db_exec(db, what, clear, &p, err))
+        return false;
+    p = (struct params){0};
+    params_int(&p, partition);
+    struct buf *froms = params_array(&p, SQL_BIGINT, count), *untils = params_array(&p, SQL_BIGINT, count);
+    struct buf *kinds = params_array(&p, SQL_INTEGER, count), *reasons = params_array(&p, SQL_TEXT, count);
+    for (size_t i = 0; i < count; i++) {
+        wire_bigint(froms, notes[i].from);
+        wire_bigint(untils, notes[i].until);
+        wire_integer(kinds, (int32_t)notes[i].kind);
+        wire_bytes(reasons, notes[i].reason);
+    }
+    return db_exec(db, what, add, &p, err);
+}
+
+bool replay_notes_read(struct db *db, struct arena *arena, struct replay_notes *out, struct error *err)
+{
+    static const char sql[] =
+        "SELECT partition, from_offset, until_offset, kind, reason FROM replay_note ORDER BY 1, 2";
+    SCOPED_RESULT *result = db_query(db, "read the replay's notes", sql, NULL, err);
+    size_t count = result ? (size_t)PQntuples(result) : 0;
+    struct replay_note *notes = arena_alloc(arena, count + 1, sizeof *notes);
+    for (size_t i = 0; i < count; i++) {
+        struct row r = {result, (int)i, 0};
+        notes[i].partition = (int32_t)row_int(&r);
+        notes[i].from = row_int(&r);
+        notes[i].until = row_int(&r);
+        notes[i].kind = (unsigned)row_int(&r);
+        notes[i].reason = arena_copy(arena, row_bytes(&r));
+    }
+    *out = (struct replay_notes){notes, count};
+    return result != NULL;
 }
 
 bool replay_topics(struct db *db, struct arena *arena, struct slices *topics, struct error *err)

@@ -24,6 +24,31 @@ MUST_CHECK bool replay_read(struct db *db, bool lock, struct arena *arena, struc
 MUST_CHECK bool replay_mark(struct db *db, const struct replay_row *row, bool *marked, struct error *err);
 MUST_CHECK bool replay_advance(struct db *db, struct entry_cursor last, struct error *err);
 
+/* Once the notes say which messages are gone, the topic's being compacted need excuse nothing more. */
+MUST_CHECK bool replay_clear_compacted(struct db *db, struct error *err);
+
+/* What a replay found on the topic at the offsets [from, until). The numbers of the kinds are stored. */
+struct replay_note {
+    int32_t partition;
+    int64_t from, until;
+    enum {
+        NOTE_GONE,      /* They have no message. */
+        NOTE_NEW_LISTS, /* Release 1.0 rejected these messages, or read other lists in them. */
+        NOTE_NEW_TEXT,  /* It may have read any field in another way. */
+    } kind;
+    struct slice reason;
+};
+
+struct replay_notes {
+    const struct replay_note *items; /* By partition and offset. */
+    size_t count;
+};
+
+/* Replaces what is noted of a partition from that offset on. */
+MUST_CHECK bool replay_notes_replace(struct db *db, int32_t partition, int64_t from, const struct replay_note *notes,
+                                     size_t count, struct error *err);
+MUST_CHECK bool replay_notes_read(struct db *db, struct arena *arena, struct replay_notes *out, struct error *err);
+
 /* The topics that an audit has offsets for, sorted and NUL-terminated, in `arena`. */
 MUST_CHECK bool replay_topics(struct db *db, struct arena *arena, struct slices *topics, struct error *err);
 

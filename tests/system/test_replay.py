@@ -2,9 +2,11 @@
 
 import collections
 import itertools
+import json
 
 import pytest
 from confluent_kafka import TopicPartition
+from confluent_kafka.admin import AlterConfigOpType, ConfigEntry, ConfigResource
 
 from harness.events import circular_session, clean_session, finalize, record, rule, to_lines
 from harness.ledger import Backup, make_key, published
@@ -182,6 +184,107 @@ def test_a_session_that_compaction_cut_is_incomplete(audit):
     assert verdicts(audit.json("diff", audit.name, new)[:-1]) == [("incomplete", "s")]
     audit.query(f"UPDATE {new}.replay SET compacted = false")
     assert verdicts(audit.json("diff", audit.name, new, status=1)[:-1]) == [("tampered", "s")]
+
+
+def rewrite(audit, session, change):
+    """Changes the entries of a session, and the hashes that a comparison would otherwise stop at."""
+    number = f"(SELECT id FROM session WHERE session_id = '{session}')"
+    audit.query(f"{change} AND session = {number}; UPDATE session SET fold = 'x' WHERE id = {number}")
+
+
+def test_what_compaction_once_took_is_gone_and_what_the_topic_contradicts_is_tampered(audit):
+    def send(key, event):
+        ((_, offset),) = audit.produce_raw({"key": key, "value": json.dumps(event), "timestamp": next(clock)})
+        return offset
+
+    clock = itertools.count(1_700_000_000_000, 60_000)
+    audit.create_topic(config={"cleanup.policy": "compact", "segment.ms": 1000, "retention.ms": -1})
+    first = send("first", record("other", "r1"))
+    for session in "cut", "forged":
+        for key, id in [("replaced", "r1"), (session, "r2")]:
+            send(key, record(session, id))
+    send("replaced", record("whole", "r1"))
+    audit.run_to_end()
+    send("last", record("unread", "r1"))  # It closes the segment, which the cleaner waits for.
+    wait_until(lambda: len(audit.kafka.read(audit.topic)) == 5, "compaction")
+    policy = ConfigEntry("cleanup.policy", "delete", incremental_operation=AlterConfigOpType.SET)
+    topic = ConfigResource("topic", audit.topic, incremental_configs=[policy])
+    audit.kafka.admin.incremental_alter_configs([topic])[topic].result()
+
+    new, lines = replay(audit)
+    assert verdicts(lines) == [("incomplete", "cut"), ("incomplete", "forged")]
+    assert "partition 0, offset 1 is gone" in lines[0]["message"]
+    assert audit.json("diff", audit.name, new)[:-1] == lines
+
+    rewrite(audit, "forged", f"UPDATE entry SET leaf = sha256('x'), kafka_offset = {first} WHERE id = 'r2'")
+    assert verdicts(replay(audit, name=new, status=1)[1]) == [("incomplete", "cut"), ("tampered", "forged")]
+
+
+def test_what_the_first_release_read_in_another_way_is_different_and_not_tampered(audit):
+    """The audit reads a topic of what that release made of each message, and is then given the real topic."""
+    cited, listed = record("cited", "r1", cited_by=["r2"]), record("listed", "r1", refs='["a","b"]')
+    sent_and_read = [
+        (cited, cited | {"cited_by": None}),
+        (record("cited", "r2"),) * 2,
+        (finalize("cited"),) * 2,
+        (listed, listed | {"refs": [listed["refs"]]}),
+        ({"payload": record("wrapped", "r1")}, {}),
+        (finalize("wrapped"),) * 2,
+        (record("refused", "r1", cited_by=[None]), record("refused", "r1")),
+        (cited | {"session_id": "pruned"}, record("pruned", "r1")),
+        (finalize("pruned"),) * 2,
+        (record("same", "r1"),) * 2,
+    ]
+    real = f"{audit.topic}.real"
+    audit.kafka.create_topic(real)
+    audit.kafka.produce(real, [{"value": json.dumps(sent)} for sent, _ in sent_and_read])
+    audit.produce_raw(*({"value": json.dumps(read)} for _, read in sent_and_read))
+    audit.run_to_end()
+    audit.query("UPDATE source_offset SET topic = %s", [real])
+    audit.query("UPDATE session SET pruned_at = now() WHERE session_id = 'pruned'")
+
+    # An audit that this release created has no such excuse.
+    new, lines = replay(audit, "-t", real, status=1)
+    assert {line["output"] for line in lines} == {"tampered", "missing"}
+    audit.query("UPDATE loopseal_migration SET applied_at = '2026-01-01' WHERE version <= 3")
+    _, lines = replay(audit, "-t", real, name=new, status=1)
+    assert {line["output"] for line in lines} == {"different"}
+    assert {line["session_id"]: line["message"].split(": ")[1].split(";")[0] for line in lines} == {
+        "cited": "it has cited_by",
+        "listed": "it has a list as JSON text",
+        "pruned": "it has cited_by",
+        "refused": "it has cited_by",
+        "wrapped": "it is in an envelope",
+    }
+    assert audit.json("diff", audit.name, new, status=1)[:-1] == lines
+
+    kept = Backup(audit)
+    for change in [
+        "UPDATE entry SET digest = sha256('x'), leaf = sha256('x') WHERE id = 'r1'",
+        "UPDATE entry SET refs = '{other}', leaf = sha256('x') WHERE id = 'r1'",
+        "UPDATE entry SET leaf = sha256('x') WHERE id = 'r2'",
+        "DELETE FROM entry WHERE id = 'r2'",
+    ]:
+        rewrite(audit, "cited", change)
+        assert ("tampered", "cited") in verdicts(audit.json("diff", audit.name, new, status=1)[:-1]), change
+        kept.restore()
+
+
+@pytest.mark.parametrize("source", [[], ["--from-db"]], ids=["topic", "database"])
+def test_the_past_is_audited_for_loops_and_the_policy_is_the_cause(audit, source):
+    call = {"gen_ai.tool.name": "search", "gen_ai.tool.call.arguments": "{}"}
+    steps = [record("stuck", f"r{n}", content="nothing", attributes=call, cited_by=["end"]) for n in range(5)]
+    audit.produce([*steps, record("stuck", "end"), finalize("stuck"), *clean_session("clean")])
+    audit.run_to_end()
+    looped, (policy, *lines) = replay(audit, "--loops", *source, status=1)
+    assert policy["policy_b"] == policy["policy_a"] | {"loop_repeats": 4, "loop_exempt": []}
+    assert verdicts(lines) == [("gained", "stuck")] and lines[0]["advisory"]["check"] == "agent_loop"
+
+    # That replay has fingerprints and no prose, and a copy of it has the same loop.
+    copy = audit.json("replay", "-G", f"{looped}_copy", "--against", looped, "--from-db")
+    assert [line["output"] for line in copy] == ["summary"]
+    assert audit.count(f"{looped}_copy.advisories WHERE \"check\" = 'agent_loop'") == 1
+    assert audit.count(f"{looped}_copy.thought_records WHERE cited_by = '{{end}}'") == 5
 
 
 @pytest.mark.parametrize("records", [20_000, pytest.param(1_000_000, marks=pytest.mark.slow)])

@@ -339,3 +339,13 @@ bool kafka_partitions(struct kafka *k, const char *topic, int timeout_ms, int32_
         rd_kafka_topic_destroy(only);
     return code == RD_KAFKA_RESP_ERR_NO_ERROR || kafka_explain(k, topic, code, err);
 }
+
+struct slice kafka_header(const rd_kafka_message_t *m, const char *name)
+{
+    rd_kafka_headers_t *headers;
+    const void *value;
+    size_t len;
+    if (rd_kafka_message_headers(m, &headers) || rd_kafka_header_get_last(headers, name, &value, &len))
+        return (struct slice){0};
+    return (struct slice){value, len};
+}

@@ -54,4 +54,7 @@ MUST_CHECK bool kafka_partitions(struct kafka *k, const char *topic, int timeout
  * the last connection failed. It may serve a producer's delivery reports. Returns false. */
 bool kafka_explain(struct kafka *k, const char *topic, rd_kafka_resp_err_t code, struct error *err);
 
+/* The value of a message's last header of that name; absent if it has none. */
+struct slice kafka_header(const rd_kafka_message_t *m, const char *name);
+
 #endif

@@ -82,20 +82,10 @@ static bool passes(struct slices filter, struct slice value)
     return filter.count == 0;
 }
 
-static struct slice audit_of(const rd_kafka_message_t *m)
-{
-    rd_kafka_headers_t *headers;
-    const void *value;
-    size_t len;
-    if (rd_kafka_message_headers(m, &headers) || rd_kafka_header_get_last(headers, "audit", &value, &len))
-        return (struct slice){0};
-    return (struct slice){value, len};
-}
-
 static void take_message(struct notifier *n, const rd_kafka_message_t *m)
 {
     const struct notify_settings *s = n->settings;
-    struct slice audit = audit_of(m);
+    struct slice audit = kafka_header(m, "audit");
     struct published_advisory a;
     struct error why;
     if (!published_advisory_read((struct slice){m->payload, m->len}, n->plan, &a, &why)) {

@@ -27,7 +27,8 @@ static const char *const change_names[CHANGE_COUNT] = {
 struct comparison {
     struct snapshot audits[2];
     const struct diff_session *sessions[2]; /* The current session; NULL in an audit without it. */
-    bool json, common_only, same_policy, same_topic;
+    const struct compare_options *options;
+    bool same_policy, same_topic, surveyed;
     uint64_t compared, counts[CHANGE_COUNT];
 };
 
@@ -56,7 +57,7 @@ static void open_line(struct comparison *c, struct buf *out, enum change change)
 {
     const struct session_summary *s = &c->sessions[c->sessions[0] ? 0 : 1]->row.summary;
     c->counts[change]++;
-    if (c->json) {
+    if (c->options->json) {
         buf_char(out, '{');
         canonical_text(out, "output", slice_of(change_names[change]));
         canonical_text(out, "tenant", s->tenant);
@@ -85,7 +86,7 @@ static void print_session(struct comparison *c, enum change change, const char *
     open_line(c, &out, change);
     const struct seal *a = c->sessions[0] && c->sessions[0]->seal.v ? &c->sessions[0]->seal : NULL;
     const struct seal *b = c->sessions[1] && c->sessions[1]->seal.v ? &c->sessions[1]->seal : NULL;
-    if (c->json) {
+    if (c->options->json) {
         canonical_text(&out, "message", slice_of(why));
         add_seal(&out, "seal_a", a);
         add_seal(&out, "seal_b", b);
@@ -167,7 +168,7 @@ static void print_advisory(struct comparison *c, enum change change, const struc
 {
     SCOPED_BUF(out);
     open_line(c, &out, change);
-    if (c->json) {
+    if (c->options->json) {
         canonical_raw(&out, "advisory", a->shown);
         buf_char(&out, '}');
     } else {
@@ -182,7 +183,7 @@ static bool compare_advisories(struct comparison *c, uint32_t through, struct er
     struct advisory_keys lists[2];
     bool ok = true;
     for (int i = 0; i < 2; i++) {
-        lists[i] = (struct advisory_keys){.arena = &arena, .through = through, .json = c->json};
+        lists[i] = (struct advisory_keys){.arena = &arena, .through = through, .json = c->options->json};
         ok = ok && read_advisories(c->audits[i].db, &(struct scope){.all_tenants = true},
                                    &(struct advisory_filter){.session = c->sessions[i]->row.id},
                                    &(struct page){0}, collect, &lists[i], err);
@@ -214,6 +215,17 @@ static bool compare_outcomes(struct comparison *c, uint32_t common, struct error
     return hash_equal(&a->advisories, &b->advisories) || compare_advisories(c, common, err);
 }
 
+static bool find_cause(struct comparison *c, struct diff_cause *cause, struct error *err)
+{
+    if (!diff_cause_find(c->audits, c->sessions, cause, err))
+        return false;
+    if (!c->options->topic || c->surveyed || (cause->kind != CAUSE_TAMPERED && cause->kind != CAUSE_MISSING))
+        return true;
+    c->surveyed = true;
+    return topic_survey(c->options->topic, c->options->conninfo, c->audits[0].began_in_1_0, &c->audits[1], err) &&
+           diff_cause_find(c->audits, c->sessions, cause, err);
+}
+
 static bool compare_session(struct comparison *c, struct error *err)
 {
     static const enum change changes[] = {
@@ -222,13 +234,13 @@ static bool compare_session(struct comparison *c, struct error *err)
         [CAUSE_MISSING] = CHANGE_MISSING,     [CAUSE_TAMPERED] = CHANGE_TAMPERED,
     };
     struct diff_cause cause;
-    if (!diff_cause_find(c->audits, c->sessions, &cause, err))
+    if (!find_cause(c, &cause, err))
         return false;
     bool both = c->sessions[0] && c->sessions[1], behind = cause.kind == CAUSE_BEHIND;
-    if (behind && c->common_only && !both)
+    if (behind && c->options->common_only && !both)
         return true;
     c->compared++;
-    if (cause.kind != CAUSE_SAME && !(behind && c->common_only))
+    if (cause.kind != CAUSE_SAME && !(behind && c->options->common_only))
         print_session(c, behind && !both ? CHANGE_MISSING : changes[cause.kind], cause.why);
     return !both || (cause.kind != CAUSE_SAME && !behind) || compare_outcomes(c, cause.common, err);
 }
@@ -271,7 +283,7 @@ static void compare_policies(struct comparison *c)
     c->same_policy = slice_equal(buf_slice(&a), buf_slice(&b));
     if (c->same_policy)
         return;
-    if (c->json) {
+    if (c->options->json) {
         buf_printf(&out, "{\"output\":\"policy\",\"policy_a\":%s,\"policy_b\":%s}", buf_string(&a),
                    buf_string(&b));
     } else {
@@ -289,7 +301,7 @@ static enum status print_summary(const struct comparison *c)
     for (enum change k = 0; k < CHANGE_INCOMPLETE; k++)
         differences += c->counts[k];
     SCOPED_BUF(out);
-    if (c->json) {
+    if (c->options->json) {
         buf_text(&out, "{\"output\":\"summary\"");
         canonical_text(&out, "a", slice_of(c->audits[0].name));
         canonical_text(&out, "b", slice_of(c->audits[1].name));
@@ -314,14 +326,17 @@ static enum status print_summary(const struct comparison *c)
     return differences ? STATUS_FINDINGS : STATUS_CLEAN;
 }
 
-enum status compare_audits(const char *conninfo, const char *first, const char *second, bool common_only,
-                           bool json, struct error *err)
+enum status compare_audits(const struct compare_options *o, struct error *err)
 {
-    struct comparison c = {.json = json, .common_only = common_only};
+    struct comparison c = {.options = o};
     enum status status = STATUS_FAILED;
-    if (snapshot_open(&c.audits[1], conninfo, second, NULL, err) &&
-        snapshot_open(&c.audits[0], conninfo, first, c.audits[1].topic, err)) {
+    if (snapshot_open(&c.audits[1], o->conninfo, o->second, NULL, err) &&
+        snapshot_open(&c.audits[0], o->conninfo, o->first, c.audits[1].topic, err)) {
         c.same_topic = slice_equal(slice_of(c.audits[0].topic), slice_of(c.audits[1].topic));
+        if (o->topic) { /* The topic speaks for itself. */
+            c.audits[1].notes.count = 0;
+            c.audits[1].replay.compacted = false;
+        }
         compare_policies(&c);
         if (compare_sessions(&c, err))
             status = print_summary(&c);

@@ -2,12 +2,20 @@
 #ifndef WORKER_AUDIT_DIFF_COMPARE_H
 #define WORKER_AUDIT_DIFF_COMPARE_H
 
-#include "core/base/error.h"
+#include "worker/audit/diff/topic_survey.h"
 #include "worker/os/status.h"
 
-/* With `common_only`, it passes over what one audit has read beyond the other's
- * offsets. It streams, and holds one session at a time. */
-enum status compare_audits(const char *conninfo, const char *first, const char *second, bool common_only,
-                           bool json, struct error *err);
+struct compare_options {
+    const char *conninfo, *first, *second;
+    bool json;
+    /* Passes over what one audit has read beyond the other's offsets. */
+    bool common_only;
+    /* If the second audit is a replay of the topic: the topic is read again before a session is called tampered
+     * or missing. May be NULL. */
+    const struct topic_access *topic;
+};
+
+/* It streams, and holds one session at a time. */
+enum status compare_audits(const struct compare_options *options, struct error *err);
 
 #endif

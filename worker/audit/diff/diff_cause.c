@@ -12,17 +12,24 @@ struct entry_key {
     struct origin origin;
     uint32_t position;
     enum event_kind kind;
+    /* Only where release 1.0 read its message in another way: why, and what both readings must share. */
+    const struct replay_note *new_reading;
+    struct hash without_cited_by, without_lists;
+    bool list_as_text; /* One of its refs may be a list that was sent as JSON text. */
 };
 
 struct entry_keys {
     struct entry_key *items;
     size_t count, capacity;
+    const struct snapshot *audits; /* Both. */
+    struct buf scratch;
 };
 
 /* The entries of one audit that the other lacks. */
 struct unmatched {
     uint32_t count[ABSENCE_AHEAD + 1];
-    const struct entry_key *unexplained; /* The earliest. */
+    const struct entry_key *earliest[ABSENCE_AHEAD + 1];
+    const struct entry_key *lost_record; /* The earliest record or rule that is unexplained. */
 };
 
 __attribute__((format(printf, 3, 4))) static void set_cause(struct diff_cause *cause, enum cause_kind kind,
@@ -35,12 +42,48 @@ __attribute__((format(printf, 3, 4))) static void set_cause(struct diff_cause *c
     va_end(values);
 }
 
+static const struct replay_note *find_new_reading(const struct snapshot *audits, const struct origin *origin)
+{
+    for (int i = 0; i < 2; i++) {
+        const struct replay_note *note = audits[!i].began_in_1_0 ? snapshot_note(&audits[i], origin) : NULL;
+        if (note && note->kind != NOTE_GONE)
+            return note;
+    }
+    return NULL;
+}
+
 static bool collect(void *context, const struct entry *e, struct error *err)
 {
     (void)err;
     struct entry_keys *t = context;
-    VEC_PUSH(*t, (struct entry_key){e->event.leaf, e->origin, e->position, e->event.kind});
+    struct entry_key key = {.leaf = e->event.leaf, .origin = e->origin, .position = e->position, .kind = e->event.kind,
+                            .new_reading = find_new_reading(t->audits, &e->origin)};
+    if (key.new_reading) {
+        struct event rest = e->event;
+        for (size_t i = 0; i < rest.refs.count; i++)
+            key.list_as_text |= memchr(rest.refs.items[i].ptr, '[', rest.refs.items[i].len) != NULL;
+        rest.cited_by.count = 0;
+        key.without_cited_by = event_leaf(&rest, &t->scratch);
+        rest.refs.count = 0;
+        key.without_lists = event_leaf(&rest, &t->scratch);
+    }
+    VEC_PUSH(*t, key);
     return true;
+}
+
+/* Whether two entries of one message differ only as the two releases' readings can. */
+static bool is_new_reading(const struct entry_key *a, const struct entry_key *b)
+{
+    return a->new_reading &&
+           (a->new_reading->kind == NOTE_NEW_TEXT || hash_equal(&a->without_cited_by, &b->without_cited_by) ||
+            ((a->list_as_text || b->list_as_text) && hash_equal(&a->without_lists, &b->without_lists)));
+}
+
+static void explain_new_reading(const struct entry_key *e, struct diff_cause *cause)
+{
+    set_cause(cause, CAUSE_DIFFERENT,
+              "release 1.0 read the message at partition %" PRId32 ", offset %" PRId64 " in another way: %.*s",
+              e->origin.partition, e->origin.offset, SLICE_ARG(e->new_reading->reason));
 }
 
 static int by_leaf(const void *a, const void *b)
@@ -92,7 +135,7 @@ static bool find_rewrite(const struct snapshot *audits, struct entry_keys *t, st
     sort(&t[1], by_origin);
     for (size_t i = 0; i < t[0].count; i++) {
         const struct entry_key *a = &t[0].items[i], *b = find(&t[1], a, by_origin);
-        if (b && !hash_equal(&a->leaf, &b->leaf)) {
+        if (b && !hash_equal(&a->leaf, &b->leaf) && !is_new_reading(a, b)) {
             set_cause(cause, CAUSE_TAMPERED,
                       "the message at partition %" PRId32 ", offset %" PRId64
                       " is one entry in %s (position %" PRIu32 ") and another in %s",
@@ -101,6 +144,11 @@ static bool find_rewrite(const struct snapshot *audits, struct entry_keys *t, st
         }
     }
     return false;
+}
+
+static const struct entry_key *earlier(const struct entry_key *best, const struct entry_key *e)
+{
+    return best && best->position < e->position ? best : e;
 }
 
 /* Requires that both are sorted by leaf. */
@@ -117,12 +165,16 @@ static struct unmatched find_unmatched(const struct snapshot *audits, const stru
         if (why == ABSENCE_AHEAD && snapshot_absence(&audits[own], &e->origin) == ABSENCE_AHEAD &&
             !audits[own].replay.from_db)
             why = ABSENCE_UNEXPLAINED;
+        if (why == ABSENCE_UNEXPLAINED && e->new_reading)
+            why = ABSENCE_NEW_READING;
         /* Whether these two are accepted depends on what came before them. */
-        if (why == ABSENCE_UNEXPLAINED && split && (e->kind == EVENT_START || e->kind == EVENT_FINALIZE))
+        bool conditional = e->kind == EVENT_START || e->kind == EVENT_FINALIZE;
+        if (why == ABSENCE_UNEXPLAINED && split && conditional)
             continue;
         s.count[why]++;
-        if (why == ABSENCE_UNEXPLAINED && (!s.unexplained || e->position < s.unexplained->position))
-            s.unexplained = e;
+        s.earliest[why] = earlier(s.earliest[why], e);
+        if (why == ABSENCE_UNEXPLAINED && !conditional)
+            s.lost_record = earlier(s.lost_record, e);
     }
     return s;
 }
@@ -137,6 +189,46 @@ static void explain_order(const struct diff_session *const *sessions, struct dif
     else
         set_cause(cause, CAUSE_DIFFERENT,
                   "it is split over partitions, and another order sealed other records");
+}
+
+static void explain_loss(const struct snapshot *audits, const struct diff_session *const *sessions, int own,
+                         const struct entry_key *lost, struct diff_cause *cause)
+{
+    if (!sessions[!own])
+        set_cause(cause, CAUSE_MISSING, "it is not in %s, which has read past it", audits[!own].name);
+    else
+        set_cause(cause, CAUSE_TAMPERED,
+                  "%s lacks entry %" PRIu32 " of %s, though it has read past partition %" PRId32 ", offset %" PRId64,
+                  audits[!own].name, lost->position, audits[own].name, lost->origin.partition, lost->origin.offset);
+}
+
+/* Where the two did not get the same events, a session_start or finalize may be accepted by only one, and the one that
+ * lacks entries may have room for more. Nothing else is excused. False if they got the same events. */
+static bool explain_missing_input(const struct snapshot *audits, const struct diff_session *const *sessions,
+                                  const struct unmatched *s, struct diff_cause *cause)
+{
+    int own = s[0].count[ABSENCE_CUT] || s[0].count[ABSENCE_GONE] ? 0 : 1;
+    uint32_t lacking = s[own].count[ABSENCE_CUT] + s[own].count[ABSENCE_GONE];
+    const struct entry_key *gone = s[own].earliest[ABSENCE_GONE];
+    const struct entry_key *reread = s[!s[0].count[ABSENCE_NEW_READING]].earliest[ABSENCE_NEW_READING];
+    if (!lacking && !reread)
+        return false;
+    if (!lacking && s[0].lost_record)
+        own = 0;
+    if (s[own].lost_record)
+        explain_loss(audits, sessions, own, s[own].lost_record, cause);
+    else if (reread)
+        explain_new_reading(reread, cause);
+    else if (gone)
+        set_cause(cause, CAUSE_INCOMPLETE,
+                  "%s lacks %" PRIu32 " of its entries: the message at partition %" PRId32 ", offset %" PRId64
+                  " is gone from the topic, as after compaction",
+                  audits[!own].name, lacking, gone->origin.partition, gone->origin.offset);
+    else
+        set_cause(cause, CAUSE_INCOMPLETE,
+                  "%s lacks %" PRIu32 " of its entries, cut by its start, retention or compaction",
+                  audits[!own].name, lacking);
+    return true;
 }
 
 static void explain_entries(const struct snapshot *audits, const struct diff_session *const *sessions,
@@ -157,24 +249,12 @@ static void explain_entries(const struct snapshot *audits, const struct diff_ses
     sort(&t[1], by_leaf);
     const struct unmatched s[] = {find_unmatched(audits, t, 0, is_split(sessions)),
                                   find_unmatched(audits, t, 1, is_split(sessions))};
-    /* A cut comes first, since without its beginning a session accepts events that it rejected whole. */
-    int own = s[0].count[ABSENCE_CUT] ? 0 : 1;
-    if (!s[own].count[ABSENCE_CUT])
-        own = s[0].unexplained || (!s[1].unexplained && s[0].count[ABSENCE_AHEAD]) ? 0 : 1;
+    if (explain_missing_input(audits, sessions, s, cause))
+        return;
+    int own = s[0].count[ABSENCE_UNEXPLAINED] || (!s[1].count[ABSENCE_UNEXPLAINED] && s[0].count[ABSENCE_AHEAD]) ? 0 : 1;
     const char *other = audits[!own].name;
-    const struct entry_key *lost = s[own].unexplained;
-
-    if (s[own].count[ABSENCE_CUT])
-        set_cause(cause, CAUSE_INCOMPLETE,
-                  "%s lacks %" PRIu32 " of its entries, cut by its start, retention or compaction", other,
-                  s[own].count[ABSENCE_CUT]);
-    else if (lost && !sessions[!own])
-        set_cause(cause, CAUSE_MISSING, "it is not in %s, which has read past it", other);
-    else if (lost)
-        set_cause(cause, CAUSE_TAMPERED,
-                  "%s lacks entry %" PRIu32 " of %s, though it has read past partition %" PRId32
-                  ", offset %" PRId64,
-                  other, lost->position, audits[own].name, lost->origin.partition, lost->origin.offset);
+    if (s[own].count[ABSENCE_UNEXPLAINED])
+        explain_loss(audits, sessions, own, s[own].earliest[ABSENCE_UNEXPLAINED], cause);
     else if (s[own].count[ABSENCE_AHEAD] && cause->common == t[!own].count)
         set_cause(cause, CAUSE_BEHIND, "%s has not read its last %" PRIu32 " entries", other,
                   s[own].count[ABSENCE_AHEAD]);
@@ -189,8 +269,11 @@ static void explain_entries(const struct snapshot *audits, const struct diff_ses
 
 /* A pruned session has no entries to compare, and rejects the events that a replay stores as late. */
 static void explain_pruned(const struct snapshot *audits, const struct diff_session *const *sessions,
-                           int pruned, struct diff_cause *cause)
+                           int pruned, const struct entry_keys *entries, struct diff_cause *cause)
 {
+    const struct entry_key *reread = NULL;
+    for (size_t i = 0; !reread && i < entries->count; i++)
+        reread = entries->items[i].new_reading ? &entries->items[i] : NULL;
     const struct diff_session *kept = sessions[!pruned];
     const struct seal *seal = &sessions[pruned]->seal;
     if (kept && kept->seal.v && hash_equal(&kept->seal.log_root, &seal->log_root))
@@ -200,6 +283,8 @@ static void explain_pruned(const struct snapshot *audits, const struct diff_sess
     else if (!kept || !kept->seal.v || kept->seal.log_size < seal->log_size)
         set_cause(cause, CAUSE_INCOMPLETE, "it is pruned in %s, and %s does not have all of it",
                   audits[pruned].name, audits[!pruned].name);
+    else if (reread)
+        explain_new_reading(reread, cause);
     else
         set_cause(cause, is_split(sessions) ? CAUSE_DIFFERENT : CAUSE_TAMPERED,
                   "it is pruned in %s, and its seal there has another log_root", audits[pruned].name);
@@ -208,21 +293,24 @@ static void explain_pruned(const struct snapshot *audits, const struct diff_sess
 static bool explain(const struct snapshot *audits, const struct diff_session *const *sessions,
                     struct diff_cause *cause, struct error *err)
 {
-    for (int i = 0; i < 2; i++) {
-        if (sessions[i] && sessions[i]->row.pruned_at != INSTANT_NONE) {
-            explain_pruned(audits, sessions, i, cause);
-            return true;
-        }
-    }
-    struct entry_keys t[2] = {{0}};
+    struct entry_keys t[2] = {{.audits = audits}, {.audits = audits}};
+    int pruned = -1;
     bool ok = true;
-    for (int i = 0; ok && i < 2; i++)
-        ok = !sessions[i] || entry_each(audits[i].db, sessions[i]->row.id, sessions[i]->row.summary.tenant,
-                                        sessions[i]->row.summary.session_id, false, collect, &t[i], err);
-    if (ok)
+    for (int i = 1; ok && i >= 0; i--) {
+        if (sessions[i] && sessions[i]->row.pruned_at != INSTANT_NONE)
+            pruned = i;
+        else if (sessions[i])
+            ok = entry_each(audits[i].db, sessions[i]->row.id, sessions[i]->row.summary.tenant,
+                            sessions[i]->row.summary.session_id, false, collect, &t[i], err);
+    }
+    if (ok && pruned >= 0)
+        explain_pruned(audits, sessions, pruned, &t[!pruned], cause);
+    else if (ok)
         explain_entries(audits, sessions, t, cause);
-    free(t[0].items);
-    free(t[1].items);
+    for (int i = 0; i < 2; i++) {
+        free(t[i].items);
+        buf_free(&t[i].scratch);
+    }
     return ok;
 }
 

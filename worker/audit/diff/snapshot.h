@@ -12,6 +12,8 @@ struct snapshot {
     struct arena arena;
     struct audit audit;
     struct replay_row replay;
+    struct replay_notes notes;
+    bool began_in_1_0;
     struct slices topics;
     const char *topic; /* The one that `offsets` are of; NULL if it has read none. */
     struct partition_offsets offsets;
@@ -29,9 +31,13 @@ void snapshot_close(struct snapshot *s);
 enum absence {
     ABSENCE_UNEXPLAINED, /* It has read past that offset. */
     ABSENCE_CUT,         /* By its start, retention or compaction. */
+    ABSENCE_GONE, /* The topic has no message at that offset. */
+    ABSENCE_NEW_READING, /* One of the two audits read the message as release 1.0 did. */
     ABSENCE_AHEAD,       /* It has not read that far. */
 };
 
 enum absence snapshot_absence(const struct snapshot *s, const struct origin *origin);
+/* The note that covers an offset, or NULL. O(log notes). */
+const struct replay_note *snapshot_note(const struct snapshot *s, const struct origin *origin);
 
 #endif

@@ -4,8 +4,8 @@
 
 static enum status run(const struct args *args, struct error *err)
 {
-    return compare_audits(args_text(args, "database"), args_operand(args, 0), args_operand(args, 1), false,
-                          args_switch(args, "json"), err);
+    const struct compare_options options = {.conninfo = args_text(args, "database"), .first = args_operand(args, 0), .second = args_operand(args, 1), .json = args_switch(args, "json")};
+    return compare_audits(&options, err);
 }
 
 const struct command command_diff = {

@@ -57,13 +57,13 @@ static bool check_topic(const struct args *args, const struct snapshot *old, str
 }
 
 /* A replay from the database reads no topic, so it takes the offsets that OLD has when it begins. */
-static bool adopt_offsets(struct db *db, const struct snapshot *old, struct arena *arena, struct error *err)
+static void adopt_offsets(struct db *db, const struct snapshot *old, struct arena *arena)
 {
     struct partition_offsets none = {.items = arena_alloc(arena, old->offsets.count + 1, sizeof *none.items)};
     for (; none.count < old->offsets.count; none.count++)
         none.items[none.count] =
             offsets_find(&(struct partition_offsets){0}, old->offsets.items[none.count].partition);
-    return offsets_write(db, old->topic, &none, &old->offsets, err);
+    offsets_defer_write(db, old->topic, &none, &old->offsets);
 }
 
 static bool register_replay(struct db *db, const struct snapshot *old, const struct replay_row *wanted,
@@ -81,7 +81,9 @@ static bool register_replay(struct db *db, const struct snapshot *old, const str
     if (found.from_db != wanted->from_db)
         return error_set(err, ERROR_INPUT, "the replay %s was begun %s --from-db, and must go on that way",
                          db_schema(db), found.from_db ? "with" : "without");
-    return !marked || !wanted->from_db || adopt_offsets(db, old, &arena, err);
+    if (marked && wanted->from_db)
+        adopt_offsets(db, old, &arena);
+    return true;
 }
 
 static bool read_start(const struct args *args, struct arena *arena, struct replay_start *start,
@@ -116,7 +118,20 @@ static bool read_topic(struct run_settings *settings, struct snapshot *old,
            (finished || error_set(err, ERROR_RETRY, "stopped before the end; the same command resumes it"));
 }
 
-static bool replay(const struct args *args, struct db *db, struct error *err)
+static enum status compare(const struct args *args, const struct run_settings *settings, struct error *err)
+{
+    const struct topic_access topic = {&settings->kafka, &settings->codec};
+    const struct compare_options how = {.conninfo = args_text(args, "database"),
+                                            .first = args_text(args, "against"),
+                                            .second = args_text(args, "audit"),
+                                            .json = args_switch(args, "json"),
+                                            .common_only = true,
+                                            .topic = args_switch(args, "from-db") ? NULL : &topic};
+    *err = (struct error){0};
+    return compare_audits(&how, err);
+}
+
+static enum status replay(const struct args *args, struct db *db, struct error *err)
 {
     SCOPED_SNAPSHOT(old);
     struct offset_ranges ranges = {0};
@@ -124,7 +139,7 @@ static bool replay(const struct args *args, struct db *db, struct error *err)
     if (!snapshot_open(&old, args_text(args, "database"), args_text(args, "against"),
                        args_text(args, "topic"), err) ||
         !check_topic(args, &old, err))
-        return false;
+        return STATUS_FAILED;
     struct policy policy = old.audit.policy;
     struct run_settings settings = {.policy = &policy,
                                     .keep_prose = args_switch(args, "with-content"),
@@ -135,7 +150,7 @@ static bool replay(const struct args *args, struct db *db, struct error *err)
         !flags_run(args, old.topic, &old.arena, &settings, err) ||
         !read_start(args, &old.arena, &start, err) ||
         (!from_db && !replay_ranges(&settings.kafka, &source, &start, &old.arena, &ranges, err)))
-        return false;
+        return STATUS_FAILED;
 
     const struct replay_row row = {
         .against = slice_of(old.name), .from_db = from_db, .compacted = ranges.compacted};
@@ -143,9 +158,14 @@ static bool replay(const struct args *args, struct db *db, struct error *err)
     if (!audit_setup(db, &policy, &applied, err) ||
         !db_end(db, db_begin(db, DB_WRITE, err) && register_replay(db, &old, &row, err), err) ||
         !audit_check_policy(db, &policy, err))
-        return false;
-    return from_db ? replay_stored_entries(&settings, old.db, db, err)
-                   : read_topic(&settings, &old, &ranges, err);
+        return STATUS_FAILED;
+    settings.codec.registry.topic = old.topic;
+    if (from_db && policy.loop_repeats && !old.audit.policy.loop_repeats)
+        log_info("%s has no fingerprints, so loops are found only where it has the prose", db_schema(old.db));
+    if (!(from_db ? replay_stored_entries(&settings, old.db, db, err) : read_topic(&settings, &old, &ranges, err)))
+        return STATUS_FAILED;
+    db_rollback(old.db);
+    return compare(args, &settings, err);
 }
 
 static enum status run(const struct args *args, struct error *err)
@@ -153,13 +173,9 @@ static enum status run(const struct args *args, struct error *err)
     if (!check_usage(args, err) || !flags_log(args, err))
         return STATUS_FAILED;
     struct db *db = db_new(args_text(args, "database"), args_text(args, "audit"), "replay", err);
-    bool ok = db && replay(args, db, err);
+    enum status status = db ? replay(args, db, err) : STATUS_FAILED;
     db_free(db);
-    if (!ok)
-        return STATUS_FAILED;
-    *err = (struct error){0};
-    return compare_audits(args_text(args, "database"), args_text(args, "against"), args_text(args, "audit"),
-                          true, args_switch(args, "json"), err);
+    return status;
 }
 
 const struct command command_replay = {
