@@ -141,7 +141,8 @@ static struct any take_scalar(struct parser *p, const struct members *m)
                : IS(*m, "doublevalue") ? canonical_double(p, text)
                : IS(*m, "bytesvalue")  ? canonical_base64(p, text)
                                        : text;
-    return (struct any){text, IS(*m, "stringvalue") || IS(*m, "bytesvalue") || !is_json_scalar(text, &p->text)};
+    return (struct any){text,
+                        IS(*m, "stringvalue") || IS(*m, "bytesvalue") || !is_json_scalar(text, &p->text)};
 }
 
 /* NOLINTBEGIN(misc-no-recursion): scan_enter bounds the depth. */

@@ -9,6 +9,7 @@
 bool otlp_is_json(struct slice object);
 
 /* Adds the spans of an object that starts at `place`; if it is rejected, none of them. They borrow it. */
-MUST_CHECK bool otlp_read_json(struct spans *spans, struct slice object, struct place place, struct error *err);
+MUST_CHECK bool otlp_read_json(struct spans *spans, struct slice object, struct place place,
+                               struct error *err);
 
 #endif

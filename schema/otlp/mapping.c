@@ -178,7 +178,11 @@ static void set_attributes(const struct span *span, struct slice content, struct
     const struct pair added[] = {
         {SLICE("otel.name"), span->name, 0},
         {SLICE("otel.end_time"), time_text(span->end, raw->arena), 0},
-        {SLICE("otel.status_code"), span->status == 1 ? SLICE("OK") : span->status == 2 ? SLICE("ERROR") : ABSENT, 0},
+        {SLICE("otel.status_code"),
+         span->status == 1   ? SLICE("OK")
+         : span->status == 2 ? SLICE("ERROR")
+                             : ABSENT,
+         0},
         {SLICE("otel.status_description"), span->status_message.len ? span->status_message : ABSENT, 0},
         {SLICE("otel.links"), links_text(span, raw), 0},
     };
@@ -213,8 +217,8 @@ static bool map_span(const struct span *span, const struct lookup *in, const str
                             span->attributes.count / 2, EVENT_MAX_ITEMS);
     if (!set_refs(raw, context->refs, find(in, OWN_REFS), err))
         return false;
-    struct slice type =
-        context->decision ? SLICE("decision") : either(find_any(in, SPAN_KIND, OPERATION_NAME), SLICE("span"));
+    struct slice type = context->decision ? SLICE("decision")
+                                          : either(find_any(in, SPAN_KIND, OPERATION_NAME), SLICE("span"));
     struct slice content = either(find_any(in, OWN_CONTENT, last_content), either(span->name, SLICE("")));
     raw->unchecked = span->protobuf;
     raw_event_set_text(raw, FIELD_SESSION_ID, context->session);
@@ -238,11 +242,13 @@ bool span_map_alone(struct spans *spans, const struct span *span, const struct s
     struct slice conversation = either(conversation_of(&in.own), conversation_of(in.resource));
     struct slice unnamed = options->session.len ? options->session : span->trace_id;
     const struct span_context context = {
-        .session = either(find(&in, OWN_SESSION), either(options->by_conversation ? conversation : ABSENT, unnamed)),
+        .session =
+            either(find(&in, OWN_SESSION), either(options->by_conversation ? conversation : ABSENT, unnamed)),
         .tenant = either(options->tenant, find(&in, OWN_TENANT)),
         .decision = !span->parent_id.ptr || span->flags & SPAN_PARENT_IS_REMOTE,
     };
-    raw_event_set_text(raw, FIELD_TASK_ID, either(options->by_conversation ? ABSENT : conversation, span->trace_id));
+    raw_event_set_text(raw, FIELD_TASK_ID,
+                       either(options->by_conversation ? ABSENT : conversation, span->trace_id));
     raw_event_set_text(raw, FIELD_CITED_BY, span->parent_id);
     return map_span(span, &in, &context, TOOL_RESULT, raw, err);
 }

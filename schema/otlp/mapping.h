@@ -19,12 +19,13 @@ struct span_context {
     struct slices refs; /* These go before its own. */
 };
 
-/* Each fills a raw event that was begun, for raw_event_finish, or rejects the span. The span is one of `spans`,
- * and the raw event borrows from both. */
-MUST_CHECK bool span_map_alone(struct spans *spans, const struct span *span, const struct span_options *options,
-                               struct raw_event *raw, struct error *err);
+/* Each fills a raw event that was begun, for raw_event_finish, or rejects the span. The span is one of
+ * `spans`, and the raw event borrows from both. */
+MUST_CHECK bool span_map_alone(struct spans *spans, const struct span *span,
+                               const struct span_options *options, struct raw_event *raw, struct error *err);
 MUST_CHECK bool span_map_in_trace(struct spans *spans, const struct span *span,
-                                  const struct span_context *context, struct raw_event *raw, struct error *err);
+                                  const struct span_context *context, struct raw_event *raw,
+                                  struct error *err);
 
 /* Sets the session and tenant that the span would give its whole trace. Either may be absent. Like the two
  * above, it warns through the raw event of unknown loopseal.* attributes. */

@@ -120,10 +120,10 @@ static void add_json(struct decoder *d, const Otlp__AnyValue *value, int depth)
         return;
     if (!is_nested(value)) {
         struct slice text = scalar_text(d, value);
-        if (text.ptr && (value->value_case == OTLP__ANY_VALUE__VALUE_BOOL_VALUE ||
-                         value->value_case == OTLP__ANY_VALUE__VALUE_INT_VALUE ||
-                         (value->value_case == OTLP__ANY_VALUE__VALUE_DOUBLE_VALUE &&
-                          isfinite(value->double_value))))
+        if (text.ptr &&
+            (value->value_case == OTLP__ANY_VALUE__VALUE_BOOL_VALUE ||
+             value->value_case == OTLP__ANY_VALUE__VALUE_INT_VALUE ||
+             (value->value_case == OTLP__ANY_VALUE__VALUE_DOUBLE_VALUE && isfinite(value->double_value))))
             canonical_raw(&d->json, NULL, text);
         else
             add_json_string(d, text);

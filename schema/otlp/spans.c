@@ -90,7 +90,10 @@ static struct slices keep(struct arena *arena, const struct slice *items, size_t
 struct resource *spans_end_resource(struct spans *spans)
 {
     struct resource *resource = arena_alloc(&spans->arena, 1, sizeof *resource);
-    *resource = (struct resource){keep(&spans->arena, spans->attributes.items, &spans->attributes.count), NULL};
+    *resource =
+        (struct resource){keep(&spans->arena, spans->attributes.items, &spans->attributes.count), 0, NULL};
+    for (size_t i = 1; i < resource->attributes.count; i += 2)
+        resource->bytes += resource->attributes.items[i].len;
     return resource;
 }
 

@@ -17,6 +17,7 @@ enum {
 /* Attributes are keys and values in turn. A value is a scalar's text, or else compact JSON. */
 struct resource {
     struct slices attributes;
+    size_t bytes;                   /* Of their values. */
     struct known_attributes *known; /* The mapping's index of them, made at first use. */
 };
 

@@ -145,7 +145,8 @@ static void gather_traces(struct traces *t, struct span_node **by_id, struct raw
         struct trace *trace = &all[i];
         *trace = (struct trace){
             .id = by_id[first]->span->trace_id, .spans = by_id + first, .all = all, .all_count = trace_count};
-        while (first + trace->count < count && slice_equal(trace->spans[trace->count]->span->trace_id, trace->id))
+        while (first + trace->count < count &&
+               slice_equal(trace->spans[trace->count]->span->trace_id, trace->id))
             trace->count++;
         describe_trace(t, trace, raw);
     }
@@ -201,10 +202,11 @@ static void arrange(struct traces *t, struct raw_event *raw)
 
     if (absent && t->settings.warn_absent_parents && t->settings.warn) {
         char message[200];
-        (void)snprintf(message, sizeof message,
-                       "the parent of %zu %s is not in the input; if it is still to come, send the files of a "
-                       "trace together, or use --each-span",
-                       absent, absent == 1 ? "span" : "spans");
+        (void)snprintf(
+            message, sizeof message,
+            "the parent of %zu %s is not in the input; if it is still to come, send the files of a "
+            "trace together, or use --each-span",
+            absent, absent == 1 ? "span" : "spans");
         t->settings.warn(message);
     }
 }
@@ -219,8 +221,8 @@ static bool link_is_edge(const struct span_node *from, struct slice trace_id, st
     if (trace != own)
         return true;
     const struct span_node *to = find_span(trace, span_id);
-    if (!to)
-        return !slice_equal(span_id, from->span->parent_id) && own->has_root;
+    if (!to) /* An absent span may be an ancestor, if the top of the trace is missing. */
+        return own->has_root && !(from->span->parent_id.ptr && slice_equal(span_id, from->span->parent_id));
     return to != from->original && !(to->enter < from->enter && from->leave < to->leave);
 }
 

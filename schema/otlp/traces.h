@@ -34,16 +34,4 @@ enum step traces_take(struct traces *t, size_t group, struct raw_event *raw, str
                       struct place *at, struct error *err);
 void traces_free(struct traces *t);
 
-/* Until the file reader has moved to the calls above. */
-#define spans_add(s, object, line, err) traces_add_json(&r->traces, object, (struct place){0, line, 0}, err)
-static inline enum step traces_next(struct traces *t, struct slice session, struct raw_event *raw,
-                                    struct arena *arena, int64_t *line, struct error *err)
-{
-    struct place at = {0};
-    t->settings.session = session;
-    enum step step = traces_take(t, 0, raw, arena, &at, err);
-    *line = at.line;
-    return step;
-}
-
 #endif

@@ -1,17 +1,18 @@
 """OpenTelemetry traces as sessions."""
 
+import gzip
 import json
 
 import pytest
 
-from harness.events import finalize, to_lines
-from harness.otlp import key_values, request, span, span_id, trace_id
+from harness.events import finalize, record, to_lines
+from harness.otlp import RUNS, TRACES, key_values, protobuf, recorded, request, span, span_id, trace_id
 from harness.paths import public_data
 from harness.program import check, loopseal
 
 
 def as_record(number, session=None, trace=1, attributes=None, **fields):
-    """What docs/inputs.md says that span(number) becomes."""
+    """What docs/traces.md says that span(number) becomes."""
     own = {"otel.name": f"step {number}", "otel.end_time": f"2023-11-14T22:13:{20 + number}.000000000Z"}
     return {
         "session_id": session or trace_id(trace),
@@ -126,3 +127,189 @@ def test_a_request_may_be_larger_than_an_event():
         "check", "-", "--json", "--finalize", input=to_lines([request(*spans, span(21))])
     ).lines
     assert seal["record_count"] == 21
+
+
+def check_files(*paths, flags=(), status=(0, 1)):
+    return loopseal("check", *paths, "--json", "--finalize", *flags, status=status)
+
+
+def check_bytes(data, *flags, status=(0, 1)):
+    return loopseal("check", "-", "--json", "--finalize", *flags, input=data, status=status).lines
+
+
+def summary(lines):
+    return [line.get("check") or (line["record_count"], line["dead"]) for line in lines]
+
+
+FIELD = TRACES / "field"
+PARTS = [FIELD / "trace-part-1.jsonl", FIELD / "trace-part-2.jsonl"]
+
+
+def test_a_trace_stays_whole_across_files_and_whatever_is_between():
+    first, second = (json.loads(path.read_text()) for path in PARTS)
+    whole = check([first, second], "--finalize")
+    assert summary(whole) == ["circular_logic", (2, 0)]
+    assert check_files(*PARTS).lines == check_files(*reversed(PARTS)).lines == whole
+    for other in [{"resourceMetrics": [{"scopeMetrics": []}]}, {"resourceLogs": []}]:
+        assert check([first, other, second], "--finalize") == whole
+    for between in [record("other", "r"), record("chat-1", "r"), finalize("chat-1")]:
+        assert check([first, between, second], "--finalize") == check([first, second, between], "--finalize")
+
+
+def test_traces_that_are_not_cut_keep_their_places_in_a_session():
+    late, early, plain = request(span(9)), request(span(1, trace=2)), record("s", "r")
+    records = [as_record(9, "s", type="decision"), plain, as_record(1, "s", 2, type="decision")]
+    assert_same_seals([late, plain, early], records, "--session", "s")
+    # A cut trace joins the others of its session, as if nothing had been between.
+    rest = request(span(8, 9))
+    assert_same_seals(
+        [late, plain, early, rest],
+        [
+            as_record(1, "s", 2, type="decision"),
+            as_record(8, "s"),
+            as_record(9, "s", type="decision", refs=[span_id(8)]),
+            plain,
+        ],
+        "--session",
+        "s",
+    )
+
+
+def test_a_link_up_its_own_branch_is_no_circle_and_any_other_is_an_edge():
+    assert summary(check_files(FIELD / "link-to-parent.jsonl").lines) == [(2, 0)]
+    depth = 20_000
+    chain = [span(n, n + 1, links=[(1, depth), (1, n)]) for n in range(1, depth)]
+    assert summary(check([request(*chain, span(depth))], "--finalize")) == [(depth, 0)]
+    siblings = request(span(1, 3, links=[(1, 2)]), span(2, 3, links=[(1, 1)]), span(3))
+    assert summary(check([siblings], "--finalize")) == ["circular_logic", (3, 0)]
+
+
+def test_a_top_span_whose_parent_is_elsewhere_is_the_decision(audit):
+    assert summary(check_files(FIELD / "remote-parent.jsonl").lines) == [(2, 0)]
+    for flags, dead in [(0x100, 1), (0x300, 0)]:  # Beside a root, only a remote parent makes a second top.
+        assert summary(check([request(span(1, 7, flags=flags), span(2))], "--finalize")) == [(2, dead)]
+    assert "the parent of 1 span is not in the input" in audit.send([request(span(1, 2), span(2, 3))]).stderr
+    assert "parent" not in audit.send([request(span(1, 2), span(2))]).stderr
+
+
+def test_spans_are_found_under_any_wrapper_or_none():
+    for name in ("tempo.json", "leading-nuls.jsonl"):
+        assert summary(check_files(FIELD / name).lines) == ["circular_logic", (3, 0)]
+    spans = [span(n, n + 1 if n < 2 else None, attributes={"service.name": "own"}) for n in (1, 2)]
+    export = request(*spans)
+    resources = export["resourceSpans"]
+    expected = check([export], "--finalize")
+    for objects in [
+        [{"note": {"a": [1]}, "resourceLogs": [], **export}],
+        [{"batches": resources}],
+        [{"result": export, "errors": None}],
+        [{"data": [{"trace": export}]}],
+        resources,
+        [{"scope": {}, "spans": spans}],
+        spans,
+    ]:
+        assert check(objects, "--finalize") == expected, objects
+
+
+@pytest.mark.parametrize("flags", [(), ("--each-span",)])
+def test_an_unknown_attribute_of_ours_is_named_once(flags):
+    export = request(span(1, attributes={"loopseal.clam": "x"}), span(2, attributes={"loopseal.clam": "y"}))
+    export["resourceSpans"][0]["resource"]["attributes"] += key_values({"loopseal.tennant": "t"})
+    log = loopseal("check", "-", FIELD / "misspelt-attribute.jsonl", *flags, input=to_lines([export])).stderr
+    assert [log.count(f'"loopseal.{name}"') for name in ("clam", "tennant", "ref", "claim")] == [1, 1, 1, 0]
+
+
+@pytest.mark.parametrize("flags", [(), ("--each-span",)])
+def test_protobuf_files_give_the_seals_of_json(flags):
+    expected = check_files(*(TRACES / f"{run}.jsonl.gz" for run in RUNS), flags=flags).lines
+    assert {(line["output"], line["dead"]) for line in expected} == {("seal", 0)}
+    assert sum(line["record_count"] for line in expected) == 289
+    assert check_files(*(TRACES / f"{run}.pb.gz" for run in RUNS), flags=flags).lines == expected
+    joined = b"".join(recorded(RUNS[0]))
+    assert check_bytes(joined, *flags) == check_files(TRACES / f"{RUNS[0]}.jsonl.gz", flags=flags).lines
+
+
+def test_a_protobuf_file_is_known_at_any_length_and_not_sealed_if_cut(tmp_path):
+    # At some lengths it starts with a line break and a brace, or as UTF-16 does.
+    exports = [request(span(1, trace=n + 1), service="s" * n) for n in range(140)]
+    exports[-1]["resourceSpans"][0]["resource"]["attributes"] += key_values({"large": "x" * 100_000})
+    paths = [tmp_path / str(n) for n in range(len(exports))]
+    for path, export in zip(paths, exports, strict=True):
+        path.write_bytes(protobuf(export))
+    assert check_files(*paths).lines == check(exports, "--finalize")
+    for whole in (protobuf(exports[0]), gzip.decompress((TRACES / f"{RUNS[0]}.pb.gz").read_bytes())):
+        lines = check_bytes(whole[:-3], status=2)
+        assert "cut short" in lines[0]["message"] and all(line["output"] != "seal" for line in lines)
+
+
+def test_a_single_span_is_cited_by_its_parent_in_order_of_ends():
+    tool = {"gen_ai.tool.call.result": "42", "gen_ai.tool.name": "ask"}
+    links = {"otel.links": f"{trace_id(1)}/{span_id(1)}"}
+    assert_same_seals(
+        [request(span(3, 9, flags=0x301), span(2, 3, attributes=tool, links=[(1, 1)])), request(span(1, 3))],
+        [
+            as_record(2, content="42", cited_by=[span_id(3)], attributes={"gen_ai.tool.name": "ask"} | links),
+            as_record(3, type="decision", cited_by=[span_id(9)]),
+            as_record(1, cited_by=[span_id(3)]),
+        ],
+        "--each-span",
+    )
+
+
+@pytest.mark.parametrize(
+    "key", ["session.id", "gen_ai.conversation.id", "langfuse.session.id", "ai.telemetry.metadata.sessionId"]
+)
+def test_a_single_span_has_its_conversation_as_task_or_as_session(key):
+    named = {key: "chat"}
+    export = request(
+        span(1, attributes=named), span(2), span(3, attributes=named | {"loopseal.session_id": "own"})
+    )
+    export["resourceSpans"][0]["resource"]["attributes"] += key_values({"session.id": "shared"})
+    root = {"type": "decision"}
+    by_trace = [
+        as_record(1, attributes=named, task_id="chat", **root),
+        as_record(2, task_id="shared", **root),
+        as_record(3, "own", attributes=named, task_id="chat", **root),
+    ]
+    by_conversation = [
+        as_record(1, "chat", attributes=named, **root),
+        as_record(2, "shared", **root),
+        as_record(3, "own", attributes=named, **root),
+    ]
+    assert_same_seals([export], by_trace, "--each-span")
+    assert_same_seals([export], by_conversation, "--each-span", "--session-by", "conversation")
+
+
+def test_a_single_span_has_one_leaf_however_it_is_spelt():
+    doubles = [1.0, 0.1, 1e21, 1e-7, -0.0]
+    attributes = {"n": 1500, "big": 2**63 - 1, "x": 0.5, "list": [*doubles, 1500, True, "\0é", [], {"k": 1}]}
+    one = span(1, attributes=attributes, name="", status={"code": 2}, events=[{"name": ""}])
+    one["attributes"] += [
+        {
+            "key": "odd",
+            "value": {"arrayValue": {"values": [{"doubleValue": "NaN"}, {"bytesValue": "+/8="}, {}]}},
+        },
+        {"key": "empty", "value": {}},
+    ]
+    text = json.dumps(request(one))
+    respelt = text
+    for usual, other in [
+        ('"1500"', "1.5e3"),
+        ("0.5", '"5.00E-1"'),
+        ("1e+21", "1000000000000000000000"),
+        ('"1700000001000000000"', "1.700000001e18"),
+        ('"code": 2', '"code": "STATUS_CODE_ERROR"'),
+        ('"+/8="', '"-_8"'),
+        ('"name": "", ', ""),
+    ]:
+        assert usual in respelt
+        respelt = respelt.replace(usual, other)
+    kept = attributes | {
+        "list": '[1,0.1,1e+21,1e-7,-0,1500,true,"\\u0000é",[],{"k":1}]',
+        "odd": '["NaN","+/8=",null]',
+        "otel.name": "",
+        "otel.status_code": "ERROR",
+    }
+    expected = check([as_record(1, type="decision", content="", attributes=kept)], "--finalize")
+    for data in (text.encode(), respelt.encode(), protobuf(request(one))):
+        assert check_bytes(data, "--each-span") == expected

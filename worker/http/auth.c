@@ -124,12 +124,21 @@ unsigned auth_admit(struct auth *a, const struct http_request *r, struct arena *
         *caller = token_copy(token, arena);
     guard_unlock(&a->guard);
 
-    if (!known)
+    if (!known) {
         error_set(err, ERROR_INPUT, "send a valid token as 'Authorization: Bearer TOKEN'");
-    else if (!allowed)
-        error_set(err, ERROR_RETRY, "the limit is %" PRId64 " requests a minute; slow down",
-                  a->settings.per_minute);
-    return allowed ? 0 : known ? 429 : 401;
+        return 401;
+    }
+    if (token && caller->write != a->settings.write) {
+        error_set(err, ERROR_INPUT, "%s",
+                  caller->write ? "this token is for writing, and reads nothing"
+                                : "this token only reads; 'loopseal token --write' makes one that writes");
+        return 403;
+    }
+    if (allowed)
+        return 0;
+    error_set(err, ERROR_RETRY, "the limit is %" PRId64 " requests a minute; slow down",
+              a->settings.per_minute);
+    return 429;
 }
 
 bool auth_listen(struct auth *a, const char *address, struct listener *out, struct error *err)
@@ -140,7 +149,8 @@ bool auth_listen(struct auth *a, const char *address, struct listener *out, stru
     return true;
 }
 
-/* For HOST or HOST:PORT. It never asks DNS, since a name that is made to resolve to loopback is the attack. */
+/* For HOST or HOST:PORT. It never asks DNS, since a name that is made to resolve to loopback is the attack.
+ */
 static bool knows_host(const char *authority, struct slices others)
 {
     char host[256];

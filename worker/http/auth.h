@@ -8,6 +8,7 @@
 struct auth_settings {
     const char *tokens_path; /* NULL lets everyone in, and so only on loopback. */
     struct scope open_scope; /* Everyone's scope, without tokens. */
+    bool write;              /* The service takes only tokens for writing, and otherwise none of them. */
     int64_t per_minute;      /* Requests for each token; 0 for no limit. */
     struct slices hosts;     /* Allowed in the Host header, besides loopback's own names. */
 };
@@ -29,8 +30,9 @@ void auth_refresh(struct auth *a);
  */
 MUST_CHECK bool auth_check_host(const struct auth *a, const struct http_request *r, struct error *err);
 
-/* Returns 0 to admit the request, or the status 401 or 429 with the reason in *err. Unless it is 401, *caller
- * is a copy of the request's token in the arena; without tokens, it has the open scope and no name. */
+/* Returns 0 to admit the request, or the status 401, 403 or 429 with the reason in *err. Unless it is 401,
+ * *caller is a copy of the request's token in the arena; without tokens, it has the open scope and no name.
+ */
 unsigned auth_admit(struct auth *a, const struct http_request *r, struct arena *arena, struct token *caller,
                     struct error *err);
 

@@ -2,6 +2,11 @@
 
 #include "worker/os/log.h"
 
+bool probes_serves(const char *path)
+{
+    return strcmp(path, "/healthz") == 0 || strcmp(path, "/readyz") == 0 || strcmp(path, "/metrics") == 0;
+}
+
 static unsigned route(const struct probes *p, struct http_request *r)
 {
     if (!http_is_read(r)) {
@@ -12,12 +17,11 @@ static unsigned route(const struct probes *p, struct http_request *r)
         p->metrics(p->context, &r->body);
         return 200;
     }
-    bool liveness = strcmp(r->path, "/healthz") == 0;
-    if (!liveness && strcmp(r->path, "/readyz") != 0) {
+    if (!probes_serves(r->path)) {
         buf_text(&r->body, "the routes are /healthz, /readyz and /metrics\n");
         return 404;
     }
-    bool (*probe)(void *, struct buf *) = liveness ? p->alive : p->ready;
+    bool (*probe)(void *, struct buf *) = strcmp(r->path, "/healthz") == 0 ? p->alive : p->ready;
     if (probe && !probe(p->context, &r->body))
         return 503;
     buf_text(&r->body, "ok\n");

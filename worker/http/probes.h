@@ -12,6 +12,7 @@ struct probes {
     void *context;
 };
 
+bool probes_serves(const char *path);
 /* Answers a request for one of the three routes, and refuses any other. */
 void probes_answer(const struct probes *probes, struct http_request *r);
 /* Serves only those routes, at an address as listen_open takes it. Borrows the probes. NULL on failure. */

@@ -21,6 +21,8 @@ bool tokens_accept(const struct tokens *t, const struct token *token, struct err
     if (s->all_tenants ? s->tenant.ptr || s->layer.ptr : !s->tenant.ptr)
         return error_set(err, ERROR_INPUT,
                          "give either \"all_tenants\": true, or a tenant and perhaps a layer");
+    if (token->write && (s->all_tenants || s->layer.ptr))
+        return error_set(err, ERROR_INPUT, "a token for writing has one tenant, and no layer");
     if (!check_name("name", token->name, err) || (s->tenant.ptr && !check_name("tenant", s->tenant, err)) ||
         (s->layer.ptr && !check_name("layer", s->layer, err)))
         return false;
@@ -52,14 +54,16 @@ static bool add_line(struct tokens *t, struct slice line, struct error *err)
     if (!object)
         return error_set(err, ERROR_INPUT, "it is not a JSON object; 'loopseal token' writes these lines");
     const char *name = NULL, *hex = NULL, *tenant = NULL, *layer = NULL;
-    int all_tenants = 0;
+    int all_tenants = 0, write = 0;
     json_error_t why;
-    bool ok = json_unpack_ex(object, &why, JSON_STRICT, "{s:s, s:s, s?s, s?s, s?b}", "name", &name, "sha256",
-                             &hex, "tenant", &tenant, "layer", &layer, "all_tenants", &all_tenants) == 0 ||
+    bool ok = json_unpack_ex(object, &why, JSON_STRICT, "{s:s, s:s, s?s, s?s, s?b, s?b}", "name", &name,
+                             "sha256", &hex, "tenant", &tenant, "layer", &layer, "all_tenants", &all_tenants,
+                             "write", &write) == 0 ||
               error_set(err, ERROR_INPUT, "%s", why.text);
-    struct token token = token_copy(
-        &(struct token){.name = slice_of(name), .scope = {slice_of(tenant), slice_of(layer), all_tenants}},
-        &t->arena);
+    struct token token = token_copy(&(struct token){.name = slice_of(name),
+                                                    .scope = {slice_of(tenant), slice_of(layer), all_tenants},
+                                                    .write = write},
+                                    &t->arena);
     if (ok && !hash_parse(slice_of(hex), &token.hash))
         ok = error_set(err, ERROR_INPUT, "the sha256 is not 64 hex digits");
     json_decref(object);
@@ -120,6 +124,8 @@ void token_line(struct buf *out, const struct token *token)
         canonical_text(out, "tenant", token->scope.tenant);
     if (token->scope.layer.ptr)
         canonical_text(out, "layer", token->scope.layer);
+    if (token->write)
+        canonical_bool(out, "write", true);
     canonical_hash(out, "sha256", &token->hash);
     buf_text(out, "}\n");
 }

@@ -12,6 +12,7 @@ struct token {
     struct slice name;
     struct hash hash;
     struct scope scope;
+    bool write; /* It sends traces as the scope's tenant, and reads nothing. */
 };
 
 /* Zero holds none. */

@@ -27,7 +27,9 @@ static void respond(struct http_request *r, struct request *c)
     r->status = c->status;
     r->content_type = c->content_type;
     r->body = c->body;
+    r->stream = c->stream;
     c->body = (struct buf){0};
+    c->stream = (struct http_stream){0};
     request_free(c);
 }
 
@@ -64,7 +66,8 @@ static bool admit(const struct server *s, const struct http_request *r, struct r
     unsigned status = auth_admit(s->auth, r, &c->arena, &caller, &why);
     c->caller = caller.name;
     c->granted = caller.scope;
-    return !status || request_refuse(c, status == 401 ? REFUSE_UNAUTHORIZED : REFUSE_RATE, "%s", why.message);
+    enum refusal refusal = status == 401 ? REFUSE_UNAUTHORIZED : status == 403 ? REFUSE_SCOPE : REFUSE_RATE;
+    return !status || request_refuse(c, refusal, "%s", why.message);
 }
 
 /* The query stays out of the log: it holds ids, and may hold a token that was put there by mistake. */
@@ -117,7 +120,8 @@ static bool serve(struct server *s, const struct serve_settings *settings, const
         .answer_ms = 2 * settings->timeout_ms + 1000, /* To make the answer, and for the client to take it. */
     };
     struct http_server *http = http_server_start(
-        listener, &limits, &(struct http_handler){.begin = check_headers, .answer = answer, .context = s}, err);
+        listener, &limits, &(struct http_handler){.begin = check_headers, .answer = answer, .context = s},
+        err);
     if (http) {
         log_info("serving http://%s/", listener->address);
         for (; !shutdown_stopping(shutdown); system_sleep_ms(REFRESH_MS))

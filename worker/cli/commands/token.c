@@ -1,4 +1,4 @@
-/* worker/cli/commands/token.c: makes a bearer token for `serve`. */
+/* worker/cli/commands/token.c: makes a bearer token for `serve` or `ingest`. */
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/file.h>
@@ -11,6 +11,7 @@
 
 static const struct option options[] = {
     {.name = "tokens", .value = "FILE", .help = "the file to add its hash to, which is made if need be"},
+    {.name = "write", .help = "make it for sending traces to ingest as --tenant; it then reads nothing"},
     {0},
 };
 
@@ -41,7 +42,7 @@ static bool append(int file, const char *path, const struct token *token, struct
 static bool store(const char *path, const struct token *token, struct error *err)
 {
     if (!path || strcmp(path, "-") == 0)
-        return error_set(err, ERROR_INPUT, "give --tokens FILE, the file that 'loopseal serve' will read");
+        return error_set(err, ERROR_INPUT, "give --tokens FILE, the file that serve or ingest will read");
     int file = open(path, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
     bool ok = file >= 0 && flock(file, LOCK_EX) == 0
                   ? append(file, path, token, err)
@@ -55,7 +56,9 @@ static enum status run(const struct args *args, struct error *err)
 {
     SCOPED_BUF(secret);
     const char *path = args_text(args, "tokens");
-    struct token token = {.name = slice_of(args_operand(args, 0)), .hash = token_mint(&secret)};
+    struct token token = {.name = slice_of(args_operand(args, 0)),
+                          .hash = token_mint(&secret),
+                          .write = args_switch(args, "write")};
     if (!reading_scope(args, &token.scope, err) || !store(path, &token, err))
         return STATUS_FAILED;
     log_info("added the hash of %s to %s; the token itself is shown only now", text_quote(token.name).text,
@@ -71,10 +74,10 @@ const struct command command_token = {
     .operands = "NAME",
     .min_operands = 1,
     .max_operands = 1,
-    .summary = "make a bearer token for the web page and its API",
+    .summary = "make a bearer token for the web page and its API, or for ingest",
     .description =
         "Prints a new token, and adds a line with its name, scope and SHA-256 to the file of --tokens. "
-        "The token itself is stored nowhere. To revoke it, remove its line. A running 'serve' "
+        "The token itself is stored nowhere. To revoke it, remove its line. A running server "
         "notices either change within a second.",
     .example = "loopseal token auditor --tenant acme --tokens tokens.jsonl",
     .options = {options, scope_options},

@@ -1,0 +1,46 @@
+"""A Pydantic AI agent whose scripted model is stuck, traced into loopseal. It needs no API key.
+
+    pip install pydantic-ai-slim opentelemetry-sdk opentelemetry-exporter-otlp-proto-http
+    loopseal ingest --create-topics &
+    loopseal run --create-topics --loops &
+    OTEL_EXPORTER_OTLP_ENDPOINT=http://localhost:4318 python traced_agent.py
+
+It prints the id of its trace, which is the session: `loopseal show ID` names the loop.
+"""
+
+from opentelemetry import trace
+from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
+from opentelemetry.sdk.trace import TracerProvider
+from opentelemetry.sdk.trace.export import BatchSpanProcessor
+from pydantic_ai import Agent
+from pydantic_ai.messages import ModelMessage, ModelResponse, TextPart, ToolCallPart
+from pydantic_ai.models.function import AgentInfo, FunctionModel
+
+
+def stuck_model(messages: list[ModelMessage], _: AgentInfo) -> ModelResponse:
+    """Asks for the same order six times, and then gives up."""
+    if sum(isinstance(message, ModelResponse) for message in messages) < 6:
+        return ModelResponse([ToolCallPart("find_order", {"number": 1042})])
+    return ModelResponse([TextPart("I could not find your order.")])
+
+
+def find_order(number: int) -> str:
+    return f"there is no order {number}"
+
+
+def main() -> None:
+    # The usual set-up of OpenTelemetry. Nothing here knows of loopseal.
+    provider = TracerProvider()
+    provider.add_span_processor(BatchSpanProcessor(OTLPSpanExporter()))
+    trace.set_tracer_provider(provider)
+    Agent.instrument_all()
+
+    agent = Agent(FunctionModel(stuck_model), name="support", tools=[find_order])
+    with trace.get_tracer("support").start_as_current_span("ticket") as ticket:
+        agent.run_sync("Where is order 1042?")
+    provider.shutdown()
+    print(trace.format_trace_id(ticket.get_span_context().trace_id))
+
+
+if __name__ == "__main__":
+    main()

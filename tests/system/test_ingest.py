@@ -1,0 +1,287 @@
+"""`loopseal ingest`: live traces from exporters and from a topic, to seals."""
+
+import gzip
+import json
+import sys
+import threading
+import zlib
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from opentelemetry.exporter.otlp.proto.http import Compression
+from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
+from opentelemetry.sdk.trace import TracerProvider
+from opentelemetry.sdk.trace.export import SimpleSpanProcessor
+
+from harness.events import finalize
+from harness.ingest import JSON, Ingest, kafka_exporter, post, start_collector
+from harness.monitoring import samples, wait_until_unready
+from harness.otlp import RUNS, field, protobuf, recorded, request, span, span_id, spans_in, trace_id
+from harness.paths import REPOSITORY
+from harness.tools import run
+from harness.waiting import wait_until
+from harness.web import Site, make_token
+from harness.worker import free_port
+
+LOOPING = {"langgraph/stuck", "openai-agents/stuck", "pydantic-ai/stuck", "openai-agents/handoff"}
+
+
+def spans_of(run):
+    return [span for body in recorded(run) for span in spans_in(body)]
+
+
+def seal_all(audit, *flags):
+    """Finalizes every session on the topic, and returns the seals by session."""
+    sessions = dict.fromkeys(event["session_id"] for event in audit.kafka.read_json(audit.topic))
+    audit.produce(map(finalize, sessions))
+    audit.run_to_end(*flags)
+    return {seal["session_id"]: seal for seal in audit.outcome()["seals"]}
+
+
+def assert_runs_sealed_whole(seals):
+    sizes = Counter(span.trace_id.hex() for name in RUNS for span in spans_of(name))
+    expected = {trace: (size, 0) for trace, size in sizes.items()}
+    assert len(expected) == 22
+    assert {name: (seal["record_count"], seal["dead"]) for name, seal in seals.items()} == expected
+
+
+def rejections(audit):
+    """Each one's value, and its headers without their prefix."""
+    return [
+        (
+            message.value(),
+            {name.removeprefix("loopseal."): value.decode() for name, value in message.headers()},
+        )
+        for message in audit.kafka.read(audit.rejected_topic)
+    ]
+
+
+def test_real_traces_are_sealed_whole_and_their_loops_are_found_early(audit):
+    ingest = Ingest(audit)
+    for name in RUNS:
+        for body in recorded(name):
+            assert ingest.deliver(body).rejected == (0, "")
+        # Again, in the other encoding: a span with another leaf would be a conflict.
+        for body in recorded(name, "json"):
+            again = ingest.deliver(gzip.compress(body), {"Content-Type": JSON, "Content-Encoding": "gzip"})
+            assert again.rejected == (0, "")
+    assert all(m.key().decode() == json.loads(m.value())["session_id"] for m in audit.kafka.read(audit.topic))
+    assert_runs_sealed_whole(seal_all(audit, "--loops"))
+
+    for name in RUNS:
+        found = audit.query(
+            "SELECT DISTINCT a.check, a.timestamp_logical < root.position AS early FROM advisories a "
+            "JOIN thought_records root USING (session_id) WHERE root.id = ANY (%s)",
+            [[span.span_id.hex() for span in spans_of(name) if not span.parent_span_id]],
+        )
+        assert found == ([{"check": "agent_loop", "early": True}] if name in LOOPING else []), name
+    total = sum(len(spans_of(name)) for name in RUNS)
+    assert samples(ingest.server, "loopseal_ingest_spans_total") == {"delivered": 2 * total, "rejected": 0}
+    ingest.server.stop()
+
+
+@pytest.mark.parametrize("compression", list(Compression))
+def test_the_python_exporter_needs_only_the_endpoint(audit, monkeypatch, compression):
+    ingest = Ingest(audit, "--session-by", "conversation")
+    monkeypatch.setenv("OTEL_EXPORTER_OTLP_ENDPOINT", f"http://{ingest.server.address}")
+    provider = TracerProvider()
+    provider.add_span_processor(SimpleSpanProcessor(OTLPSpanExporter(compression=compression, timeout=90)))
+    tracer = provider.get_tracer("test")
+    with tracer.start_as_current_span("decide", attributes={"session.id": "chat"}):
+        for claim, cited in [("safe", "solvent"), ("solvent", "safe")]:
+            attributes = {"session.id": "chat", "loopseal.claim": claim, "loopseal.refs": [f"claim:{cited}"]}
+            tracer.start_span("assess", attributes=attributes).end()
+    provider.shutdown()
+    seal = seal_all(audit)["chat"]
+    assert (seal["record_count"], seal["dead"], seal["cyclic_nodes"]) == (3, 0, 2)
+
+
+def test_the_example_agent_is_caught_in_its_loop(audit):
+    endpoint = {"OTEL_EXPORTER_OTLP_ENDPOINT": f"http://{Ingest(audit).server.address}"}
+    session = run(
+        sys.executable, REPOSITORY / "examples" / "python" / "traced_agent.py", env=endpoint
+    ).strip()
+    assert seal_all(audit, "--loops")[session]["dead"] == 0
+    assert [advisory["check"] for advisory in audit.outcome()["advisories"]] == ["agent_loop"]
+
+
+def test_bad_spans_are_a_partial_success_and_go_to_the_rejected_topic(audit):
+    ingest = Ingest(audit)
+    no_id, bad_claim = span(2, spanId=""), span(3, attributes={"loopseal.claim": "a\nb"})
+    count, message = ingest.deliver(request(span(1), no_id, bad_claim)).rejected
+    assert (count, message.startswith("ERR_INVALID_FIELD"), "spanId" in message) == (2, True, True)
+    good = spans_in(protobuf(request(span(4))))[0].SerializeToString()
+    broken, latin = b"\x0a\x7f", good + field(5, b"caf\xe9")
+    assert (
+        ingest.deliver(field(1, field(2, b"".join(field(2, one) for one in (broken, latin, good))))).rejected[
+            0
+        ]
+        == 2
+    )
+
+    assert [event["id"] for event in ingest.events()] == [span_id(1), span_id(4)]
+    found = rejections(audit)
+    assert [value for value, _ in found] == [
+        json.dumps(no_id).encode(),
+        json.dumps(bad_claim).encode(),
+        broken,
+        latin,
+    ]
+    for (_, headers), cause in zip(
+        found, ["spanId", "claim has the control", "broken", "UTF-8"], strict=True
+    ):
+        assert cause in headers["message"] and headers["code"].startswith("ERR_")
+
+
+def test_a_span_too_large_for_the_topics_costs_only_itself(audit):
+    for topic in (audit.topic, audit.rejected_topic):
+        audit.kafka.create_topic(topic, config={"max.message.bytes": 20_000})
+    ingest = Ingest(audit)
+    spans = [span(n, attributes={"output.value": "x" * (30_000 if n == 3 else 8_000)}) for n in range(1, 6)]
+    count, message = ingest.deliver(protobuf(request(*spans))).rejected
+    assert (count, "max.message.bytes" in message) == (1, True)
+    assert sorted(event["id"] for event in ingest.events()) == [span_id(n) for n in (1, 2, 4, 5)]
+    ((value, headers),) = rejections(audit)
+    assert (value, headers["code"], headers["omitted"]) == (None, "ERR_TOO_LARGE", "value")
+
+
+def test_a_token_for_writing_fixes_the_tenant_and_reads_nothing(audit, tmp_path):
+    file = tmp_path / "tokens"
+    writer, reader = (
+        make_token(file, "w", "--write", "--tenant", "acme"),
+        make_token(file, "r", "--tenant", "acme"),
+    )
+    ingest = Ingest(audit, "--tokens", file)
+    body = request(span(1, attributes={"loopseal.tenant": "rival"}))
+
+    def status(token):
+        return ingest.deliver(body, {"Authorization": f"Bearer {token}"}).status
+
+    assert [ingest.post(body).status, status("wrong"), status(reader), status(writer)] == [401, 401, 403, 200]
+    assert [event["tenant"] for event in ingest.events()] == ["acme"]
+    audit.run_to_end()
+    site = Site(audit, "--tokens", file)
+    assert len(site.items("/v1/sessions", reader)) == 1
+    assert site.ask("/v1/sessions", writer).refusal == (403, "ERR_SCOPE")
+    file.write_text("")
+    wait_until(lambda: status(writer) == 401, "the token to be revoked")
+    for scope in (["--all-tenants"], ["--layer", "user"]):
+        assert "one tenant" in audit.cli("token", "x", "--write", "--tokens", file, *scope, status=2).stderr
+
+
+def test_bad_usage_is_named(audit):
+    for flags, cause in [
+        (["--listen", "0.0.0.0:0"], "needs --tokens"),
+        (["--from-topic", audit.topic], "a topic that ingest writes"),
+        (["--exit-at-end"], "needs --from-topic"),
+    ]:
+        assert cause in audit.cli("ingest", *flags, status=2).stderr
+
+
+def test_a_topic_of_requests_is_committed_only_once_delivered(audit):
+    source = f"{audit.name}.spans"
+    bodies = [body for n, name in enumerate(RUNS) for body in recorded(name, "json" if n % 2 else "protobuf")]
+    unreadable = [b"\x0a\xff", b'[{"traceId": "1", "id": "2", "timestamp": 3}]']
+    audit.kafka.create_topic(source)
+    audit.kafka.produce(source, [{"value": value} for value in [*unreadable, None, *bodies]])
+    flags = ("--from-topic", source, "--group", audit.name)
+
+    # Without the topic of events nothing can be delivered, though the requests are polled.
+    address = f"127.0.0.1:{free_port()}"
+    stuck = audit.spawn("ingest", *flags, "--metrics-listen", address, "--log-level", "debug")
+    stuck.address = address
+    wait_until_unready(stuck, "does not exist")
+    stuck.wait_for_log("not delivered")
+    stuck.stop()
+
+    flags += ("--create-topics", "--partitions", 1, "--exit-at-end")
+    audit.cli("ingest", *flags)
+    assert [(value, headers["topic"], headers["offset"]) for value, headers in rejections(audit)] == [
+        (value, source, str(offset)) for offset, value in enumerate(unreadable)
+    ]
+    delivered = audit.kafka.end_offsets(audit.topic)
+    audit.cli("ingest", *flags)
+    assert audit.kafka.end_offsets(audit.topic) == delivered
+    assert_runs_sealed_whole(seal_all(audit))
+
+
+class RetryingClient:
+    """Sends traces of three spans, a span a request, and each until it is taken."""
+
+    def __init__(self, port, first):
+        self.port, self.next_trace = port, first
+        self.traces, self.statuses = [], set()
+
+    def taken(self, body):
+        try:
+            reply = post(self.port, zlib.compress(body), {"Content-Encoding": "deflate"})
+        except OSError:
+            return False
+        self.statuses.add((reply.status, reply.headers.get("Retry-After")))
+        return reply.status == 200
+
+    def send_until(self, done):
+        while not done.is_set():
+            for one in [(1, 3), (2, 3), (3,)]:
+                body = protobuf(request(span(*one, trace=self.next_trace)))
+                wait_until(lambda body=body: self.taken(body), "a request to be taken", timeout=300)
+            self.traces.append(trace_id(self.next_trace))
+            self.next_trace += 1
+
+
+def test_killing_the_relay_and_the_broker_loses_and_doubles_no_span(make_audit, spare_kafka):
+    audit = make_audit(kafka=spare_kafka)
+    port, done = free_port(), threading.Event()
+    ingest = Ingest(audit, port=port)
+    clients = [RetryingClient(port, n << 32) for n in range(1, 4)]
+
+    def await_progress():
+        before = [len(client.traces) for client in clients]
+        wait_until(lambda: all(len(c.traces) > n + 1 for c, n in zip(clients, before, strict=True)), "traces")
+
+    with ThreadPoolExecutor() as pool:
+        sending = [pool.submit(client.send_until, done) for client in clients]
+        try:
+            for _ in range(3):
+                await_progress()
+                ingest.server.kill()
+                ingest = Ingest(audit, port=port)
+            await_progress()
+            spare_kafka.kill()
+            wait_until_unready(ingest.server, "no Kafka broker answers")
+            wait_until(
+                lambda: all((503, "5") in client.statuses for client in clients), "503 for each client"
+            )
+            spare_kafka.start()
+            await_progress()
+        finally:
+            done.set()
+        for future in sending:
+            future.result()
+    assert all(client.statuses == {(200, None), (503, "5")} for client in clients)
+    sealed = {name: (s["record_count"], s["log_size"], s["dead"]) for name, s in seal_all(audit).items()}
+    assert sealed == {trace: (3, 4, 0) for client in clients for trace in client.traces}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("way", ["otlp_http proto", "otlp_http json", "kafka otlp_proto", "kafka otlp_json"])
+def test_a_real_collector_feeds_it(audit, way):
+    kind, encoding = way.split()
+    source = f"{audit.name}.spans"
+    audit.kafka.create_topic(source, 3)
+    ingest = Ingest(audit, "--from-topic", source, "--group", audit.name)
+    http = {"endpoint": f"http://{ingest.server.address}", "encoding": encoding}
+    _, port = start_collector(
+        audit, {kind: kafka_exporter(audit, source, encoding) if kind == "kafka" else http}
+    )
+    bodies = [body for name in RUNS for body in recorded(name)]
+    for body in bodies:
+        assert post(port, body).status == 200
+    total = sum(len(spans_in(body)) for body in bodies)
+    ingest.server.wait_until(lambda: len(ingest.events()) == total, "every span")
+    # The same requests without the Collector add nothing new.
+    for body in bodies:
+        assert ingest.deliver(body).status == 200
+    assert len(ingest.events()) == total
+    assert_runs_sealed_whole(seal_all(audit))

@@ -1,0 +1,114 @@
+/* worker/cli/commands/ingest.c: OpenTelemetry's spans to the topic, as they come. */
+#include "worker/ingest/ingest.h"
+
+#include "worker/cli/common.h"
+#include "worker/cli/kafka_flags.h"
+
+enum {
+    DAY_MS = 86400000,
+};
+
+static const struct option options[] = {
+    {.name = "listen",
+     .value = "ADDR:PORT",
+     .fallback = "127.0.0.1:4318",
+     .help = "where to take OTLP/HTTP; with --from-topic, only if this is given"},
+    {.name = "tokens", .value = "FILE", .help = "ask for a token made with --write; needed beyond loopback"},
+    {.name = "allow-host", .value = "NAME,...", .help = "also answer to these names in the Host header"},
+    {.name = "request-timeout",
+     .value = "DURATION",
+     .fallback = "10s",
+     .help = "how long a client may take to send a request's headers, and then its body"},
+    {.name = "max-connections", .value = "N", .fallback = "256", .help = "HTTP connections at one time"},
+    {.name = "from-topic", .value = "TOPIC", .help = "read what the Collector's Kafka exporter writes there"},
+    {.name = "group",
+     .value = "NAME",
+     .fallback = "loopseal-ingest",
+     .help = "the consumer group for --from-topic"},
+    {.name = "exit-at-end", .help = "exit once this member's share of --from-topic is delivered"},
+    {.name = "metrics-listen",
+     .value = "ADDR:PORT",
+     .help = "also serve /healthz, /readyz and /metrics there"},
+    {.name = "session-by", .value = "trace|conversation", .fallback = "trace", .help = "what a session is"},
+    {.name = "rejected-topic",
+     .value = "TOPIC",
+     .help = "the topic of rejected spans; if not given, that of events with .rejected added"},
+    {.name = "create-topics", .help = "create the topics of events and rejections if they are missing"},
+    {.name = "partitions",
+     .value = "N",
+     .fallback = "12",
+     .help = "the partitions of a topic that is created"},
+    {0},
+};
+
+static bool read_relay(const struct args *args, struct arena *arena, struct relay_settings *s,
+                       struct error *err)
+{
+    static const char *const sessions[] = {"trace", "conversation", NULL};
+    int session_by = 0;
+    int64_t partitions = 0;
+    if (!flags_kafka(args, arena, &s->kafka, err) ||
+        !args_choice(args, "session-by", sessions, &session_by, err) ||
+        !args_int(args, "partitions", 1, 100000, &partitions, err))
+        return false;
+    s->by_conversation = session_by == 1;
+    s->create_partitions = args_switch(args, "create-topics") ? (int32_t)partitions : 0;
+    s->rejected_topic = args_text(args, "rejected-topic");
+    if (!s->rejected_topic) {
+        SCOPED_BUF(name);
+        buf_printf(&name, "%s.rejected", s->kafka.topic);
+        s->rejected_topic = arena_copy(arena, (struct slice){buf_string(&name), name.len + 1}).ptr;
+    }
+    return strcmp(s->rejected_topic, s->kafka.topic) != 0 ||
+           error_set(err, ERROR_FATAL, "--rejected-topic cannot be the topic of events");
+}
+
+static bool read_receiver(const struct args *args, struct arena *arena, struct receiver_settings *s,
+                          struct error *err)
+{
+    s->listen =
+        args_given(args, "listen") || !args_given(args, "from-topic") ? args_text(args, "listen") : NULL;
+    s->auth = (struct auth_settings){.tokens_path = args_text(args, "tokens"),
+                                     .write = true,
+                                     .hosts = args_list(args, "allow-host", arena)};
+    return args_duration(args, "request-timeout", &s->request_ms, err) &&
+           args_int(args, "max-connections", 1, 10000, &s->max_connections, err) &&
+           ((s->request_ms > 0 && s->request_ms <= DAY_MS) ||
+            error_set(err, ERROR_FATAL, "--request-timeout must be from 1ms to 24h"));
+}
+
+static bool check_source(const struct ingest_settings *s, struct error *err)
+{
+    if (!s->from_topic)
+        return !s->exit_at_end || error_set(err, ERROR_FATAL, "--exit-at-end needs --from-topic");
+    return (strcmp(s->from_topic, s->relay.kafka.topic) != 0 &&
+            strcmp(s->from_topic, s->relay.rejected_topic) != 0) ||
+           error_set(err, ERROR_FATAL, "--from-topic cannot be a topic that ingest writes");
+}
+
+static enum status run(const struct args *args, struct error *err)
+{
+    SCOPED_ARENA(arena);
+    struct ingest_settings s = {.from_topic = args_text(args, "from-topic"),
+                                .group = args_text(args, "group"),
+                                .exit_at_end = args_switch(args, "exit-at-end"),
+                                .metrics_listen = args_text(args, "metrics-listen")};
+    bool ok = flags_log(args, err) && read_relay(args, &arena, &s.relay, err) &&
+              read_receiver(args, &arena, &s.receiver, err) && check_source(&s, err) && ingest_run(&s, err);
+    return ok ? STATUS_CLEAN : STATUS_FAILED;
+}
+
+const struct command command_ingest = {
+    .name = "ingest",
+    .group = GROUP_AUDIT,
+    .summary = "relay OpenTelemetry traces to the topic, as they come",
+    .description =
+        "Takes OTLP/HTTP at /v1/traces, in protobuf or JSON, and produces a record for each span, with its "
+        "session as the key. It answers 200 only once Kafka has every span, and 503 while Kafka is away. Bad "
+        "spans go to the rejected topic. With --from-topic it reads the same requests from Kafka.\n\n"
+        "It keeps no state, so any number can run. Beyond loopback it needs --tokens, and a token then fixes "
+        "the tenant. It speaks plain HTTP, so put a proxy with TLS before it there.",
+    .example = "loopseal ingest -b localhost:9092 --create-topics",
+    .options = {options, kafka_options, log_options},
+    .run = run,
+};
