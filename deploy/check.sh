@@ -21,7 +21,7 @@ jq '{groups: [{name: "dashboard", rules: [.panels[].targets[].expr | sub("\\$__r
     | to_entries | map({record: "query_\(.key)", expr: .value})}]}' monitoring/dashboard.json >"$scratch/dashboard.json"
 promtool check rules "$scratch/dashboard.json"
 
-POSTGRES_PASSWORD=unused docker-compose --file compose/compose.yaml config --quiet
+POSTGRES_PASSWORD=unused docker-compose --file compose/compose.yaml --profile notify config --quiet
 say "compose/compose.yaml is valid"
 
 kubectl kustomize kubernetes >"$scratch/kubernetes.yaml"

@@ -79,6 +79,27 @@ services:
     depends_on:
       migrate: {condition: service_completed_successfully}
 
+  ingest:
+    <<: *loopseal
+    command: [ingest, --create-topics, "--listen=0.0.0.0:4318", --tokens=/var/lib/loopseal/tokens]
+    ports: ["127.0.0.1:4318:4318"]
+    volumes: ["tokens:/var/lib/loopseal"]
+    stop_grace_period: 20s
+    depends_on:
+      kafka: {condition: service_healthy}
+
+  # Started only with --profile notify.
+  notify:
+    <<: *loopseal
+    profiles: [notify]
+    command: [notify, "--listen=0.0.0.0:9464", "--page-url=http://127.0.0.1:8080/"]
+    environment:
+      LOOPSEAL_BROKERS: kafka:19092
+      LOOPSEAL_WEBHOOK: ${WEBHOOK_URL:-}
+      LOOPSEAL_FORMAT: ${WEBHOOK_FORMAT:-json}
+    depends_on:
+      kafka: {condition: service_healthy}
+
 volumes:
   kafka:
   postgres:

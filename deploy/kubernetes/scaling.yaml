@@ -18,10 +18,9 @@ spec:
     - type: kafka
       authenticationRef: {name: loopseal-scaler}
       metadata:
-        # These three repeat kustomization.yaml.
-        bootstrapServers: kafka:9093
-        topic: thought-events
-        consumerGroup: loopseal
+        bootstrapServers: set by kustomization.yaml
+        topic: set by kustomization.yaml
+        consumerGroup: set by kustomization.yaml
         lagThreshold: "100000"
         offsetResetPolicy: earliest
         sasl: scram_sha512

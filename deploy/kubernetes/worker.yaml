@@ -61,5 +61,7 @@ metadata:
   name: loopseal-worker
 spec:
   maxUnavailable: 1
+  # An outage of Kafka or PostgreSQL makes every worker unready, which must not block a node's drain.
+  unhealthyPodEvictionPolicy: AlwaysAllow
   selector:
     matchLabels: {app.kubernetes.io/name: loopseal, app.kubernetes.io/component: worker}

@@ -1,7 +1,7 @@
 # For `promtool test rules`: a healthy audit raises no alert, and a sick one raises each.
 rule_files: [alerts.yaml]
 tests:
-  - name: healthy, and catching up
+  - name: healthy
     interval: 1m
     input_series:
       - {series: 'loopseal_ready{job="a"}', values: 1x40}
@@ -15,7 +15,12 @@ tests:
       - {series: 'loopseal_events_total{job="a", outcome="stored"}', values: 0+1000x40}
       - {series: 'loopseal_events_total{job="a", outcome="rejected"}', values: 0+1x40}
       - {series: 'loopseal_rebalances_total{job="a"}', values: 3x40}
-      - {series: 'loopseal_advisories_total{job="a", check="circular_logic"}', values: 0+5x40}
+      - {series: 'loopseal_advisories_total{job="a", check="circular_logic"}', values: 5x40}
+      - {series: 'loopseal_lag_seconds{job="a"}', values: 2x40}
+      - {series: 'loopseal_witness_lag{job="a", witness="w"}', values: 0x10 3 3 0x27}
+      - {series: 'loopseal_notify_ready{job="a"}', values: 1x40}
+      - {series: 'loopseal_notify_advisories_total{job="a", outcome="delivered"}', values: 0+5x40}
+      - {series: 'loopseal_ingest_kafka_up{job="a"}', values: 1x40}
     promql_expr_test:
       - {expr: ALERTS, eval_time: 40m, exp_samples: []}
 
@@ -24,7 +29,7 @@ tests:
     input_series:
       - {series: 'loopseal_ready{job="a"}', values: 0x40}
       - {series: 'loopseal_failing{job="a", part="kafka"}', values: 1x40}
-      - {series: 'loopseal_lag_messages{job="a", partition="0"}', values: 200000+1000x40}
+      - {series: 'loopseal_lag_messages{job="a", partition="0"}', values: 2400-1x40}
       - {series: 'loopseal_commit_seconds_count{job="a"}', values: 7x40}
       - {series: 'loopseal_outbox_age_seconds{job="a"}', values: 0+60x40}
       - {series: 'loopseal_ledger_diverged{job="a"}', values: 1x40}
@@ -34,10 +39,18 @@ tests:
       - {series: 'loopseal_events_total{job="a", outcome="rejected"}', values: 0+50x40}
       - {series: 'loopseal_rebalances_total{job="a"}', values: 0+2x40}
       - {series: 'loopseal_advisories_total{job="a", check="id_conflict"}', values: 0+1x40}
+      - {series: 'loopseal_advisories_total{job="a", check="circular_logic"}', values: 0+1x40}
+      - {series: 'loopseal_advisories_total{job="a", check="agent_loop"}', values: 0+1x40}
+      - {series: 'loopseal_advisories_total{job="a", check="chain_gap"}', values: 0+1x40}
+      - {series: 'loopseal_lag_seconds{job="a"}', values: 0+60x40}
+      - {series: 'loopseal_witness_lag{job="a", witness="w"}', values: 3x40}
+      - {series: 'loopseal_notify_ready{job="a"}', values: 0x40}
+      - {series: 'loopseal_notify_advisories_total{job="a", outcome="refused"}', values: 0+1x40}
+      - {series: 'loopseal_ingest_kafka_up{job="a"}', values: 0x40}
     promql_expr_test:
-      - expr: count(ALERTS{alertstate="firing"})
+      - expr: count(group by (alertname) (ALERTS{alertstate="firing"}))
         eval_time: 40m
-        exp_samples: [{labels: "{}", value: 11}]
+        exp_samples: [{labels: "{}", value: 18}]
 
   - name: no worker at all
     interval: 1m
@@ -47,3 +60,29 @@ tests:
         exp_samples:
           - labels: 'ALERTS{alertname="LoopsealNoWorker", alertstate="firing", severity="critical"}'
             value: 1
+
+  - name: one audit and one notify die while another audit runs
+    interval: 1m
+    input_series:
+      - {series: 'loopseal_ready{job="a"}', values: 1x120}
+      - {series: 'loopseal_ready{job="b"}', values: 1x10 stale}
+      - {series: 'loopseal_notify_ready{job="a"}', values: 1x10 stale}
+    promql_expr_test:
+      - expr: ALERTS
+        eval_time: 2h
+        exp_samples:
+          - labels: 'ALERTS{alertname="LoopsealNoWorker", alertstate="firing", job="b", severity="critical"}'
+            value: 1
+          - labels: 'ALERTS{alertname="LoopsealNotifyFailing", alertstate="firing", job="a", severity="critical"}'
+            value: 1
+
+  - name: one finding, before a new worker's first scrape
+    interval: 1m
+    input_series:
+      - {series: 'loopseal_ready{job="a"}', values: 1x40}
+      - {series: 'loopseal_advisories_total{job="a", check="agent_loop"}', values: _x20 1x20}
+    promql_expr_test:
+      - expr: group by (alertname) (ALERTS{alertstate="firing"})
+        eval_time: 22m
+        exp_samples: [{labels: '{alertname="LoopsealAgentLoop"}', value: 1}]
+      - {expr: ALERTS, eval_time: 35m, exp_samples: []}

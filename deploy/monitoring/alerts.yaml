@@ -1,9 +1,13 @@
-# Prometheus rules. They take one job to be one audit. docs/operations.md says what to do about each.
+# Prometheus rules. They take one job to be one audit. docs/operations.md says what to do about those of the
+# first group, and docs/deployment.md about the rest.
 groups:
   - name: loopseal
     rules:
+      # A dead worker leaves no series, so an audit is a job that has had one in the last week.
       - alert: LoopsealNoWorker
-        expr: absent(loopseal_ready) or max by (job) (loopseal_ready) == 0
+        expr: |
+          (group by (job) (last_over_time(loopseal_ready[7d])) unless max by (job) (loopseal_ready) == 1)
+          or absent_over_time(loopseal_ready[7d])
         for: 5m
         labels: {severity: critical}
         annotations:
@@ -16,15 +20,13 @@ groups:
         annotations:
           summary: "A worker has been retrying its part {{ $labels.part }} for 10 minutes."
 
-      # Lag matters when it does not shrink: what retention removes unread is never audited.
+      # By time, since any number of messages may be a moment's work or an hour's.
       - alert: LoopsealFallingBehind
-        expr: |
-          sum by (job) (loopseal_lag_messages) > 100000
-          and sum by (job) (loopseal_lag_messages) >= sum by (job) (loopseal_lag_messages offset 10m)
-        for: 15m
+        expr: max by (job) (loopseal_lag_seconds) > 60
+        for: 5m
         labels: {severity: warning}
         annotations:
-          summary: The lag is large and is not shrinking.
+          summary: Events wait over a minute to be audited. What retention removes unread never is.
 
       - alert: LoopsealStalled
         expr: |
@@ -77,8 +79,66 @@ groups:
         annotations:
           summary: The consumer group keeps rebalancing.
 
+  - name: loopseal-findings
+    rules:
+      # increase() misses what a new worker counted before its first scrape, so a new series counts in full.
+      - record: job_check:advisories:increase10m
+        expr: |
+          sum by (job, check) (
+            (loopseal_advisories_total unless loopseal_advisories_total offset 10m)
+            or increase(loopseal_advisories_total[10m]))
+
+      - alert: LoopsealCircularReasoning
+        expr: job_check:advisories:increase10m{check="circular_logic"} > 0
+        labels: {severity: warning}
+        annotations:
+          summary: An argument rests on itself. `loopseal advisories --check circular_logic --since 15m` shows it.
+
+      - alert: LoopsealAgentLoop
+        expr: job_check:advisories:increase10m{check="agent_loop"} > 0
+        labels: {severity: warning}
+        annotations:
+          summary: An agent is repeating its steps. `loopseal top --by agent --check agent_loop --since 15m` names it.
+
       - alert: LoopsealRecordsAltered
-        expr: sum by (job, check) (increase(loopseal_advisories_total{check=~"hash_mismatch|id_conflict"}[10m])) > 0
+        expr: job_check:advisories:increase10m{check=~"hash_mismatch|id_conflict"} > 0
         labels: {severity: warning}
         annotations:
           summary: "Records raised {{ $labels.check }}: a producer has a bug, or they were rewritten."
+
+      - alert: LoopsealOtherFindings
+        expr: job_check:advisories:increase10m{check!~"circular_logic|agent_loop|hash_mismatch|id_conflict"} > 0
+        labels: {severity: info}
+        annotations:
+          summary: "Sessions raised {{ $labels.check }}, which often means that events are lost or late."
+
+  - name: loopseal-neighbours
+    rules:
+      - alert: LoopsealWitnessBehind
+        expr: min by (job, witness) (loopseal_witness_lag) > 0
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: "The witness {{ $labels.witness }} has not caught up for 30 minutes. The workers' log says why."
+
+      - alert: LoopsealNotifyFailing
+        expr: |
+          group by (job) (last_over_time(loopseal_notify_ready[7d]))
+          unless min by (job) (loopseal_notify_ready) == 1
+        for: 10m
+        labels: {severity: critical}
+        annotations:
+          summary: Advisories are not reaching the webhook. They wait in the topic; notify's log says why.
+
+      - alert: LoopsealNotifyDropped
+        expr: sum by (job, outcome) (increase(loopseal_notify_advisories_total{outcome=~"refused|unreadable"}[10m])) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "notify dropped advisories as {{ $labels.outcome }}. Its log names each."
+
+      - alert: LoopsealIngestFailing
+        expr: min by (job) (loopseal_ingest_kafka_up) == 0
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: ingest cannot write to Kafka, and exporters drop the spans that they cannot deliver.
