@@ -287,6 +287,20 @@ def test_the_past_is_audited_for_loops_and_the_policy_is_the_cause(audit, source
     assert audit.count(f"{looped}_copy.thought_records WHERE cited_by = '{{end}}'") == 5
 
 
+def test_workers_go_on_from_a_replay_under_a_new_policy(audit, make_audit):
+    moved = make_audit(topic=audit.topic)
+    before, after = tangle("tangle")[:3], [*tangle("tangle")[3:], *circular_session("circle")]
+    audit.produce(before)
+    audit.run_to_end()
+    moved.cli("replay", "--against", audit.name, "--cycles-per-edge", 10, "--with-content", status=1)
+    past = moved.count("advisories")
+    audit.produce(after)
+    moved.run_to_end("--cycles-per-edge", 10)
+    moved.assert_matches_check([*before, *after], "--cycles-per-edge", 10)
+    assert len(moved.kafka.read_json(moved.advisories_topic)) == moved.count("advisories") - past
+    moved.cli("verify")
+
+
 @pytest.mark.parametrize("records", [20_000, pytest.param(1_000_000, marks=pytest.mark.slow)])
 def test_a_large_replay_that_is_shared_and_killed_finds_no_difference(audit, tmp_path, records):
     sessions = records // 10
