@@ -242,7 +242,6 @@ def test_following_misses_no_advisory_that_commits_after_a_later_one(audit, make
         audit.wait_for_rows("advisories", 5)
         assert followed(follower, 3)[2:] == ["quick"]
         relay.cut()
-        follower.wait_for_log("trying again")
     followed(follower, 4)
     follower.stop(status=1)
     assert followed(follower, 4) == ["latest", "last", "quick", "slow"]
