@@ -74,13 +74,18 @@ CREATE FUNCTION span_agent(type text, agent_id text, attributes text) RETURNS te
 $$;
 
 -- The agent of the nearest span around the entry at a position, itself included, or NULL. It sees only one
--- layer, unless that is ''. pg/query/credit.c gives the same answer for a whole session at once.
+-- layer, unless that is ''. pg/query/credit.c has the same rule for a whole session at once.
 --
 -- A live span names its parent in cited_by. In a whole trace the parent has it among its refs, and, unlike a
--- span that only cites it, began no later. Parents mostly follow their children, so the search starts there.
+-- span that only cites it, began no later.
+--
+-- No index has the ids, since one would slow every write. So that one long session cannot slow a listing, a parent
+-- is looked for only where parents are: soon after the child, at the session's end, and shortly before the child.
 CREATE FUNCTION enclosing_agent(in_session bigint, at_position integer, in_layer text) RETURNS text
 LANGUAGE plpgsql STABLE STRICT AS $$
 DECLARE
+    nearby CONSTANT integer := 5000;
+    size integer := (SELECT entry_count FROM session WHERE id = in_session);
     child record;
 BEGIN
     FOR depth IN 1..100 LOOP
@@ -91,7 +96,8 @@ BEGIN
             RETURN child.agent;
         END IF;
         SELECT e.position INTO at_position
-        FROM (VALUES (at_position + 1, 2147483647), (1, at_position - 1)) AS part (first, last), LATERAL (
+        FROM (VALUES (at_position + 1, at_position + nearby), (greatest(at_position + nearby, size - nearby) + 1, size),
+                     (at_position - nearby, at_position - 1)) AS part (first, last), LATERAL (
             SELECT position FROM entry
             WHERE session = in_session AND position BETWEEN part.first AND part.last
               AND CASE WHEN NOT conflict AND in_layer IN ('', layer)

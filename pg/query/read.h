@@ -151,7 +151,7 @@ MUST_CHECK bool read_advisories(struct db *db, const struct scope *scope,
                                 const struct advisory_filter *filter, struct page *page,
                                 EACH(struct advisory), void *context, struct error *err);
 
-/* The same. To credit an advisory that a span raised may read that span's session. */
+/* The same. To credit an advisory that a span raised may read some thousand entries. */
 MUST_CHECK bool read_advisory_views(struct db *db, const struct scope *scope, const struct advisory_filter *filter, struct page *page,
                                     EACH(struct advisory_view), void *context, struct error *err);
 

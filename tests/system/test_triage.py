@@ -150,6 +150,13 @@ def test_advisories_and_entries_are_credited_alike_in_every_shape(audit):
     assert credited() == ["first" if agent == "span 7" else agent for _, agent in expected]
 
 
+def test_an_agents_span_is_found_at_the_end_of_a_long_session(audit):
+    filler = (record("s", f"r{n}") for n in range(12_000))
+    audit.send([bad_call("s", 1, 2, "search"), *filler, agent_span("s", 2, None, "patient")])
+    audit.run_to_end()
+    assert top(audit, "agent") == [("patient", 1, 1)]
+
+
 @pytest.mark.parametrize("mapping", [[], ["--each-span"]], ids=["whole", "each span"])
 def test_a_handoff_loop_is_credited_to_its_agents_and_not_to_the_service(audit, mapping):
     audit.create_topic()
