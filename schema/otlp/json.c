@@ -221,7 +221,7 @@ static void take_attributes(struct parser *p, size_t event)
 static struct slice take_id(struct parser *p, size_t size)
 {
     struct slice given = take_text(p);
-    if (given.len != 2 * size)
+    if (!given.ptr || given.len != 2 * size)
         return base64_parse(given, &p->text) ? spans_id(p->spans, buf_slice(&p->text), size) : SLICE("");
     struct hash padded;
     char hex[HASH_HEX_SIZE];

@@ -132,7 +132,7 @@ static void on_piece(void *context, struct http_request *r, struct slice piece)
     if (!upload)
         return;
     buf_add(&upload->body, piece);
-    size_t held = receiver->held_bytes += piece.len;
+    size_t held = atomic_fetch_add(&receiver->held_bytes, piece.len) + piece.len;
     if (upload->body.len > RELAY_MAX_REQUEST_BYTES)
         refuse_size(receiver, r);
     else if (held > MAX_HELD_BYTES)
