@@ -39,8 +39,6 @@ void offsets_defer_read(struct db *db, const char *topic, const struct partition
  * order, which were locked. ERROR_RETRY if another worker stores a partition's first offset meanwhile. */
 void offsets_defer_write(struct db *db, const char *topic, const struct partition_offsets *before,
                          const struct partition_offsets *after);
-#define offsets_write(db, topic, before, after, err)                                                         \
-    (offsets_defer_write(db, topic, before, after), db_wait(db, err))
 /* Records a gap after `stored`, and marks the sessions that are open across it. */
 void offsets_defer_gap(struct db *db, const char *topic, const struct partition_offset *stored,
                        int64_t resumed_at, struct slice reason);

@@ -4,17 +4,21 @@ import json
 import re
 from pathlib import Path
 
+import pytest
+
 from harness.events import finalize, record
-from harness.monitoring import metric, wait_until_ready
+from harness.monitoring import metric, wait_for_metric, wait_until_ready
 from harness.paths import BINARY
 from harness.traffic import Traffic, stored_offsets
 
 MIB = 1 << 20
+SANITIZED = b"Sanitizer" in Path(BINARY).read_bytes()  # A sanitizer's own memory dwarfs the worker's.
 
 
-def resident_bytes(worker):
+def resident_bytes(worker, field="VmRSS"):
+    """With VmHWM, the most that there have been."""
     status = Path(f"/proc/{worker.process.pid}/status").read_text()
-    return int(re.search(r"VmRSS:\s+(\d+) kB", status)[1]) * 1024
+    return int(re.search(rf"{field}:\s+(\d+) kB", status)[1]) * 1024
 
 
 def test_200000_open_sessions_fit_a_small_cache_without_a_rebalance(audit):
@@ -48,8 +52,7 @@ def test_200000_open_sessions_fit_a_small_cache_without_a_rebalance(audit):
     assert audit.count("thought_records") == 3 * sessions
     worker.wait_until(lambda: audit.count("outbox") == 0, "an empty outbox")
     assert audit.count("advisories") == audit.kafka.end_offsets(audit.advisories_topic)[0] == sessions / 100
-    # A sanitizer's own memory dwarfs the worker's.
-    if b"Sanitizer" not in Path(BINARY).read_bytes():
+    if not SANITIZED:
         assert resident[2] < resident[1] * 1.25 and max(resident) < 400 * MIB
 
 
@@ -69,3 +72,61 @@ def test_a_session_larger_than_the_cache_stays_resident(audit):
     traffic.send_events([finalize("large")])
     traffic.assert_audited(audit.start_worker("--cache-mb", 1))
     assert audit.value("SELECT cyclic_nodes FROM merkle_roots") == size
+
+
+def test_one_committer_may_use_the_whole_cache(audit):
+    """Two sessions that fit it together, and neither of which fits beside the other in half of it."""
+    traffic = Traffic(audit, partitions=2)
+    worker = wait_until_ready(audit.start_worker("--cache-mb", 2, listen=True))
+    size = 0
+    while metric(worker, "loopseal_cache_bytes") <= 1.1 * MIB:
+        assert size < 20_000, "the cache never grew past one committer's half"
+        for name in "ab":
+            traffic.send_events((record(name, f"r{n}") for n in range(size, size + 500)), partition=0)
+            traffic.wait_until_stored(worker)
+        size += 500
+    for name in "abab":
+        size += 1
+        traffic.send_events([record(name, f"r{size}")], partition=0)
+        traffic.wait_until_stored(worker)
+    wait_for_metric(worker, "loopseal_events_total", len(traffic.lines))
+    assert metric(worker, "loopseal_cache_loaded_entries_total") == 0
+
+
+@pytest.mark.parametrize("sessions", [2, pytest.param(12, marks=pytest.mark.slow)])
+def test_a_transaction_is_bounded_by_its_outputs(audit, sessions):
+    """One small event for each session closes 100 cycles, each of more than 256 ids of 512 bytes."""
+    traffic = Traffic(audit)
+    ids = [f"{n:0512}" for n in range(356)]
+    for session in range(sessions):
+        refs = (ids[n - 1 : n] + ["last"] * (n < 100) for n in range(len(ids)))
+        traffic.send_events(record(f"s{session}", id, refs=cited) for id, cited in zip(ids, refs, strict=True))
+    audit.run_to_end()
+    closing = [record(f"s{session}", "last", refs=ids[-1:]) for session in range(sessions)]
+    traffic.send_events([*closing, record("s0", "bad", type=None), record("s0", "after")])
+
+    worker = audit.start_worker(listen=True)
+    worker.wait_until(lambda: stored_offsets(audit) == traffic.ends(), "the events", timeout=400)
+    worker.wait_until(lambda: audit.count("outbox") == 0, "an empty outbox", timeout=400)
+    for_each_transaction = audit.query("SELECT count(*) FROM advisory GROUP BY stored_at")
+    assert for_each_transaction == [{"count": 100}] * sessions
+    assert audit.kafka.end_offsets(audit.advisories_topic)[0] == 100 * sessions
+    assert (audit.count("rejections"), audit.count("thought_records")) == (1, len(traffic.lines) - 1)
+    print("peak MiB:", resident_bytes(worker, "VmHWM") // MIB)
+    assert SANITIZED or resident_bytes(worker, "VmHWM") < 200 * MIB
+
+
+@pytest.mark.slow
+def test_2000000_open_sessions_take_the_memory_that_the_manual_gives(audit):
+    sessions = 2_000_000
+    audit.create_topic(12)
+    producer = audit.kafka.producer(queue_buffering_max_messages=sessions)
+    value = json.dumps(record(None, "r0"))
+    for n in range(sessions):
+        producer.produce(audit.topic, value, f"session-{n}")
+    assert producer.flush(400) == 0
+    worker = audit.start_worker(listen=True)
+    worker.wait_until(lambda: sum(stored_offsets(audit).values()) == sessions, "the events", timeout=1800)
+    print("peak MiB:", resident_bytes(worker, "VmHWM") // MIB)
+    assert metric(worker, "loopseal_cache_bytes") > 200 * MIB
+    assert SANITIZED or resident_bytes(worker, "VmHWM") < (256 + 200) * MIB

@@ -223,3 +223,33 @@ def test_sigterm_while_joining(audit):
     silent.thaw()
     traffic.send(100)
     traffic.assert_audited(silent)
+
+
+def test_outputs_wait_for_a_synchronous_standby_across_a_restart(make_audit, own_postgres):
+    audit = make_audit(postgres=own_postgres())
+    traffic = Traffic(audit)
+    worker = wait_until_ready(audit.start_worker(listen=True))
+    traffic.send_events([record("other", "r0")])
+    traffic.wait_until_stored(worker)
+
+    def name_standby(name):
+        audit.query(f"ALTER SYSTEM SET synchronous_standby_names = '{name}'")
+        audit.query("SELECT pg_reload_conf()")
+
+    def waits(task):
+        return audit.count(f"pg_stat_activity WHERE wait_event = 'SyncRep' AND application_name = 'loopseal {task}'")
+
+    name_standby("absent")
+    audit.postgres.stop()
+    audit.postgres.start()
+    traffic.send_events([record("s", "r0", refs=["r0"])])
+    worker.wait_until(lambda: waits("worker"), "the commit to wait")
+    audit.postgres.stop()
+    audit.postgres.start()
+    # The commit has become visible, though no standby has it.
+    worker.wait_until(lambda: waits("publisher") or not audit.count("outbox") and audit.count("advisories"))
+    assert audit.count("advisories") == 1
+    assert audit.kafka.read(audit.advisories_topic) == []
+
+    name_standby("")
+    traffic.assert_audited(worker)

@@ -5,12 +5,17 @@ LOOPSEAL_TEST_SEED for another.
 """
 
 import collections
+import json
 import os
 import random
+import threading
 import time
 
 import pytest
 
+from harness import wire
+from harness.events import record
+from harness.registry import Registry
 from harness.relay import at_batch_step, at_commit, inside_copy
 from harness.traffic import IMPATIENT, Traffic, wait_with
 
@@ -20,13 +25,14 @@ SEED = int(os.environ.get("LOOPSEAL_TEST_SEED", "1"))
 class Seat:
     """A place for one worker, with its own way to PostgreSQL."""
 
-    def __init__(self, audit, relay):
+    def __init__(self, audit, relay, flags):
         self.audit = audit
         self.relay = relay
+        self.flags = flags
         self.start()
 
     def start(self):
-        self.worker = self.audit.start_worker("-d", self.relay.url, "--cache-mb", 1, *IMPATIENT)
+        self.worker = self.audit.start_worker("-d", self.relay.url, "--cache-mb", 1, *IMPATIENT, *self.flags)
         self.worker.wait_for_log("is reading")
 
     def catch(self, place, task="worker"):
@@ -41,8 +47,10 @@ class Faults:
     They sleep for the length of a fault, and none waits for the workers to recover from the one before.
     """
 
-    def __init__(self, audit, seats, rng):
-        self._audit = audit
+    def __init__(self, traffic, seats, registry, rng):
+        self._traffic = traffic
+        self._audit = traffic.audit
+        self._registry = registry
         self._seats = seats
         self._rng = rng
         self._restores = 0
@@ -98,6 +106,24 @@ class Faults:
     def cut_connections(self):
         self._seat().relay.cut()
 
+    def slow_commits(self):
+        for seat in self._seats:
+            seat.relay.commit_seconds = self._rng.uniform(0.2, 1.5)
+            seat.relay.round_trip_seconds = self._rng.choice([0, 0.15])
+        self._last(5)
+        for seat in self._seats:
+            seat.relay.commit_seconds = seat.relay.round_trip_seconds = 0
+
+    def hang_registry(self):
+        """While an event comes whose schema no worker has seen."""
+        name = f"framed{len(self._registry.schemas)}"
+        schema_id = self._registry.add(name, {"title": name}, schemaType="JSON")
+        answer = threading.Event()
+        self._registry.intercept = lambda *_: answer.wait() and None
+        self._traffic.queue(name, json.dumps(record(name, "r0")), wire.confluent(schema_id, b""))
+        self._last(5)
+        answer.set()
+
     def restart_postgres(self):
         server = self._audit.postgres
         self._rng.choice([server.stop, server.kill])()
@@ -133,13 +159,20 @@ def plan(rng, count):
     return kinds
 
 
-@pytest.mark.parametrize("count", [len(KINDS), pytest.param(200, marks=pytest.mark.slow)])
-def test_random_faults_leave_no_difference(make_audit, spare_kafka, own_postgres, make_relay, count):
+@pytest.fixture
+def registry():
+    with Registry() as running:
+        yield running
+
+
+@pytest.mark.parametrize("count", [len(KINDS), pytest.param(500, marks=pytest.mark.slow)])
+def test_random_faults_leave_no_difference(make_audit, spare_kafka, own_postgres, make_relay, registry, count):
     rng = random.Random(SEED)
     audit = make_audit(kafka=spare_kafka, postgres=own_postgres())
-    traffic = Traffic(audit, partitions=6, seed=SEED)
-    seats = [Seat(audit, make_relay(audit.postgres)) for _ in range(3)]
-    faults = Faults(audit, seats, rng)
+    traffic = Traffic(audit, partitions=6, seed=SEED, loops=True)
+    flags = (*traffic.policy, "--registry", registry.url)
+    seats = [Seat(audit, make_relay(audit.postgres), flags) for _ in range(3)]
+    faults = Faults(traffic, seats, registry, rng)
     kinds = plan(rng, count)
     with traffic.flowing():
         audit.wait_for_rows("merkle_roots")
@@ -154,6 +187,7 @@ def test_random_faults_leave_no_difference(make_audit, spare_kafka, own_postgres
         # A restore would wipe out whatever had been stored twice, so a fault that risks it comes last too.
         faults.lose_answer_to_commit()
     traffic.assert_audited(*workers)
+    assert audit.count("advisories WHERE \"check\" = 'agent_loop'") > 0
     for worker in workers:
         worker.stop()
     print(dict(collections.Counter(kinds)))

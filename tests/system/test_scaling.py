@@ -4,7 +4,7 @@ import pytest
 from confluent_kafka.admin import NewPartitions
 
 from harness import program
-from harness.events import finalize, record
+from harness.events import circular_session, finalize, record
 from harness.monitoring import metric, wait_for_metric, wait_until_ready, wait_until_shared
 from harness.relay import at_commit, inside_copy
 from harness.traffic import IMPATIENT, Traffic, wait_with
@@ -137,3 +137,23 @@ def test_two_audits_read_one_topic_at_once(audit, make_audit):
         traffic.assert_audited(*workers, audit=each)
     roots = "SELECT session_id, root, log_root, finalized_at FROM merkle_roots ORDER BY session_id"
     assert audit.query(roots) == other.query(roots)
+
+
+def test_workers_of_one_audit_read_different_topics(audit, make_audit):
+    """They are one group. Each keeps its own topic's offsets, and a session may span both."""
+    other = make_audit(name=audit.name, topic=f"{audit.name}.more")
+    for each in (audit, other):
+        each.create_topic(2)
+    workers = [wait_until_ready(each.start_worker(*IMPATIENT, listen=True)) for each in (audit, other)]
+    for worker in workers:
+        wait_until_shared([worker], 2)
+    first, second = circular_session("first"), circular_session("second")
+    both = circular_session("both")
+    audit.produce([*first, *both[:2]])
+    audit.wait_for_rows("thought_records", 5)
+    other.produce([*second, *both[2:]])
+    wait_with(workers, lambda: audit.count("merkle_roots") == 3 and not audit.count("outbox"), "the seals")
+    audit.assert_matches_check([*first, *second, *both])
+    audit.assert_topics_match_views()
+    offsets = audit.query("SELECT topic, sum(next_offset) FROM source_offset GROUP BY topic")
+    assert {row["topic"]: row["sum"] for row in offsets} == {audit.topic: 6, other.topic: 6}

@@ -82,6 +82,23 @@ static void one_missing_offset_at_either_end_is_a_gap(void **state)
     assert_int_equal(partition_check_range(&l, 10, 10), FETCH_REFETCH);
 }
 
+static void lag_in_time_follows_how_long_an_end_takes_to_be_stored(void **state)
+{
+    (void)state;
+    struct partition p = started(9);
+    assert_int_equal(partition_lag_ms(&p, 1000), 0);
+    p.end = 20;
+    assert_int_equal(partition_lag_ms(&p, 2000), 0);
+    p.end = 90;
+    assert_int_equal(partition_lag_ms(&p, 5000), 3000);
+    p.committed = 20;
+    assert_int_equal(partition_lag_ms(&p, 6000), 4000);
+    assert_int_equal(partition_lag_ms(&p, 7000), 4000);
+    assert_int_equal(partition_lag_ms(&p, 16000), 10000);
+    p.committed = 90;
+    assert_int_equal(partition_lag_ms(&p, 17000), 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -89,6 +106,7 @@ int main(void)
         cmocka_unit_test(a_message_after_a_silence_is_rechecked),
         cmocka_unit_test(a_slow_first_answer_is_believed_where_the_anchor_has_expired),
         cmocka_unit_test(one_missing_offset_at_either_end_is_a_gap),
+        cmocka_unit_test(lag_in_time_follows_how_long_an_end_takes_to_be_stored),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -20,7 +20,13 @@ IMPATIENT = (
 )
 
 
-def troubled_session(rng, name):
+def tool_call(rng, name, number):
+    """One of so few that a session soon repeats itself."""
+    call = {"name": "search", "call.arguments": rng.choice("ab"), "call.result": "nothing"}
+    return record(name, f"call{number}", attributes={f"gen_ai.tool.{key}": text for key, text in call.items()})
+
+
+def troubled_session(rng, name, loops):
     """The lines of a session with cycles, redeliveries, conflicts and bad events, which mostly gets sealed."""
     size = rng.randint(3, 25)
     events = [session_start(name, intent=f"intent of {name}"), rule(name, "policy")]
@@ -30,6 +36,8 @@ def troubled_session(rng, name):
         events.append(
             record(name, f"r{number}", refs=refs, **({"claim": claim} if rng.random() < 0.5 else {}))
         )
+        if loops and rng.random() < 0.5:
+            events.append(tool_call(rng, name, number))
         if rng.random() < 0.3:
             troubles = [
                 rng.choice(events),
@@ -40,7 +48,8 @@ def troubled_session(rng, name):
             ]
             events.append(rng.choice(troubles))
     if rng.random() < 0.9:
-        events.insert(len(events) - rng.randint(0, 3), finalize(name, expected_records=size))
+        calls = len({event["id"] for event in events if "attributes" in event})
+        events.insert(len(events) - rng.randint(0, 3), finalize(name, expected_records=size + calls))
     if rng.random() < 0.2:
         events.append(record(name, "late"))
     lines = [json.dumps(event) for event in events]
@@ -48,7 +57,7 @@ def troubled_session(rng, name):
     return lines
 
 
-def interleaved_sessions(seed, at_once=12):
+def interleaved_sessions(seed, loops=False, at_once=12):
     """Pairs of key and line, without end."""
     rng = random.Random(seed)
     names = (f"s{number}" for number in itertools.count())
@@ -56,7 +65,7 @@ def interleaved_sessions(seed, at_once=12):
     while True:
         while len(running) < at_once:
             name = next(names)
-            running[name] = troubled_session(rng, name)
+            running[name] = troubled_session(rng, name, loops)
         name = rng.choice(list(running))
         yield name, running[name].pop(0)
         if not running[name]:
@@ -64,21 +73,27 @@ def interleaved_sessions(seed, at_once=12):
 
 
 class Traffic:
-    def __init__(self, audit, partitions=1, seed=0):
+    def __init__(self, audit, partitions=1, seed=0, loops=False):
+        """With `loops`, agents repeat their tool calls, and the workers must be given self.policy."""
         audit.create_topic(partitions)
         self.audit = audit
-        self.source = interleaved_sessions(seed)
+        self.source = interleaved_sessions(seed, loops)
+        self.policy = ["--loops"] if loops else []
+        self.lock = threading.Lock()
         self.lines = []
         self.places = {}  # For each index into the lines, its partition and offset.
         self.producer = audit.kafka.producer(message_timeout_ms=0)
         self.producer.list_topics(audit.topic, PATIENCE)
 
-    def queue(self, key, line, **options):
-        def note(error, message, index=len(self.lines)):  # noqa: B008
-            self.places[index] = error or (message.partition(), message.offset())
+    def queue(self, key, line, framing=b"", **options):
+        with self.lock:
+            index = len(self.lines)
 
-        self.lines.append(line)
-        self.producer.produce(self.audit.topic, line, key, on_delivery=note, **options)
+            def note(error, message):
+                self.places[index] = error or (message.partition(), message.offset())
+
+            self.lines.append(line)
+            self.producer.produce(self.audit.topic, framing + line.encode(), key, on_delivery=note, **options)
 
     def flush(self):
         assert self.producer.flush(PATIENCE) == 0
@@ -136,7 +151,7 @@ class Traffic:
         wait_with(workers, lambda: audit.count("merkle_roots WHERE ledger_index IS NULL") == 0, "the ledger")
 
         text = "".join(f"{line}\n" for line in self.lines)
-        checked = program.loopseal("check", "-", "--json", input=text, status=(0, 1, 2)).lines
+        checked = program.loopseal("check", "-", "--json", *self.policy, input=text, status=(0, 1, 2)).lines
         refused = {line["line"] - 1: line["code"] for line in checked if line["output"] == "rejection"}
         self._assert_rejections(audit, refused)
         self._assert_records(audit, refused)
