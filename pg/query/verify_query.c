@@ -127,7 +127,7 @@ bool verify_query_entries(struct db *db, struct id_range range,
     ") OVER (ORDER BY position ROWS BETWEEN UNBOUNDED PRECEDING "                                                         \
     "AND 1 PRECEDING) AS before FROM entry WHERE session = $1 AND position > $2 AND position <= least($3, $2 + 2000)) e " \
     "WHERE coalesce(before, 0) < 4000000 ORDER BY e.position"
-#define LIST_BYTES "64 * coalesce(cardinality(refs), 0)::bigint"
+#define LIST_BYTES "64::bigint * (coalesce(cardinality(refs), 0) + coalesce(cardinality(cited_by), 0))"
 #define PROSE_BYTES "coalesce(octet_length(content), 0) + coalesce(octet_length(attributes), 0)"
 
 bool verify_query_entry_page(struct db *db, int64_t session, uint32_t after, uint32_t through,

@@ -1,13 +1,16 @@
 """The proof of a whole session, and verify on it."""
 
 import json
+import os
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from harness.events import clean_session, finalize, record, rule, session_start, to_lines
 from harness.ledger import Backup, alterations, make_key
-from harness.program import loopseal
+from harness.paths import BINARY
+from harness.program import environment, loopseal
 
 CALL = {"gen_ai.tool.name": "pay", "gen_ai.tool.call.arguments": "100"}
 EVENTS = [
@@ -148,3 +151,27 @@ def test_stored_data_that_would_give_no_valid_proof_gives_none(sealed):
     sealed.query("UPDATE entry SET fingerprint = substring(leaf FOR 16) WHERE id = 'call1'")
     assert '"call1", position 8: entry.fingerprint' in sealed.cli("verify", "--session", "s", status=1).stdout
     backup.restore()
+
+
+@pytest.mark.slow
+def test_a_session_of_a_million_entries_is_proved_and_verified_through_a_pipe(audit, key, tmp_path):
+    count = 1_000_000
+    with (tmp_path / "events").open("w") as file:
+        for n in range(count - 1):
+            file.write(to_lines([record("s", f"r{n}", refs=[f"r{n - 1}"] if n else [], content="x" * 300)]))
+    audit.create_topic()
+    audit.cli("send", tmp_path / "events", "--finalize", timeout=600)
+    audit.start_worker("--exit-at-end", "--signing-key", key.path).wait(timeout=600)
+
+    prove = [BINARY, *audit.args("prove", "s", "--with-content")]
+    verify = [BINARY, "verify", "-", "--json", "--key", key.verifier]
+    with (
+        subprocess.Popen(prove, stdout=subprocess.PIPE, env=environment()) as prover,
+        subprocess.Popen(verify, stdin=prover.stdout, stdout=subprocess.PIPE, env=environment()) as verifier,
+    ):
+        summary = json.loads(verifier.stdout.read())
+        usage = [os.wait4(process.pid, 0)[2] for process in (prover, verifier)]
+    assert summary.items() >= {"ok": True, "entries": count, "withheld": 0}.items()
+    # In kB. The verifier holds the graph, and neither holds the 300 MB of prose.
+    assert usage[0].ru_maxrss < 150_000
+    assert usage[1].ru_maxrss < 450_000

@@ -147,6 +147,17 @@ def test_notes_that_the_key_did_not_sign_do_not_stop_it(audit, key, signing):
         audit.cli("verify", "--key", key.verifier)
 
 
+def test_an_unsigned_note_does_not_stop_the_next_key(audit, signing, tmp_path):
+    seal(audit, "a")
+    audit.run_to_end(*signing)
+    (first,) = published(audit)
+    forged = first.note.split("\n\n")[0].replace("\n1\n", "\n1000\n") + "\n"
+    audit.kafka.produce(audit.checkpoints_topic, [{"key": first.origin, "value": forged}])
+    new = make_key(tmp_path, "new")
+    audit.run_to_end("--signing-key", new.path)
+    audit.cli("verify", "--key", new.verifier)
+
+
 def test_origin_names_a_new_ledger_and_must_then_stay(audit, key, signing):
     assert "without spaces" in audit.cli("migrate", "--origin", "a b", status=2).stderr
     seal(audit, "a")

@@ -82,6 +82,8 @@ static enum status run(const struct args *args, struct error *err)
         if (!db_begin(r.db, DB_READ, err))
             return STATUS_FAILED;
     }
+    if (session.gap)
+        log_warning("the session was open across a gap in the topic, which no proof shows");
     return STATUS_CLEAN;
 }
 

@@ -19,6 +19,7 @@ struct checkpoint_topic {
     const struct verifier *key;
     struct buf origin;
     struct published all, own;
+    bool any_signed; /* A signer has read a checkpoint of the audit that some key has signed. */
     struct buf
         last; /* The last message keyed by the origin, whatever it holds: compaction keeps only that. */
 
@@ -77,7 +78,14 @@ static bool observe(struct checkpoint_topic *t, const rd_kafka_message_t *m)
     if (!(followed || names_audit(m, t->audit)) || !checkpoint_parse(note, &c, &ignored) ||
         !slice_equal(c.origin, origin))
         return false;
-    add_published(&t->all, &c, followed, m);
+    /* A new key cannot check the signatures of the one before it, but they still outrank unsigned notes. */
+    bool is_signed = c.note.signatures.len > 0;
+    if (t->key && is_signed && !t->any_signed) {
+        t->any_signed = true;
+        t->all.largest.size = t->all.latest.origin.len = 0;
+    }
+    if (is_signed || !t->any_signed)
+        add_published(&t->all, &c, followed, m);
     if (!t->key)
         return followed;
     bool own = note_is_signed_by(&c.note, t->key);
@@ -278,9 +286,9 @@ bool checkpoint_topic_exists(struct checkpoint_topic *t, struct error *err)
            kafka_partitions(producer_client(t->writer), t->topic, TIMEOUT_MS, &count, err);
 }
 
-const struct published *checkpoint_topic_published(const struct checkpoint_topic *t, bool signed_only)
+const struct published *checkpoint_topic_published(const struct checkpoint_topic *t, bool own_only)
 {
-    return signed_only ? &t->own : &t->all;
+    return own_only ? &t->own : &t->all;
 }
 
 bool checkpoint_topic_ends_with(const struct checkpoint_topic *t, struct slice note)

@@ -25,8 +25,8 @@ MUST_CHECK bool checkpoint_topic_read(struct checkpoint_topic *t, struct slice o
 /* Fails with ERROR_RETRY if the topic is missing. That costs nothing while checkpoint_topic_read follows it.
  */
 MUST_CHECK bool checkpoint_topic_exists(struct checkpoint_topic *t, struct error *err);
-/* What has been read: all the audit's checkpoints, or those that the key has signed. */
-const struct published *checkpoint_topic_published(const struct checkpoint_topic *t, bool signed_only);
+/* What has been read: the audit's checkpoints by any key, or only those by the worker's. */
+const struct published *checkpoint_topic_published(const struct checkpoint_topic *t, bool own_only);
 /* True if `note` is the last message of that origin. */
 bool checkpoint_topic_ends_with(const struct checkpoint_topic *t, struct slice note);
 
