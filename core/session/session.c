@@ -113,10 +113,9 @@ static void check_record(struct session *s, const struct event *e)
     }
     uint32_t first = chain_find_fork(s);
     if (first && advisories_left(s, CHECK_CHAIN_FORK)) {
-        buf_printf(
-            begin_recommendation(s),
-            "Records %.*s and %.*s of task %.*s have the same prev_hash; only one should follow it.",
-            SLICE_ARG(entry_id(s, first)), SLICE_ARG(e->id), SLICE_ARG(e->task_id));
+        buf_printf(begin_recommendation(s),
+                   "Records %.*s and %.*s of task %.*s have the same prev_hash; only one should follow it.",
+                   SLICE_ARG(entry_id(s, first)), SLICE_ARG(e->id), SLICE_ARG(e->task_id));
         struct slices both = {(const struct slice[]){entry_id(s, first), entry_id(s, position)}, 2};
         raise_advisory(s, CHECK_CHAIN_FORK, both, both);
     }

@@ -57,7 +57,10 @@ class Calls:
             for n in range(CALLS_IN_A_SESSION):
                 for s in sessions:
                     asked = n if s % STUCK_EVERY else 0
-                    result = {"request": f"{rng.getrandbits(128):032x}", "text": texts[(s + asked) % len(texts)]}
+                    result = {
+                        "request": f"{rng.getrandbits(128):032x}",
+                        "text": texts[(s + asked) % len(texts)],
+                    }
                     attributes = {
                         "gen_ai.tool.name": "search",
                         "gen_ai.tool.call.arguments": json.dumps({"account": s, "page": asked}),
@@ -99,6 +102,9 @@ def measure(rig):
         [work_through(rig, topic, load, *flags) for flags in (["--loops"], [])]
         for _ in range(rig.options.rounds)
     ]
-    for name, quantity, target in ("tool calls a second", "rate", {"at_least": 0.85}), ("CPU µs a call", "cpu", {}):
+    for name, quantity, target in (
+        ("tool calls a second", "rate", {"at_least": 0.85}),
+        ("CPU µs a call", "cpu", {}),
+    ):
         figures = ([getattr(run, quantity) for run in runs] for runs in zip(*rounds, strict=True))
         yield Row(f"{name}, with --loops against without", *figures, **target)

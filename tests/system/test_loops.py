@@ -26,7 +26,9 @@ def edit_and_test(session):
     """The same failure after five different edits, of which one is in another layer."""
     events = []
     for n in range(5):
-        events.append(call(session, f"e{n}", "edit", f"try {n}", "ok", layer="other" if n == 2 else "default"))
+        events.append(
+            call(session, f"e{n}", "edit", f"try {n}", "ok", layer="other" if n == 2 else "default")
+        )
         events.append(call(session, f"t{n}", "pytest", "-q tests/", "1 failed\x1b[2J"))
     return events
 
@@ -109,7 +111,9 @@ def test_a_loop_is_found_across_a_restart_without_the_earlier_prose(audit, erasu
 
     # An export holds no fingerprint.
     exported = loopseal("check", "-", "--loops", "--json", input=audit.cli("export", "s").stdout).lines
-    assert [output.get("log_root") for output in exported] == [audit.value("SELECT log_root FROM merkle_roots")]
+    assert [output.get("log_root") for output in exported] == [
+        audit.value("SELECT log_root FROM merkle_roots")
+    ]
 
 
 def test_the_stored_fingerprint_is_the_documented_one_and_verify_holds_it_to_the_prose(audit):

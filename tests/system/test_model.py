@@ -68,7 +68,9 @@ class RandomSession:
         event = record(self.name, id, type=rng.choice(TYPES), task_id=rng.choice("tttu"), refs=self.ids())
         event |= {"agent_id": rng.choice("abc"), "prev_hash": rng.choice(self.hashes[-2:])}
         event |= self.sometimes(0.3, claim=rng.choice(self.labels), layer="other", attributes={"k": "v"})
-        event |= self.sometimes(0.3, cited_by=self.ids(), content="the same words, and enough of them to count")
+        event |= self.sometimes(
+            0.3, cited_by=self.ids(), content="the same words, and enough of them to count"
+        )
         event |= self.sometimes(
             self.dishonesty, hash=rng.choice(self.forged), prev_hash=rng.choice(self.forged)
         )
@@ -141,7 +143,9 @@ def test_the_scenarios_reach_every_outcome():
     assert any(output.get("limit_reached") for output in outputs)
 
 
-@pytest.mark.parametrize("name", ["many-sessions", "long-ring", "forged-chain", "reachability", "cited-by-circle"])
+@pytest.mark.parametrize(
+    "name", ["many-sessions", "long-ring", "forged-chain", "reachability", "cited-by-circle"]
+)
 def test_the_model_gives_the_expected_output_of_a_case(name):
     events, expected = (from_lines((CASES / f"{name}{end}.jsonl").read_text()) for end in ("", ".expected"))
     assert model.outputs_of(events) == expected

@@ -198,7 +198,8 @@ static void commas_place_themselves(void **state)
 static void a_quoted_text_reads_back_and_is_not_taken_for_a_key(void **state)
 {
     (void)state;
-    const struct slice texts[] = {SLICE(""), SLICE("\\"), SLICE("\0\x01\b\f\n\r\t\x7f"), SLICE("é\xed\xa0\xbd😀"),
+    const struct slice texts[] = {SLICE(""), SLICE("\\"), SLICE("\0\x01\b\f\n\r\t\x7f"),
+                                  SLICE("é\xed\xa0\xbd😀"),
                                   SLICE("a plain run of more than a block,\"k\":\"x\"")};
     for (size_t i = 0; i < COUNT_OF(texts); i++) {
         SCOPED_BUF(map);

@@ -79,7 +79,9 @@ def step_of(record, exempt):
         result = first("gen_ai.tool.call.result", default=content)
         if name in exempt or {arguments, result} & {None, "__REDACTED__"}:
             return "calls", None
-        result = re.sub("[A-Za-z0-9_-]{20,}", lambda run: "#" if re.search("[0-9]", run[0]) else run[0], result)
+        result = re.sub(
+            "[A-Za-z0-9_-]{20,}", lambda run: "#" if re.search("[0-9]", run[0]) else run[0], result
+        )
         return "calls", (*who, name, arguments, result)
     if "otel.name" not in attributes and len((content or "").encode(errors="surrogatepass")) >= 32:
         return "messages", (*who, content)
