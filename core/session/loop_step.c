@@ -132,8 +132,8 @@ static enum loop_step_kind kind_of(const struct event *e)
 {
     if ((e->has_attributes_digest && !e->attributes.ptr) || event_is_tool_call(e))
         return LOOP_STEP_CALL;
-    return e->content.len >= MESSAGE_MIN_BYTES && !ATTRIBUTE(e, "otel.name").ptr ? LOOP_STEP_MESSAGE
-                                                                                 : LOOP_STEP_NONE;
+    bool long_enough = e->content.ptr && e->content.len >= MESSAGE_MIN_BYTES;
+    return long_enough && !ATTRIBUTE(e, "otel.name").ptr ? LOOP_STEP_MESSAGE : LOOP_STEP_NONE;
 }
 
 struct loop_step loop_step_of(const struct event *e, const struct policy *policy, struct buf *scratch)

@@ -11,6 +11,7 @@ from harness.paths import public_data
 from harness.program import check, loopseal
 
 NOTICE = "--loops would report"
+FETCH = bytes.fromhex("5b5efe2d5bb21a8aed6facffa2c04884")  # The fingerprint of call()'s defaults.
 
 
 def call(session, id, tool="fetch", arguments="INV-7", result="503", **fields):
@@ -119,13 +120,13 @@ def test_a_loop_is_found_across_a_restart_without_the_earlier_prose(audit, erasu
 def test_the_stored_fingerprint_is_the_documented_one_and_verify_holds_it_to_the_prose(audit):
     audit.produce([call("s", "r1", arguments="\ud83d\0", result="id 0123456789abcdef0123 é"), *stuck("t", 2)])
     audit.run_to_end("--loops")
-    stored = [row["fingerprint"] for row in audit.query("SELECT fingerprint FROM entry ORDER BY id DESC, 1")]
+    stored = [row["fingerprint"] for row in audit.query("SELECT fingerprint FROM entry")]
     assert model.fingerprint_of(["t1", "agent-1", "fetch", "\ud83d\0", "id # é"]) in stored
-    assert stored.count(bytes.fromhex("5b5efe2d5bb21a8aed6facffa2c04884")) == 2
+    assert stored.count(FETCH) == 2
     audit.cli("verify")
-    for change in "fingerprint = substr(leaf, 1, 16)", "fingerprint = NULL", "step = NULL":
-        audit.query(f"UPDATE entry SET {change} WHERE id = 'r0'")
-        assert "t, position 1: entry.fingerprint" in audit.cli("verify", status=1).stdout
+    for step, fingerprint in (1, bytes(16)), (1, None), (2, FETCH), (None, None):
+        audit.query("UPDATE entry SET step = %s, fingerprint = %s WHERE id = 'r0'", [step, fingerprint])
+        assert '"r0", position 1: entry.fingerprint' in audit.cli("verify", status=1).stdout
 
 
 def test_a_replay_finds_the_loops_of_an_audit_that_did_not_look_for_them(audit):
