@@ -162,7 +162,7 @@ static enum step read_json(struct file_reader *r, struct error *err)
     if (large || (likeness < RAW_EVENT_REQUIRED - 1 && !raw_event_has(raw, FIELD_TASK_ID))) {
         item->chat = chat_recognize(item->json);
         bool maybe = item->chat.form == CHAT_MAYBE;
-        if (item->chat.form && (!maybe || (r->in_chat && readable)))
+        if (item->chat.form && (!maybe || (r->in_chat && readable && !raw_event_has(raw, FIELD_ID))))
             item->kind = ITEM_CHAT;
         else if (large || (likeness < RAW_EVENT_LIKELY && otlp_is_json(item->json)))
             item->kind = ITEM_TRACES;

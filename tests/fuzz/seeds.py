@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import math
 import sys
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from harness.events import finalize, record, rule, session_start, to_lines
 
 HASH = "ab" * 32
 EVENTS = [
-    record("s", "a", refs=["b", "claim:c"], claim="c", attributes={"z": "é\0", "a": ""}, prev_hash=HASH),
+    record("s", "a", refs=["b", "claim:c"], cited_by=["d"], claim="c", attributes={"z": "é\0", "a": ""}, prev_hash=HASH),
     record("s", "b", content=None, digest=HASH, attributes_digest=HASH, hash=HASH, layer="l", tenant="t"),
     rule("s", "r", depends_on=["q"], refs=["a"]),
     session_start("s", intent='why\n"😀"', profile=["rule:r"]),
@@ -46,13 +47,24 @@ TRACES = otlp.request(
     otlp.span(3, traceId="AAAAAAAAAAAAAAAAAAAAAQ==", attributes={"output.value": "o"}),
 )
 
+CHAT = [
+    {"role": "user", "content": [{"type": "text", "text": "a"}, {"type": "image", "source": {"b": [1], "a": 2}}]},
+    {"role": "assistant", "content": [{"type": "tool_use", "id": "c", "name": "f", "input": {}}, {"thinking": "t"}]},
+    {"role": "user", "content": [{"type": "tool_result", "tool_use_id": "c", "content": "r", "is_error": True}]},
+    {"role": "assistant", "content": "b", "tool_calls": [{"id": "c", "function": {"name": "f", "arguments": ""}}]},
+    {"role": "tool", "tool_call_id": "c", "content": "r"},
+]
+ENTRY = wire.record_schema("Entry", key="string", value=["double", "float"])
+DECIMAL = {"type": "bytes", "logicalType": "decimal", "precision": 4, "scale": 2}
+ENVELOPE = wire.record_schema("Change", after=wire.event_schema(claim=DECIMAL, attributes={"type": "array", "items": ENTRY}))
+
 
 def without_docs(schema):
     return schema | {"fields": [{"name": field["name"], "type": field["type"]} for field in schema["fields"]]}
 
 
 def seeds():
-    builtin = without_docs(wire.builtin_schema())
+    builtin = without_docs(wire.builtin_schema("thought_event_v2"))
     data = [wire.datum(builtin, event) for event in EVENTS]
     odd = wire.datum(ODD_SCHEMA, ODD_VALUE)
     sized_block = (
@@ -61,6 +73,7 @@ def seeds():
     schemas_and_data = [
         *((builtin, one) for one in data),
         (ODD_SCHEMA, odd),
+        (ENVELOPE, wire.required_bytes(record("s", "a")) + b"\2A\2\2k\2abcd\0"),
         (["null", wire.record_schema(event="string")], wire.long(1) + wire.string("finalize")),
         (wire.event_schema(refs={"type": "array", "items": "string"}), sized_block),
     ]
@@ -73,16 +86,22 @@ def seeds():
         json.dumps(TRACES),
         json.dumps([TRACES, EVENTS[-1]]),
         '{"a": ["b"], "b": "a", "c": null}',
+        json.dumps({"schema": {}, "payload": {"after": EVENTS[0] | {"refs": '["b"]', "x": math.nan}}}),
+        json.dumps({"system": "s", "messages": CHAT}),
+        to_lines({"type": "user", "sessionId": "s", "uuid": str(n), "message": m} for n, m in enumerate(CHAT)),
     ]
     containers = [wire.container(ODD_SCHEMA, [odd, odd], [odd], codec=codec) for codec in wire.CODECS]
+    binary = otlp.protobuf(otlp.request(*TRACES["resourceSpans"][0]["scopeSpans"][0]["spans"][:2]))
     return {
+        "otlp": [binary, len(binary).to_bytes(4) + binary]
+        + [json.dumps(value).encode() for value in (TRACES, {"result": TRACES})],
         "json": [json.dumps(value).encode() for value in [*EVENTS, ODD_EVENT, "a\t\\/é😀"]]
         + [wire.single_object(builtin, one) for one in data],
         "avro": [json.dumps(schema).encode() + b"\0" + one for schema, one in schemas_and_data],
         "file": [text.encode() for text in texts]
         + [lines.encode("utf-16"), '{"event":"rule","name":"😀"}'.encode("utf-16-be")]
         + [gzip.compress(file, mtime=0) for file in (lines.encode(), containers[0])]
-        + containers,
+        + [*containers, binary],
     }
 
 

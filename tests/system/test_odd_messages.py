@@ -1,5 +1,7 @@
 """Odd and oversized input between good events: rejected with its cause or read exactly, at a bounded cost."""
 
+import functools
+import gzip
 import json
 import random
 import re
@@ -241,7 +243,7 @@ CONTAINER_LIMITS = AVRO_LIMITS | {
 }
 
 
-@pytest.mark.parametrize("codec", wire.CODECS)
+@pytest.mark.parametrize("codec", ["null", "deflate", "snappy"])
 @pytest.mark.parametrize("name", CONTAINER_LIMITS)
 def test_limits_inside_a_container_file(name, codec, tmp_path):
     schema, make, cause = CONTAINER_LIMITS[name]
@@ -255,6 +257,40 @@ def test_a_block_that_inflates_beyond_memory(tmp_path):
     bomb = wire.long(300 << 20) + bytes(300 << 20)
     file = wire.container(PLAIN, [fields("first")], [bomb], [fields("last")], codec="deflate")
     check_file(tmp_path / "file", file, "more than 16777216 bytes")
+
+
+def bomb_of_members(codec, start, filler):
+    """16 GiB, as one compressed piece again and again."""
+    compress = gzip.compress if codec == "gzip" else functools.partial(wire.compress, codec)
+    return compress(start) + compress(filler * (4 << 20)) * 4096
+
+
+def bomb_of_blocks(codec):
+    head = wire.container(PLAIN, codec=codec)
+    block = wire.container(PLAIN, [fields(content="x" * (4 << 20))], codec=codec)[len(head) :]
+    if codec == "snappy":  # It packs only 20 to 1 by itself.
+        return gzip.compress(head) + gzip.compress(block) * 4096
+    return head + block * 4096
+
+
+BOMBS = {
+    **{f"{codec} event": (bomb_of_members, codec, b'{"content":"', b"x") for codec in ("gzip", "zstandard", "xz", "bzip2")},
+    **{f"{codec} blocks": (bomb_of_blocks, codec) for codec in wire.CODECS[1:]},
+    "padding": (bomb_of_members, "zstandard", b"", b"\0"),
+    "traces": (bomb_of_members, "zstandard", b'{"resourceSpans":[', b" "),
+    "transcript": (bomb_of_members, "zstandard", b'{"role":"user","content":"', b"x"),
+}
+
+
+@pytest.mark.parametrize("name", BOMBS)
+def test_a_small_file_that_unpacks_to_gigabytes_is_refused(name, tmp_path):
+    make, *args = BOMBS[name]
+    (tmp_path / "file").write_bytes(make(*args))
+    cost = measured("check", tmp_path / "file", "--json", "--finalize")
+    *rejections, last = (line for line in from_lines(cost["out"]) if line["output"] != "open")
+    assert (last["code"], rejections) == ("ERR_TOO_LARGE", [])
+    assert "100 times its size" in last["message"]
+    assert SANITIZED or (cost["cpu"] < 5 and cost["kib"] < MAX_MEMORY_KIB)
 
 
 def keys(count):

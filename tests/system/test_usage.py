@@ -36,6 +36,7 @@ def test_each_command_has_help_that_names_each_flag_once(command):
     [
         (["frobnicate"], "'loopseal --help' lists them"),
         (["run", "--exit-at-ned"], "did you mean --exit-at-end?"),
+        (["run", "--exit-at"], "did you mean --exit-at-end?"),
         (["run", "-Z"], "'loopseal run --help'"),
         (["run", "--cache-mb"], "--cache-mb needs a value"),
         (["run", "--cache-mb", "lots"], "give a whole number from 1"),

@@ -75,6 +75,14 @@ static int getopt_code(const struct args *args, size_t index)
     return letter ? letter : UCHAR_MAX + 1 + (int)index;
 }
 
+/* Scripts override a setting by giving it again. But a topic, a map of rules or a list that is replaced would
+ * go unread in silence. */
+static bool seems_to_add_up(const struct option *o)
+{
+    return strcmp(o->name, "topic") == 0 || strcmp(o->name, "rules") == 0 ||
+           (o->value && !o->repeatable && !o->letter && strstr(o->value, ",..."));
+}
+
 /* Takes what getopt_long returned on reading `word`. */
 static bool take_flag(struct args *args, int code, const char *word, struct error *err)
 {
@@ -90,12 +98,9 @@ static bool take_flag(struct args *args, int code, const char *word, struct erro
             return error_set(err, ERROR_FATAL, "--%s takes no value", s->option->name);
         if (code == ':')
             return error_set(err, ERROR_FATAL, "--%s needs a value: %s", s->option->name, s->option->value);
-        /* Only -t is worth a warning: kcat and Kafka's tools take several topics, and a topic that is not
-         * read fails in silence. Scripts override other flags on purpose. */
-        if (strcmp(s->option->name, "topic") == 0 && s->values.count == 1 &&
-            strcmp(s->values.items[0], optarg) != 0)
-            log_warning(
-                "-t is given more than once, and only the last counts; run one worker for each topic");
+        if (s->values.count == 1 && seems_to_add_up(s->option))
+            log_warning("--%s is given more than once, and only the last counts; %s", s->option->name,
+                        strchr(s->option->value, ',') ? "put commas between the items" : "run loopseal once for each");
         VEC_PUSH(s->values, optarg ? optarg : "");
         return true;
     }

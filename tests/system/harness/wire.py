@@ -1,17 +1,20 @@
 """Avro bytes: from Apache Avro's library where it can write them, and by hand where it would refuse."""
 
-import ctypes
+import bz2
 import io
 import json
+import lzma
 import zlib
 
 import avro.io
 import avro.schema
+import cramjam
+from backports import zstd
 
 from harness.paths import REPOSITORY
 
 SYNC = bytes(range(16))
-CODECS = ("null", "deflate", "snappy")
+CODECS = ("null", "deflate", "snappy", "zstandard", "bzip2", "xz")
 # The fields that a record must have, in the order of `required_bytes`.
 REQUIRED = ("session_id", "id", "type", "task_id", "agent_id", "timestamp", "content")
 
@@ -73,15 +76,14 @@ def required_bytes(event):
 
 
 def compress(codec, data):
-    if codec == "deflate":
-        return zlib.compress(data, 1)[2:-4]
-    if codec != "snappy":
-        return data
-    out = ctypes.create_string_buffer(64 + 2 * len(data))
-    size = ctypes.c_size_t(len(out))
-    library = ctypes.CDLL("libsnappy.so.1")
-    assert library.snappy_compress(data, ctypes.c_size_t(len(data)), out, ctypes.byref(size)) == 0
-    return out.raw[: size.value] + zlib.crc32(data).to_bytes(4, "big")
+    compressors = {
+        "deflate": lambda data: zlib.compress(data, 1)[2:-4],
+        "snappy": lambda data: bytes(cramjam.snappy.compress_raw(data)) + zlib.crc32(data).to_bytes(4, "big"),
+        "zstandard": zstd.compress,
+        "bzip2": bz2.compress,
+        "xz": lambda data: lzma.compress(data, preset=0),
+    }
+    return compressors.get(codec, bytes)(data)
 
 
 def container(schema, *blocks, codec="null"):
