@@ -61,7 +61,7 @@ struct raw_event {
 
     void (*warn)(const char *message);
     struct names warned_names;
-    bool warned_of_key;
+    bool warned_of_key, warned_of_role;
 };
 
 void raw_event_free(struct raw_event *raw);

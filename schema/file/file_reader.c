@@ -150,9 +150,8 @@ static enum step read_json(struct file_reader *r, struct error *err)
     struct raw_event *raw = &r->shared->raw_event;
     if (item->json.ptr[0] != '{') {
         item->kind = ITEM_FOREIGN;
-        error_reject(err, REJECT_MALFORMED, "%s",
-                     json_is_encoded_twice(item->json) ? JSON_ENCODED_TWICE
-                                                       : "this is not a JSON object. " RAW_EVENT_FORMATS);
+        error_reject(err, REJECT_MALFORMED, "%s", json_is_encoded_twice(item->json) ? JSON_ENCODED_TWICE
+            : r->has_input ? "this is not a JSON object: it does not start with '{'" : "this is not a JSON object. " RAW_EVENT_FORMATS);
         return STEP_REJECTED;
     }
     bool large = item->json.len > EVENT_MAX_BYTES;
@@ -161,7 +160,7 @@ static enum step read_json(struct file_reader *r, struct error *err)
     int likeness = large ? 0 : raw_event_likeness(raw);
     if (large || (likeness < RAW_EVENT_REQUIRED - 1 && !raw_event_has(raw, FIELD_TASK_ID))) {
         item->chat = chat_recognize(item->json);
-        bool maybe = item->chat.form == CHAT_MAYBE;
+        bool maybe = item->chat.form == CHAT_MAYBE || item->chat.form == CHAT_OTHER_ROLE;
         if (item->chat.form && (!maybe || (r->in_chat && readable && !raw_event_has(raw, FIELD_ID))))
             item->kind = ITEM_CHAT;
         else if (large || (likeness < RAW_EVENT_LIKELY && otlp_is_json(item->json)))
@@ -208,7 +207,7 @@ static bool add_to_transcript(struct file_reader *r, struct error *err)
     r->in_chat = true;
     r->giving_chat = form == CHAT_CONVERSATION;
     r->chat_array = r->splitter.arrays;
-    return (form != CHAT_CONVERSATION && form != CHAT_MESSAGE) ||
+    return form == CHAT_BOOKKEEPING || form == CHAT_MAYBE ||
            transcript_add(&r->transcript, r->item.json, r->item.line, err);
 }
 

@@ -239,11 +239,11 @@ static enum step take_value(struct splitter *s, char first, struct slice *object
     stream_take(s->in, p.len);
     s->lines_read += p.line_breaks;
     object->len -= object->len > 0 && object->ptr[object->len - 1] == '\r';
+    /* If a failure of the stream cut a large value short, that failure is all there is to say. */
+    if (s->in->error.code && stream_view(s->in).len == 0 && (p.limit || s->in->error.reject == REJECT_TOO_LARGE))
+        return finish(s, err);
     if (!p.dropped && object->len <= limit)
         return STEP_FOUND;
-
-    if (s->in->error.code && stream_view(s->in).len == 0)
-        return finish(s, err);
     if (limit == SPLIT_MAX_LARGE_BYTES)
         error_reject(err, REJECT_TOO_LARGE,
                      "the object is over 1 GiB, the limit even of traces or a transcript");

@@ -1,6 +1,7 @@
 #include "schema/transcript/members.h"
 
 #include <stddef.h>
+#include <strings.h>
 
 #include "core/base/canonical_json.h"
 
@@ -165,5 +166,5 @@ struct slice chat_text(struct slice json, struct arena *arena)
 bool chat_is(struct slice json, const char *word)
 {
     return json.len == strlen(word) + 2 && json.ptr[0] == '"' &&
-           memcmp(json.ptr + 1, word, json.len - 2) == 0;
+           strncasecmp(json.ptr + 1, word, json.len - 2) == 0;
 }

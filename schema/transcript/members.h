@@ -28,7 +28,7 @@ bool chat_next_item(struct slice *rest, struct slice *item);
  * Requires valid JSON. The result is in `arena`, and absent if the value is. */
 struct slice chat_text(struct slice json, struct arena *arena);
 
-/* True if the value is this string, which has no escapes. */
+/* True if the value is this string, in any letter case and with no escapes. */
 bool chat_is(struct slice json, const char *word);
 
 #endif

@@ -2,13 +2,14 @@
 #include "schema/transcript/members.h"
 #include "schema/transcript/transcript.h"
 
-static bool has_chat_role(const struct chat_members *m)
+/* The usual spelling of its role, or NULL if that is none of the usual ones. */
+static const char *usual_role(const struct chat_members *m)
 {
     static const char *const roles[] = {"system", "developer", "user", "assistant", "tool", "function"};
     for (size_t i = 0; i < COUNT_OF(roles); i++)
         if (chat_is(m->role, roles[i]))
-            return true;
-    return false;
+            return roles[i];
+    return NULL;
 }
 
 /* In the Responses API, calls, results and reasoning stand between the messages. */
@@ -18,11 +19,14 @@ static bool is_responses_item(const struct chat_members *m)
            (chat_is(m->type, "reasoning") && m->summary.ptr);
 }
 
+static bool has_role_and_body(const struct chat_members *m)
+{
+    return m->role.ptr && (m->content.ptr || m->tool_calls.ptr || m->refusal.ptr || m->function_call.ptr || m->tool_call_id.ptr);
+}
+
 static bool is_message(const struct chat_members *m)
 {
-    return is_responses_item(m) ||
-           (has_chat_role(m) && (m->content.ptr || m->tool_calls.ptr || m->refusal.ptr ||
-                                 m->function_call.ptr || m->tool_call_id.ptr));
+    return is_responses_item(m) || (usual_role(m) && has_role_and_body(m));
 }
 
 static enum chat_form form_of(const struct chat_members *m)
@@ -31,14 +35,16 @@ static enum chat_form form_of(const struct chat_members *m)
     if (chat_next_item(&messages, &first)) {
         /* Text that ends before the first message may well go on with one. */
         struct chat_members inner = chat_members_of(first);
-        return first.len == 0 || has_chat_role(&inner) ? CHAT_CONVERSATION : CHAT_NONE;
+        return first.len == 0 || usual_role(&inner) ? CHAT_CONVERSATION : CHAT_NONE;
     }
     struct chat_members inner = chat_members_of(m->message);
     if (is_message(m) || is_message(&inner))
         return CHAT_MESSAGE;
+    if (has_role_and_body(m) || has_role_and_body(&inner))
+        return CHAT_OTHER_ROLE;
     if (m->type.ptr && (m->is_sidechain.ptr || m->leaf_uuid.ptr || m->is_snapshot_update.ptr))
         return CHAT_BOOKKEEPING;
-    return (m->type.ptr && m->session_id.ptr) || has_chat_role(m) ? CHAT_MAYBE : CHAT_NONE;
+    return (m->type.ptr && m->session_id.ptr) || usual_role(m) ? CHAT_MAYBE : CHAT_NONE;
 }
 
 struct chat_object chat_recognize(struct slice object)
@@ -205,7 +211,10 @@ static void add_message(struct transcript *t, const struct chat_members *outer, 
         outer->message.ptr && !outer->role.ptr ? chat_members_of(outer->message) : *outer;
     if (is_repeat(t, outer->uuid))
         return;
-    struct chat_step step = {.role = first_of(chat_text(m.role, &t->arena), SLICE("assistant")),
+    struct slice role = first_of(slice_of(usual_role(&m)), chat_text(m.role, &t->arena));
+    if (!usual_role(&m) && !t->other_role.ptr)
+        t->other_role = role;
+    struct chat_step step = {.role = first_of(role, SLICE("assistant")),
                              .timestamp = chat_text(outer->timestamp, &t->arena),
                              .line = line,
                              .message = t->messages++};
@@ -255,7 +264,7 @@ bool transcript_add(struct transcript *t, struct slice object, int64_t line, str
     struct chat_members m = chat_members_of(object);
     if (!t->session_json.ptr)
         t->session_json = arena_copy(&t->arena, m.session_id);
-    if (form_of(&m) == CHAT_MESSAGE) {
+    if (form_of(&m) != CHAT_CONVERSATION) {
         add_message(t, &m, line);
         return true;
     }

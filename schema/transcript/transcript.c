@@ -3,6 +3,7 @@
 #include "schema/transcript/transcript.h"
 
 #include "core/base/canonical_json.h"
+#include "core/base/text.h"
 #include "schema/transcript/members.h"
 
 void transcript_free(struct transcript *t)
@@ -60,6 +61,17 @@ static void prepare(struct transcript *t, struct buf *scratch)
     t->session_json = (struct slice){0};
 }
 
+static void warn_of_role(const struct transcript *t, struct raw_event *raw)
+{
+    if (!t->other_role.ptr || !raw->warn || raw->warned_of_role)
+        return;
+    raw->warned_of_role = true;
+    SCOPED_BUF(message);
+    buf_printf(&message, "messages with the unknown role %s are kept, but are no answers or results; name the role assistant or tool if they are",
+               text_quote(t->other_role).text);
+    raw->warn(buf_string(&message));
+}
+
 static void set_tool_attributes(const struct chat_step *step, struct raw_event *raw)
 {
     const struct slice pairs[][2] = {
@@ -86,8 +98,10 @@ enum step transcript_take(struct transcript *t, struct slice session, struct raw
         transcript_free(t);
         return STEP_END;
     }
-    if (t->taken == 0)
+    if (t->taken == 0) {
         prepare(t, &raw->scratch);
+        warn_of_role(t, raw);
+    }
     const struct chat_step *step = &t->steps.items[t->taken++];
     *line = step->line;
     size_t bytes = step->content.len + step->arguments.len;

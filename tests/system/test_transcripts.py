@@ -95,6 +95,7 @@ FORMS = {
     "an object with a message a line": '{"messages": [\n' + ",\n".join(map(json.dumps, OPENAI)) + "\n]}",
     "lines": to_lines(OPENAI),
     "Anthropic": json.dumps({"system": "Be brief.", "messages": ANTHROPIC}, indent=1).replace('"NUMBER"', "1.50"),
+    "roles in capitals": to_lines(m | {"role": m["role"].title()} for m in OPENAI),
     "Responses": json.dumps(RESPONSES),
 }
 
@@ -206,6 +207,13 @@ def test_what_cannot_be_a_record_is_rejected_with_its_line():
     assert (rejection["code"], rejection["line"], seal["record_count"], seal["dead"]) == ("ERR_TOO_LARGE", 7, 2, 0)
     (rejection,) = read(json.dumps({"messages": [OPENAI[0], 7]}), status=2)
     assert "a message without a role" in rejection["message"]
+
+
+def test_another_role_is_kept_once_the_file_is_known_for_a_transcript(records_of):
+    assert [r["type"] for r in records_of([say("user", "a"), say("critic", "b")])] == ["user", "critic"]
+    chats = to_lines([[say("user", "a"), say("critic", "b")]] * 2)
+    assert loopseal("check", "-", input=chats).stderr.count('unknown role "critic"') == 1
+    assert [line["output"] for line in check([say("critic", "b"), say("user", "a")])] == ["rejection", "open"]
 
 
 def test_a_faulty_event_with_a_role_is_no_message():
