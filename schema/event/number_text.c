@@ -32,7 +32,8 @@ static struct decimal shortest(double number, bool single)
         d.exponent = (int)strtol(at + 1, NULL, 10) - precision;
         if (reads_back(d, number, single))
             return d;
-        /* The gap above a power of two is twice that below, so the nearest may fail where the next does not. */
+        /* The gap above a power of two is twice that below, so the nearest may fail where the next does not.
+         */
         d.digits++;
         if (reads_back(d, number, single))
             return d;

@@ -8,7 +8,7 @@
 enum {
     MAGIC_SIZE = 8,
     SNIFF_SIZE = 8192,
-    MAX_FOREIGN = 1000, /* A file that starts with this many values that are no events is given up. */
+    MAX_FOREIGN = 100000, /* A file that starts with this many values that are no events is given up. */
 };
 
 /* One JSON value or Avro record, and what it turned out to be. */
@@ -150,8 +150,10 @@ static enum step read_json(struct file_reader *r, struct error *err)
     struct raw_event *raw = &r->shared->raw_event;
     if (item->json.ptr[0] != '{') {
         item->kind = ITEM_FOREIGN;
-        error_reject(err, REJECT_MALFORMED, "%s", json_is_encoded_twice(item->json) ? JSON_ENCODED_TWICE
-            : r->has_input ? "this is not a JSON object: it does not start with '{'" : "this is not a JSON object. " RAW_EVENT_FORMATS);
+        error_reject(err, REJECT_MALFORMED, "%s",
+                     json_is_encoded_twice(item->json) ? JSON_ENCODED_TWICE
+                     : r->has_input ? "this is not a JSON object: it does not start with '{'"
+                                    : "this is not a JSON object. " RAW_EVENT_FORMATS);
         return STEP_REJECTED;
     }
     bool large = item->json.len > EVENT_MAX_BYTES;

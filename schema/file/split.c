@@ -240,7 +240,8 @@ static enum step take_value(struct splitter *s, char first, struct slice *object
     s->lines_read += p.line_breaks;
     object->len -= object->len > 0 && object->ptr[object->len - 1] == '\r';
     /* If a failure of the stream cut a large value short, that failure is all there is to say. */
-    if (s->in->error.code && stream_view(s->in).len == 0 && (p.limit || s->in->error.reject == REJECT_TOO_LARGE))
+    if (s->in->error.code && stream_view(s->in).len == 0 &&
+        (p.limit || s->in->error.reject == REJECT_TOO_LARGE))
         return finish(s, err);
     if (!p.dropped && object->len <= limit)
         return STEP_FOUND;

@@ -21,7 +21,8 @@ static bool is_responses_item(const struct chat_members *m)
 
 static bool has_role_and_body(const struct chat_members *m)
 {
-    return m->role.ptr && (m->content.ptr || m->tool_calls.ptr || m->refusal.ptr || m->function_call.ptr || m->tool_call_id.ptr);
+    return m->role.ptr && (m->content.ptr || m->tool_calls.ptr || m->refusal.ptr || m->function_call.ptr ||
+                           m->tool_call_id.ptr);
 }
 
 static bool is_message(const struct chat_members *m)

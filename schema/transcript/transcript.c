@@ -67,8 +67,10 @@ static void warn_of_role(const struct transcript *t, struct raw_event *raw)
         return;
     raw->warned_of_role = true;
     SCOPED_BUF(message);
-    buf_printf(&message, "messages with the unknown role %s are kept, but are no answers or results; name the role assistant or tool if they are",
-               text_quote(t->other_role).text);
+    buf_printf(
+        &message,
+        "messages with the unknown role %s are kept, but are no answers or results; name the role assistant or tool if they are",
+        text_quote(t->other_role).text);
     raw->warn(buf_string(&message));
 }
 

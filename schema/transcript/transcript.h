@@ -10,7 +10,7 @@ enum chat_form {
     CHAT_NONE,
     CHAT_CONVERSATION, /* An object with `messages`. */
     CHAT_MESSAGE,
-    CHAT_OTHER_ROLE, /* A message too if it follows one, and otherwise some other format. */
+    CHAT_OTHER_ROLE,  /* A message too if it follows one, and otherwise some other format. */
     CHAT_BOOKKEEPING, /* A line of Claude Code's that holds no message. */
     CHAT_MAYBE,       /* Bookkeeping too if messages stand beside it, and otherwise some other format. */
 };
@@ -49,7 +49,7 @@ struct chat_waiting {
 struct transcript {
     VEC(struct chat_step) steps;
     struct slice session_json; /* As chat_recognize gave it. */
-    struct slice other_role; /* The first that is none of the usual ones, or absent. */
+    struct slice other_role;   /* The first that is none of the usual ones, or absent. */
     size_t messages;
     struct names call_ids, uuids;
     VEC(struct chat_waiting) waiting; /* For each of call_ids. */

@@ -11,7 +11,15 @@ from harness.events import finalize, record, rule, session_start, to_lines
 
 HASH = "ab" * 32
 EVENTS = [
-    record("s", "a", refs=["b", "claim:c"], cited_by=["d"], claim="c", attributes={"z": "é\0", "a": ""}, prev_hash=HASH),
+    record(
+        "s",
+        "a",
+        refs=["b", "claim:c"],
+        cited_by=["d"],
+        claim="c",
+        attributes={"z": "é\0", "a": ""},
+        prev_hash=HASH,
+    ),
     record("s", "b", content=None, digest=HASH, attributes_digest=HASH, hash=HASH, layer="l", tenant="t"),
     rule("s", "r", depends_on=["q"], refs=["a"]),
     session_start("s", intent='why\n"😀"', profile=["rule:r"]),
@@ -48,15 +56,30 @@ TRACES = otlp.request(
 )
 
 CHAT = [
-    {"role": "user", "content": [{"type": "text", "text": "a"}, {"type": "image", "source": {"b": [1], "a": 2}}]},
-    {"role": "assistant", "content": [{"type": "tool_use", "id": "c", "name": "f", "input": {}}, {"thinking": "t"}]},
-    {"role": "user", "content": [{"type": "tool_result", "tool_use_id": "c", "content": "r", "is_error": True}]},
-    {"role": "assistant", "content": "b", "tool_calls": [{"id": "c", "function": {"name": "f", "arguments": ""}}]},
+    {
+        "role": "user",
+        "content": [{"type": "text", "text": "a"}, {"type": "image", "source": {"b": [1], "a": 2}}],
+    },
+    {
+        "role": "assistant",
+        "content": [{"type": "tool_use", "id": "c", "name": "f", "input": {}}, {"thinking": "t"}],
+    },
+    {
+        "role": "user",
+        "content": [{"type": "tool_result", "tool_use_id": "c", "content": "r", "is_error": True}],
+    },
+    {
+        "role": "assistant",
+        "content": "b",
+        "tool_calls": [{"id": "c", "function": {"name": "f", "arguments": ""}}],
+    },
     {"role": "tool", "tool_call_id": "c", "content": "r"},
 ]
 ENTRY = wire.record_schema("Entry", key="string", value=["double", "float"])
 DECIMAL = {"type": "bytes", "logicalType": "decimal", "precision": 4, "scale": 2}
-ENVELOPE = wire.record_schema("Change", after=wire.event_schema(claim=DECIMAL, attributes={"type": "array", "items": ENTRY}))
+ENVELOPE = wire.record_schema(
+    "Change", after=wire.event_schema(claim=DECIMAL, attributes={"type": "array", "items": ENTRY})
+)
 
 
 def without_docs(schema):
@@ -88,11 +111,14 @@ def seeds():
         '{"a": ["b"], "b": "a", "c": null}',
         json.dumps({"schema": {}, "payload": {"after": EVENTS[0] | {"refs": '["b"]', "x": math.nan}}}),
         json.dumps({"system": "s", "messages": CHAT}),
-        to_lines({"type": "user", "sessionId": "s", "uuid": str(n), "message": m} for n, m in enumerate(CHAT)),
+        to_lines(
+            {"type": "user", "sessionId": "s", "uuid": str(n), "message": m} for n, m in enumerate(CHAT)
+        ),
     ]
     containers = [wire.container(ODD_SCHEMA, [odd, odd], [odd], codec=codec) for codec in wire.CODECS]
     binary = otlp.protobuf(otlp.request(*TRACES["resourceSpans"][0]["scopeSpans"][0]["spans"][:2]))
     return {
+        "proof": [path.read_bytes() for path in sorted((Path(__file__).parent / "proof").iterdir())],
         "otlp": [binary, len(binary).to_bytes(4) + binary]
         + [json.dumps(value).encode() for value in (TRACES, {"result": TRACES})],
         "json": [json.dumps(value).encode() for value in [*EVENTS, ODD_EVENT, "a\t\\/é😀"]]

@@ -274,7 +274,10 @@ def bomb_of_blocks(codec):
 
 
 BOMBS = {
-    **{f"{codec} event": (bomb_of_members, codec, b'{"content":"', b"x") for codec in ("gzip", "zstandard", "xz", "bzip2")},
+    **{
+        f"{codec} event": (bomb_of_members, codec, b'{"content":"', b"x")
+        for codec in ("gzip", "zstandard", "xz", "bzip2")
+    },
     **{f"{codec} blocks": (bomb_of_blocks, codec) for codec in wire.CODECS[1:]},
     "padding": (bomb_of_members, "zstandard", b"", b"\0"),
     "traces": (bomb_of_members, "zstandard", b'{"resourceSpans":[', b" "),

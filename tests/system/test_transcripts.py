@@ -15,7 +15,9 @@ def say(role, content, **more):
 
 def calls(*ids, name="grep"):
     function = {"name": name, "arguments": '{"a":[1.50,"é"],"b":null}'}
-    return say("assistant", None, tool_calls=[{"id": id, "type": "function", "function": function} for id in ids])
+    return say(
+        "assistant", None, tool_calls=[{"id": id, "type": "function", "function": function} for id in ids]
+    )
 
 
 def result(id, content):
@@ -30,7 +32,13 @@ def image(data):
     return block("image", source={"type": "base64", "media_type": "image/png", "data": data})
 
 
-OPENAI = [say("system", "Be brief."), say("user", "Find it."), calls("c"), result("c", "found"), say("assistant", "Here.")]
+OPENAI = [
+    say("system", "Be brief."),
+    say("user", "Find it."),
+    calls("c"),
+    result("c", "found"),
+    say("assistant", "Here."),
+]
 ANTHROPIC = [
     say("user", [block("text", text="Find it.")]),
     say("assistant", [block("tool_use", id="c", name="grep", input={"b": None, "a": ["NUMBER", "é"]})]),
@@ -48,7 +56,8 @@ RESPONSES = [
 
 def claude_code(messages, session="cc", **more):
     return [
-        block(m["role"], sessionId=session, uuid=f"u{n}", timestamp=f"T{n}", isSidechain=False, message=m) | more
+        block(m["role"], sessionId=session, uuid=f"u{n}", timestamp=f"T{n}", isSidechain=False, message=m)
+        | more
         for n, m in enumerate(messages)
     ]
 
@@ -94,7 +103,9 @@ FORMS = {
     "an object": json.dumps({"model": "m", "messages": OPENAI, "tools": []}, indent=1, ensure_ascii=False),
     "an object with a message a line": '{"messages": [\n' + ",\n".join(map(json.dumps, OPENAI)) + "\n]}",
     "lines": to_lines(OPENAI),
-    "Anthropic": json.dumps({"system": "Be brief.", "messages": ANTHROPIC}, indent=1).replace('"NUMBER"', "1.50"),
+    "Anthropic": json.dumps({"system": "Be brief.", "messages": ANTHROPIC}, indent=1).replace(
+        '"NUMBER"', "1.50"
+    ),
     "roles in capitals": to_lines(m | {"role": m["role"].title()} for m in OPENAI),
     "Responses": json.dumps(RESPONSES),
 }
@@ -110,7 +121,9 @@ def test_one_conversation_has_one_seal_in_every_form_and_release(form):
 
 def outcomes(records):
     tools = [r for r in records if r["type"] == "tool"]
-    return [(r["attributes"]["gen_ai.tool.name"], r["content"], r["attributes"].get("error.type")) for r in tools]
+    return [
+        (r["attributes"]["gen_ai.tool.name"], r["content"], r["attributes"].get("error.type")) for r in tools
+    ]
 
 
 @pytest.mark.parametrize(
@@ -121,11 +134,17 @@ def outcomes(records):
         ([calls("a"), calls("a", name="ls"), result("a", "")], [("grep", "", "no_result"), ("ls", "", None)]),
         ([result("gone", [{"n": 1}]) | {"name": "ls"}], [("ls", '[{"n":1}]', None)]),
         (
-            [say("assistant", None, function_call={"name": "f", "arguments": "{}"}), say("function", "ok", name="f")],
+            [
+                say("assistant", None, function_call={"name": "f", "arguments": "{}"}),
+                say("function", "ok", name="f"),
+            ],
             [("f", "ok", None)],
         ),
         (
-            [calls("a"), say("user", [block("tool_result", tool_use_id="a", content="no\ud83d", is_error=True)])],
+            [
+                calls("a"),
+                say("user", [block("tool_result", tool_use_id="a", content="no\ud83d", is_error=True)]),
+            ],
             [("grep", "no\ud83d", "tool_error")],
         ),
     ],
@@ -137,7 +156,10 @@ def test_results_find_their_calls(messages, expected, records_of):
 
 def test_thinking_is_kept_and_an_image_is_named_by_its_hash(records_of):
     user, thought = records_of(
-        [say("user", [block("text", text="See"), image("A" * 20_000_000)]), say("assistant", [block("thinking", thinking="Hm")])]
+        [
+            say("user", [block("text", text="See"), image("A" * 20_000_000)]),
+            say("assistant", [block("thinking", thinking="Hm")]),
+        ]
     )
     assert user["content"].startswith("See\n[image ")
     assert len(user["content"]) == 79
@@ -146,7 +168,9 @@ def test_thinking_is_kept_and_an_image_is_named_by_its_hash(records_of):
 
 @pytest.mark.parametrize(("screens", "loops"), [("AAAAA", 1), ("ABCDE", 0)])
 def test_a_stuck_agent_is_found(screens, loops):
-    messages = [m for n, screen in enumerate(screens) for m in (calls(f"c{n}"), result(f"c{n}", [image(screen)]))]
+    messages = [
+        m for n, screen in enumerate(screens) for m in (calls(f"c{n}"), result(f"c{n}", [image(screen)]))
+    ]
     assert [line.get("check") for line in check(messages, "--loops")] == ["agent_loop"] * loops + [None]
 
 
@@ -174,7 +198,9 @@ def test_conversations_are_apart_and_never_conflict():
     other = [*OPENAI[:2], say("assistant", "No.")]
     for text in (to_lines([OPENAI, other]), to_lines({"messages": m} for m in (OPENAI, other))):
         assert [seal["record_count"] for seal in read(text)] == [4, 3]
-        assert [(seal["session_id"], seal["record_count"]) for seal in read(text, "--session", "s")] == [("s", 7)]
+        assert [(seal["session_id"], seal["record_count"]) for seal in read(text, "--session", "s")] == [
+            ("s", 7)
+        ]
     two = to_lines(claude_code(OPENAI) + claude_code(other, "next"))
     assert [seal["session_id"] for seal in read(two, "--session", "s")] == ["cc", "next"]
 
@@ -204,7 +230,12 @@ def test_a_transcript_that_is_cut_short_says_so(form, cause, rest):
 def test_what_cannot_be_a_record_is_rejected_with_its_line():
     huge = [OPENAI[1], say("user", "x" * (17 << 20)), OPENAI[4]]
     rejection, seal = read(json.dumps({"messages": huge}, indent=1), status=2)
-    assert (rejection["code"], rejection["line"], seal["record_count"], seal["dead"]) == ("ERR_TOO_LARGE", 7, 2, 0)
+    assert (rejection["code"], rejection["line"], seal["record_count"], seal["dead"]) == (
+        "ERR_TOO_LARGE",
+        7,
+        2,
+        0,
+    )
     (rejection,) = read(json.dumps({"messages": [OPENAI[0], 7]}), status=2)
     assert "a message without a role" in rejection["message"]
 

@@ -69,12 +69,17 @@ ENVELOPES = {
     "CloudEvent of text": lambda event: cloud_event(json.dumps(event)),
     "CloudEvent of bytes": lambda event: cloud_event(json.dumps(event).encode()),
 }
-ENTRIES = {"type": "array", "items": wire.record_schema("MapEntry", key=["null", "string"], value=["null", "string"])}
+ENTRIES = {
+    "type": "array",
+    "items": wire.record_schema("MapEntry", key=["null", "string"], value=["null", "string"]),
+}
 FILES = {
     **{name: lambda wrap=wrap: to_lines(map(wrap, EVENTS)) for name, wrap in ENVELOPES.items()},
     **{f"fastavro, {codec}": lambda codec=codec: avro_file(SCHEMA, EVENTS, codec) for codec in wire.CODECS},
     **{
-        f"Polars, {codec}": lambda codec=codec: written(lambda out: polars.DataFrame(EVENTS).write_avro(out, codec))
+        f"Polars, {codec}": lambda codec=codec: written(
+            lambda out: polars.DataFrame(EVENTS).write_avro(out, codec)
+        )
         for codec in ("uncompressed", "deflate", "snappy")
     },
     "Polars, JSON": lambda: polars.DataFrame(EVENTS).write_ndjson(),
@@ -117,7 +122,9 @@ def decimal_type(base, precision, scale):
 
 def assert_read_as(avro_type, values, texts):
     schema = wire.event_schema(attributes={"type": "map", "values": avro_type})
-    sent, clean = ([record("s", "r", attributes={str(n): x for n, x in enumerate(xs)})] for xs in (values, texts))
+    sent, clean = (
+        [record("s", "r", attributes={str(n): x for n, x in enumerate(xs)})] for xs in (values, texts)
+    )
     assert read(avro_file(schema, sent), status=0).lines == check(clean, "--finalize")
 
 
@@ -125,7 +132,9 @@ def test_avro_decimals_and_uuids_are_their_usual_text():
     texts = ["0.65", "-0.05", "0.00", "12.50", "-1.28", "-" + "9" * 36 + ".99"]
     for base in ({"type": "bytes"}, fixed(16)):
         assert_read_as(decimal_type(base, 38, 2), map(decimal.Decimal, texts), texts)
-    assert_read_as(decimal_type({"type": "bytes"}, 3, 0), [decimal.Decimal(0), decimal.Decimal(-700)], ["0", "-700"])
+    assert_read_as(
+        decimal_type({"type": "bytes"}, 3, 0), [decimal.Decimal(0), decimal.Decimal(-700)], ["0", "-700"]
+    )
     one = uuid.UUID("00112233-4455-6677-8899-aabbccddeeff")
     assert_read_as(fixed(16, logicalType="uuid"), [one.bytes], [str(one)])
     day = datetime.date(1970, 1, 9)
@@ -147,7 +156,9 @@ def test_an_avro_float_is_the_shortest_text_that_reads_back():
     assert_read_as("double", numbers, map(laid_out, numbers))
 
 
-ROWS = [{"name": "span", "id": str(n), "sessionId": "s", "type": "GENERATION", "latency": n} for n in range(3000)]
+ROWS = [
+    {"name": "span", "id": str(n), "sessionId": "s", "type": "GENERATION", "latency": n} for n in range(9)
+]
 OTHER_FORMATS = {
     "Jaeger": (lambda: '{"data": [{"traceID": "0af7", "spans": [{"operationName": "a"}]}]}', '"data"'),
     "an API's answer": (lambda: '{"data": {"id": "1"}, "meta": {}}', '"meta"'),
@@ -155,8 +166,8 @@ OTHER_FORMATS = {
     "pandas, split": (lambda: pandas.DataFrame(EVENTS).to_json(orient="split"), '"columns"'),
     "pandas, values": (lambda: pandas.DataFrame(EVENTS).to_json(orient="values"), "next 1 is no event"),
     "some rows": (lambda: to_lines(ROWS[:3]), "next 2 are no events"),
-    "many rows": (lambda: json.dumps(ROWS), "the rest was not read"),
-    "rows in Avro": (lambda: written(polars.DataFrame(ROWS[:9]).write_avro), '"latency"'),
+    "many rows": (lambda: json.dumps([{"n": 1}] * 100_001), "the rest was not read"),
+    "rows in Avro": (lambda: written(polars.DataFrame(ROWS).write_avro), '"latency"'),
     "lines encoded twice": (lambda: to_lines(map(json.dumps, EVENTS)), "encoded twice"),
     "an array encoded twice": (lambda: json.dumps(json.dumps(EVENTS, indent=1)), "encoded twice"),
     "items encoded twice": (lambda: json.dumps([json.dumps(event) for event in EVENTS]), "encoded twice"),
@@ -172,7 +183,9 @@ def test_another_format_gets_one_rejection_that_blames_no_field(name, flags):
     (rejection,) = result.lines
     assert clue in rejection["message"]
     assert "twice" in clue or "OTLP traces" in rejection["message"]
-    assert not any(word in rejection["message"] + result.stderr for word in ("missing", "CSV", "unknown field"))
+    assert not any(
+        word in rejection["message"] + result.stderr for word in ("missing", "CSV", "unknown field")
+    )
 
 
 def test_among_events_each_other_object_is_rejected_on_its_own():
@@ -182,7 +195,11 @@ def test_among_events_each_other_object_is_rejected_on_its_own():
 
 def test_envelopes_on_the_topic_and_in_kcats_dump_of_it(audit, expected):
     keyed = [{name: value for name, value in event.items() if name != "session_id"} for event in EVENTS]
-    values = [ENVELOPES["Debezium through Kafka Connect"](keyed[0]), cloud_event(keyed[1]), {"event": "finalize"}]
+    values = [
+        ENVELOPES["Debezium through Kafka Connect"](keyed[0]),
+        cloud_event(keyed[1]),
+        {"event": "finalize"},
+    ]
     audit.produce_raw(*({"key": "s", "value": json.dumps(value, ensure_ascii=False)} for value in values))
     audit.run_to_end()
     audit.assert_matches_check([*EVENTS, finalize("s")])

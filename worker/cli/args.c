@@ -79,8 +79,9 @@ static int getopt_code(const struct args *args, size_t index)
  * go unread in silence. */
 static bool seems_to_add_up(const struct option *o)
 {
-    return strcmp(o->name, "topic") == 0 || strcmp(o->name, "rules") == 0 ||
-           (o->value && !o->repeatable && !o->letter && strstr(o->value, ",..."));
+    return o->value && !o->repeatable &&
+           (strcmp(o->name, "topic") == 0 || strcmp(o->name, "rules") == 0 ||
+            (!o->letter && strstr(o->value, ",...")));
 }
 
 /* Takes what getopt_long returned on reading `word`. */
@@ -100,7 +101,8 @@ static bool take_flag(struct args *args, int code, const char *word, struct erro
             return error_set(err, ERROR_FATAL, "--%s needs a value: %s", s->option->name, s->option->value);
         if (s->values.count == 1 && seems_to_add_up(s->option))
             log_warning("--%s is given more than once, and only the last counts; %s", s->option->name,
-                        strchr(s->option->value, ',') ? "put commas between the items" : "run loopseal once for each");
+                        strchr(s->option->value, ',') ? "put commas between the items"
+                                                      : "run loopseal once for each");
         VEC_PUSH(s->values, optarg ? optarg : "");
         return true;
     }
