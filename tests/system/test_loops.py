@@ -126,7 +126,8 @@ def test_the_stored_fingerprint_is_the_documented_one_and_verify_holds_it_to_the
     audit.cli("verify")
     for step, fingerprint in (1, bytes(16)), (1, None), (2, FETCH), (None, None):
         audit.query("UPDATE entry SET step = %s, fingerprint = %s WHERE id = 'r0'", [step, fingerprint])
-        assert '"r0", position 1: entry.fingerprint' in audit.cli("verify", status=1).stdout
+        field = "fingerprint" if step == 1 else "step"
+        assert f'"r0", position 1: entry.{field}' in audit.cli("verify", status=1).stdout
 
 
 def test_a_replay_finds_the_loops_of_an_audit_that_did_not_look_for_them(audit):
