@@ -57,41 +57,34 @@ struct tool_call tool_call_of(const struct event *e, struct arena *arena)
 
 static bool is_id_byte(char c)
 {
-    return (unsigned)((c | 0x20) - 'a') < 26 || (unsigned)(c - '0') < 10 || c == '_' || c == '-';
+    return (c >= '0' && c <= '9') || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' || c == '-';
 }
 
-static bool has_digit(const char *at, const char *end)
+/* Replaces each generated id from `from` on by '#'. It looks for the digit first, since most words have none.
+ */
+static void mask_generated_ids(struct buf *b, size_t from)
 {
-    while (at < end && (*at < '0' || *at > '9'))
-        at++;
-    return at < end;
-}
-
-/* Replaces each generated id by '#', in place, and returns the new length. An id that starts in a window of
- * the shortest id's length covers the window's last byte, so most of the text is never looked at. */
-static size_t mask_generated_ids(char *text, size_t len)
-{
-    size_t kept = 0, copied = 0;
-    for (size_t window = 0; window + GENERATED_ID_MIN_BYTES <= len;) {
-        size_t end = window + GENERATED_ID_MIN_BYTES, start = end;
-        while (start > window && is_id_byte(text[start - 1]))
-            start--;
-        if (start > window) {
-            window = start;
+    buf_string(b); /* strcspn stops at that NUL, and at any in the text. */
+    char *text = b->data;
+    size_t kept = from, copied = from, len = b->len;
+    for (size_t end = from; end < len; end++) {
+        end += strcspn(text + end, "0123456789");
+        if (!text[end])
             continue;
-        }
-        while (end < len && is_id_byte(text[end]))
+        size_t start = end;
+        while (start > copied && is_id_byte(text[start - 1]))
+            start--;
+        while (is_id_byte(text[end]))
             end++;
-        if (has_digit(text + start, text + end)) {
+        if (end - start >= GENERATED_ID_MIN_BYTES) {
             memmove(text + kept, text + copied, start - copied);
             kept += start - copied;
             text[kept++] = '#';
             copied = end;
         }
-        window = end;
     }
     memmove(text + kept, text + copied, len - copied);
-    return kept + len - copied;
+    b->len = kept + len - copied;
 }
 
 enum part_form {
@@ -108,10 +101,10 @@ static struct slice add_part(struct buf *out, struct slice text, unsigned form)
         canonical_unquote(out, text);
     else
         buf_add(out, text);
-    size_t len =
-        form & PART_MASKED ? mask_generated_ids(out->data + start, out->len - start) : out->len - start;
+    if (form & PART_MASKED)
+        mask_generated_ids(out, start);
+    size_t len = out->len - start;
     assert(len <= UINT32_MAX);
-    out->len = start + len;
     memcpy(out->data + start - sizeof(uint32_t), &(uint32_t){htobe32((uint32_t)len)}, sizeof(uint32_t));
     return (struct slice){out->data + start, len};
 }
