@@ -58,8 +58,12 @@ def columns(backup):
 @pytest.fixture(scope="module")
 def unprotected(columns):
     """The tables and columns in the manual's table."""
-    section = (REPOSITORY / "docs" / "auditing.md").read_text().split("### Not protected")[1].split("\n## ")[0]
-    listed = {name for cell in re.findall(r"^\| (`.*?) \|", section, re.MULTILINE) for name in cell.split("`")[1::2]}
+    section = (
+        (REPOSITORY / "docs" / "auditing.md").read_text().split("### Not protected")[1].split("\n## ")[0]
+    )
+    listed = {
+        name for cell in re.findall(r"^\| (`.*?) \|", section, re.MULTILINE) for name in cell.split("`")[1::2]
+    }
     assert listed <= {*columns, *(f"{table}.{column}" for table in columns for column in columns[table])}
     return listed
 
@@ -117,7 +121,10 @@ def survivors(backup, key, statements, excuse):
 
 @pytest.fixture(scope="module")
 def statements(columns, keys, unprotected):
-    return [list(tamperings(table, columns[table], keys[table], unprotected)) for table in columns.keys() - unprotected]
+    return [
+        list(tamperings(table, columns[table], keys[table], unprotected))
+        for table in columns.keys() - unprotected
+    ]
 
 
 def test_every_tampering_fails_alone(backup, key, statements):

@@ -117,7 +117,9 @@ def test_a_bad_signing_key_stops_the_worker_at_once(audit, tmp_path):
     assert "not a private key" in audit.run_to_end("--signing-key", tmp_path / "key", status=2).log
 
 
-def test_a_checkpoint_that_waited_for_a_standby_is_not_published_because_of_a_restart(make_audit, own_postgres):
+def test_a_checkpoint_that_waited_for_a_standby_is_not_published_because_of_a_restart(
+    make_audit, own_postgres
+):
     postgres = own_postgres()
     audit = make_audit(postgres=postgres)
 
@@ -126,7 +128,9 @@ def test_a_checkpoint_that_waited_for_a_standby_is_not_published_because_of_a_re
         postgres.query("SELECT pg_reload_conf()")
 
     def waits():
-        return audit.count("pg_stat_activity WHERE wait_event = 'SyncRep' AND application_name LIKE '%%ledger'", [])
+        return audit.count(
+            "pg_stat_activity WHERE wait_event = 'SyncRep' AND application_name LIKE '%%ledger'", []
+        )
 
     seal(audit, "a")
     audit.run_to_end()

@@ -35,7 +35,9 @@ def key(tmp_path_factory):
 @pytest.fixture(scope="module")
 def sealed(make_module_audit, key):
     audit = make_module_audit()
-    pages = [record("pages", f"big{n}", content="x" * 900_000) for n in range(6)] + clean_session("pages", 4100)
+    pages = [record("pages", f"big{n}", content="x" * 900_000) for n in range(6)] + clean_session(
+        "pages", 4100
+    )
     pages[-1] = finalize("pages")
     audit.produce([*EVENTS, *pages, record("open", "r1")])
     audit.run_to_end("--signing-key", key.path, *POLICY)
@@ -77,14 +79,23 @@ def test_it_has_the_sealed_entries_and_their_advisories_and_says_what_it_leaves_
         EVENTS[2]["content"],
     ]
     (summary,) = verify(proof, key, "--json").lines
-    expected = {"ok": True, "entries": 10, "withheld": 0, "trusted_fingerprints": 0, "signature_checked": True}
+    expected = {
+        "ok": True,
+        "entries": 10,
+        "withheld": 0,
+        "trusted_fingerprints": 0,
+        "signature_checked": True,
+    }
     assert summary.items() >= expected.items()
     assert "after the seal are not in the proof: 1" in sealed.cli("prove", "s").stderr
 
 
 def test_changing_dropping_or_adding_anything_makes_it_fail(proof, key):
     def has_the_prose(lines):
-        return all(to_lines(lines).count(name) >= to_lines(proof).count(name) for name in ('"content"', '"attributes"'))
+        return all(
+            to_lines(lines).count(name) >= to_lines(proof).count(name)
+            for name in ('"content"', '"attributes"')
+        )
 
     # Prose may be left out; nothing else may.
     altered = [lines for lines in alterations(proof) if has_the_prose(lines) and lines[0].keys() & {"policy"}]

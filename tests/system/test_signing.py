@@ -77,7 +77,9 @@ def test_another_audit_of_the_same_key_does_not_pass_for_this_one(audit, key, si
     assert "ledger.origin" in said
 
 
-def test_only_the_workers_key_moves_a_signed_ledger_and_only_as_it_stood(audit, key, signing, forge, tmp_path):
+def test_only_the_workers_key_moves_a_signed_ledger_and_only_as_it_stood(
+    audit, key, signing, forge, tmp_path
+):
     seal(audit, "pay", content="pay 100")
     audit.run_to_end(*signing)
     before = published(audit)

@@ -225,7 +225,9 @@ def test_marking_a_session_as_pruned_does_not_hide_a_change(stored, key, kept):
         f"INSERT INTO pruned_session SELECT {SESSION}, max(id) FROM prune"
     )
     assert differences(stored, "--key", key.verifier, "--checkpoint", kept) == {("s", "entry", 3, "content")}
-    assert [each["id"] for each in stored.json("verify", status=1) if each["output"] == "difference"] == ["r1"]
+    assert [each["id"] for each in stored.json("verify", status=1) if each["output"] == "difference"] == [
+        "r1"
+    ]
 
 
 def test_what_no_seal_covers_and_a_gap_are_reported_and_are_no_difference(stored):
