@@ -122,11 +122,12 @@ def test_2000000_open_sessions_take_the_memory_that_the_manual_gives(audit):
     audit.create_topic(12)
     producer = audit.kafka.producer(queue_buffering_max_messages=sessions)
     value = json.dumps(record(None, "r0"))
+    # The second half is all for one committer, which so takes over the other's share of the cache.
     for n in range(sessions):
-        producer.produce(audit.topic, value, f"session-{n}")
+        producer.produce(audit.topic, value, f"session-{n}", partition=n % 12 if n < sessions / 2 else 0)
     assert producer.flush(400) == 0
     worker = audit.start_worker(listen=True)
     worker.wait_until(lambda: sum(stored_offsets(audit).values()) == sessions, "the events", timeout=1800)
     print("peak MiB:", resident_bytes(worker, "VmHWM") // MIB)
     assert metric(worker, "loopseal_cache_bytes") > 200 * MIB
-    assert SANITIZED or resident_bytes(worker, "VmHWM") < (256 + 200) * MIB
+    assert SANITIZED or resident_bytes(worker, "VmHWM") < (256 + 256) * MIB

@@ -1,8 +1,13 @@
 #include "worker/run/commit/session_cache.h"
 
 #include <assert.h>
+#include <malloc.h>
 
 #include "worker/os/thread.h"
+
+enum {
+    TRIM_BYTES = 16 << 20,
+};
 
 /* The first slots are the heads of two rings, each in order of use. */
 enum ring {
@@ -24,6 +29,7 @@ struct session_cache {
     VEC(struct cache_slot) slots;
     struct table by_name;
     uint32_t free_slot;
+    size_t foreign_bytes; /* Evicted for one committer from another since the last malloc_trim. */
     struct cache_size sizes[RINGS];
 };
 
@@ -94,8 +100,14 @@ void cache_put(struct session_cache *c, const struct batch_session *name, struct
     enum ring ring = ring_of(c, bytes);
     struct cache_size *size = &c->sizes[ring];
     guard_lock(&c->guard);
-    while (ring == RING_OVERSIZE ? size->sessions >= c->oversize_limit : size->bytes + bytes > c->limit)
-        session_free(remove_slot(c, c->slots.items[ring].newer).session);
+    while (ring == RING_OVERSIZE ? size->sessions >= c->oversize_limit : size->bytes + bytes > c->limit) {
+        uint32_t oldest = c->slots.items[ring].newer;
+        if (c->slots.items[oldest].value.engine != value.engine)
+            c->foreign_bytes += c->slots.items[oldest].bytes;
+        session_free(remove_slot(c, oldest).session);
+    }
+    bool trim = c->foreign_bytes >= TRIM_BYTES;
+    c->foreign_bytes = trim ? 0 : c->foreign_bytes;
 
     if (!c->free_slot) {
         c->free_slot = (uint32_t)c->slots.count;
@@ -112,6 +124,9 @@ void cache_put(struct session_cache *c, const struct batch_session *name, struct
     size->bytes += bytes;
     size->sessions++;
     guard_unlock(&c->guard);
+    /* glibc keeps freed memory for the thread that allocated it, so each committer could come to hold a whole cache. */
+    if (trim)
+        malloc_trim(0);
 }
 
 struct cache_size cache_size(struct session_cache *c)
