@@ -34,8 +34,8 @@ enum {
     " AND " REJECTION_IN_SCOPE " AND NOT " REJECTION_IS_HELD " ORDER BY r.id LIMIT " REJECTIONS_A_STEP "), " \
     "published AS (SELECT id FROM old EXCEPT SELECT unnest(ids) FROM outbox WHERE kind = 2) "
 /* Marked sessions that may have entries left. A legal hold added since the marking keeps them. */
-#define UNFINISHED                                                                                           \
-    "WITH unfinished AS (SELECT x.session, s.entry_count FROM pruned_session x JOIN session s ON s.id = x.session "         \
+#define UNFINISHED                                                                                                  \
+    "WITH unfinished AS (SELECT x.session, s.entry_count FROM pruned_session x JOIN session s ON s.id = x.session " \
     "WHERE NOT x.emptied AND " SESSION_IN_SCOPE " AND NOT " SESSION_IS_HELD " ORDER BY x.session "
 
 /* Runs one statement in a transaction of its own. It is tried again after a passing fault. */

@@ -65,7 +65,8 @@ bool diff_query_gaps(struct db *db, struct arena *arena, const struct source_gap
 bool diff_query_began_in_1_0(struct db *db, bool *began, struct error *err)
 {
     /* Release 1.0 had three migrations. An audit gets all that its creator has in one transaction. */
-    static const char sql[] = "SELECT count(DISTINCT applied_at) > 1 FROM loopseal_migration WHERE version IN (3, 4)";
+    static const char sql[] =
+        "SELECT count(DISTINCT applied_at) > 1 FROM loopseal_migration WHERE version IN (3, 4)";
     SCOPED_RESULT *result = db_query(db, "read the audit's migrations", sql, NULL, err);
     *began = result && row_bool(&(struct row){.result = result});
     return result != NULL;

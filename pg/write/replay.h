@@ -45,9 +45,10 @@ struct replay_notes {
 };
 
 /* Replaces what is noted of a partition from that offset on. */
-MUST_CHECK bool replay_notes_replace(struct db *db, int32_t partition, int64_t from, const struct replay_note *notes,
-                                     size_t count, struct error *err);
-MUST_CHECK bool replay_notes_read(struct db *db, struct arena *arena, struct replay_notes *out, struct error *err);
+MUST_CHECK bool replay_notes_replace(struct db *db, int32_t partition, int64_t from,
+                                     const struct replay_note *notes, size_t count, struct error *err);
+MUST_CHECK bool replay_notes_read(struct db *db, struct arena *arena, struct replay_notes *out,
+                                  struct error *err);
 
 /* The topics that an audit has offsets for, sorted and NUL-terminated, in `arena`. */
 MUST_CHECK bool replay_topics(struct db *db, struct arena *arena, struct slices *topics, struct error *err);

@@ -42,7 +42,9 @@ def test_the_containers_are_given_flags_that_their_commands_take():
 
 
 def test_every_variable_is_a_setting_of_a_service():
-    settings = {f"LOOPSEAL_{flag[2:].upper().replace('-', '_')}" for name in SERVICES for flag in flags_of(name)}
+    settings = {
+        f"LOOPSEAL_{flag[2:].upper().replace('-', '_')}" for name in SERVICES for flag in flags_of(name)
+    }
     for folder in "compose", "kafka", "kubernetes", "systemd":
         text = "".join(file.read_text() for file in (DEPLOY / folder).iterdir() if file.is_file())
         used = set(re.findall(r"LOOPSEAL_[A-Z_]+", text))

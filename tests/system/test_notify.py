@@ -160,10 +160,14 @@ def test_slack_gets_plain_text_and_a_storm_is_summed_up(audited, receiver, flags
     first = receiver.accepted[0]
     assert first["text"] == "loopseal: circular_logic (HIGH)"
     escaped = "&lt;!channel&gt; @here *bold* &lt;https://example.com|x&gt; &amp; :smile:"
-    assert f"in session {escaped}, tenant default, agent &lt;@U123&gt;\n" in first["blocks"][1]["text"]["text"]
+    assert (
+        f"in session {escaped}, tenant default, agent &lt;@U123&gt;\n" in first["blocks"][1]["text"]["text"]
+    )
     for text in (block["text"] for message in receiver.accepted for block in message["blocks"]):
         if text["type"] == "mrkdwn":
-            assert re.fullmatch(r"<https://example.com/#/advisory\?decision_hash=\w{64}\|[\w ]+>", text["text"])
+            assert re.fullmatch(
+                r"<https://example.com/#/advisory\?decision_hash=\w{64}\|[\w ]+>", text["text"]
+            )
         else:
             assert text["emoji"] is False and len(text["text"]) <= 3000
             assert not re.search("[<>\ufffd]", text["text"])

@@ -24,7 +24,9 @@ def erase(audit):
         tools.psql(audit.database, "-v", f"audit={audit.name}", "-f", f"deploy/postgres/{script}.sql")
     url = audit.postgres.url_with(user=f"{audit.name}_eraser")
     yield lambda command, *words: audit.json(command, *words, "-d", url)
-    roles = ", ".join(f"{audit.name}_{role}" for role in ("migrator", "worker", "reader", "eraser", "reviewer"))
+    roles = ", ".join(
+        f"{audit.name}_{role}" for role in ("migrator", "worker", "reader", "eraser", "reviewer")
+    )
     audit.query(f"DROP OWNED BY {roles}; DROP ROLE {roles}")
 
 
@@ -225,7 +227,9 @@ def test_a_prune_that_was_killed_is_finished_by_the_next(audit, erase):
 def test_prune_and_a_worker_lock_sessions_in_one_order(audit, command):
     """By tenant, z would come first. Whoever waits for y must not be holding z, or the two can deadlock."""
     names = [("a", "z"), ("b", "y")]
-    audit.produce([event for tenant, id in names for event in clean_session(id, tenant=tenant)], timestamp=OLD)
+    audit.produce(
+        [event for tenant, id in names for event in clean_session(id, tenant=tenant)], timestamp=OLD
+    )
     audit.run_to_end()
     audit.produce([record(id, "late", tenant=tenant) for tenant, id in names])
     flags = [*BEFORE, "--all-tenants"] if command == "prune" else ["--exit-at-end"]

@@ -5,9 +5,21 @@
 
 #include "worker/os/list_file.h"
 
-#define BROKERS_OPTION {.name = "brokers", .letter = 'b', .value = "HOST:PORT,...", .fallback = "localhost:9092", .help = "the Kafka brokers to ask first"}
-#define SETTING_OPTION {.name = "kafka-option", .letter = 'X', .value = "KEY=VALUE", .repeatable = true, .help = "a librdkafka setting"}
-#define CONFIG_OPTION {.name = "kafka-config", .letter = 'F', .value = "FILE", .help = "a file of librdkafka settings, one KEY=VALUE a line"}
+#define BROKERS_OPTION                                                                                       \
+    {                                                                                                        \
+        .name = "brokers", .letter = 'b', .value = "HOST:PORT,...", .fallback = "localhost:9092",            \
+        .help = "the Kafka brokers to ask first"                                                             \
+    }
+#define SETTING_OPTION                                                                                       \
+    {                                                                                                        \
+        .name = "kafka-option", .letter = 'X', .value = "KEY=VALUE", .repeatable = true,                     \
+        .help = "a librdkafka setting"                                                                       \
+    }
+#define CONFIG_OPTION                                                                                        \
+    {                                                                                                        \
+        .name = "kafka-config", .letter = 'F', .value = "FILE",                                              \
+        .help = "a file of librdkafka settings, one KEY=VALUE a line"                                        \
+    }
 
 const struct option kafka_client_options[] = {BROKERS_OPTION, SETTING_OPTION, CONFIG_OPTION, {0}};
 
@@ -106,7 +118,8 @@ bool flags_readable_path(const struct args *args, const char *flag, const char *
            error_set(err, ERROR_FATAL, "--%s: cannot read %s: %s", flag, *path, strerror(errno));
 }
 
-bool flags_headers(const struct args *args, const char *flag, struct arena *arena, struct slices *headers, struct error *err)
+bool flags_headers(const struct args *args, const char *flag, struct arena *arena, struct slices *headers,
+                   struct error *err)
 {
     *headers = args_all(args, flag, arena);
     for (size_t i = 0; i < headers->count; i++)
@@ -118,7 +131,8 @@ bool flags_headers(const struct args *args, const char *flag, struct arena *aren
 bool flags_timeout(const struct args *args, const char *flag, int64_t *ms, struct error *err)
 {
     return args_duration(args, flag, ms, err) &&
-           ((*ms >= 1 && *ms <= INT32_MAX) || error_set(err, ERROR_FATAL, "--%s takes a duration from 1ms to 24d", flag));
+           ((*ms >= 1 && *ms <= INT32_MAX) ||
+            error_set(err, ERROR_FATAL, "--%s takes a duration from 1ms to 24d", flag));
 }
 
 static bool read_registry(const struct args *args, struct arena *arena, struct registry_settings *r,
@@ -128,7 +142,7 @@ static bool read_registry(const struct args *args, struct arena *arena, struct r
                                     .user_password = args_text(args, "registry-auth"),
                                     .token = args_text(args, "registry-token"),
                                     .token_file = args_text(args, "registry-token-file"),
- .topic = args_text(args, "topic")};
+                                    .topic = args_text(args, "topic")};
     if (r->urls.count == 0)
         return error_set(err, ERROR_FATAL, "--registry takes a URL such as http://localhost:8081");
     if (!!r->user_password + !!r->token + !!r->token_file > 1)
@@ -137,7 +151,8 @@ static bool read_registry(const struct args *args, struct arena *arena, struct r
     if (r->user_password && !strchr(r->user_password, ':'))
         return error_set(err, ERROR_FATAL, "--registry-auth takes USER:PASSWORD");
     return flags_headers(args, "registry-header", arena, &r->headers, err) &&
-flags_readable_path(args, "registry-ca", &r->ca, err) && flags_readable_path(args, "registry-cert", &r->cert, err) &&
+           flags_readable_path(args, "registry-ca", &r->ca, err) &&
+           flags_readable_path(args, "registry-cert", &r->cert, err) &&
            flags_readable_path(args, "registry-key", &r->key, err) &&
            flags_timeout(args, "registry-timeout", &r->timeout_ms, err);
 }

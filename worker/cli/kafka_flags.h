@@ -18,8 +18,10 @@ MUST_CHECK bool flags_codec(const struct args *args, struct arena *arena, struct
                             struct error *err);
 
 /* Flags of the kinds that an HTTP client has. */
-MUST_CHECK bool flags_readable_path(const struct args *args, const char *flag, const char **path, struct error *err);
-MUST_CHECK bool flags_headers(const struct args *args, const char *flag, struct arena *arena, struct slices *headers, struct error *err);
+MUST_CHECK bool flags_readable_path(const struct args *args, const char *flag, const char **path,
+                                    struct error *err);
+MUST_CHECK bool flags_headers(const struct args *args, const char *flag, struct arena *arena,
+                              struct slices *headers, struct error *err);
 MUST_CHECK bool flags_timeout(const struct args *args, const char *flag, int64_t *ms, struct error *err);
 
 #endif

@@ -157,7 +157,8 @@ static bool set_defaults(rd_kafka_conf_t *conf, const struct kafka_property *def
 }
 
 /* Where the user set one of a pair and it clashes with our default for the other, the default gives way. */
-static bool resolve_clashes(rd_kafka_conf_t *conf, rd_kafka_type_t type, const struct kafka_property *users, struct error *err)
+static bool resolve_clashes(rd_kafka_conf_t *conf, rd_kafka_type_t type, const struct kafka_property *users,
+                            struct error *err)
 {
     for (size_t i = 0; i < (type == RD_KAFKA_PRODUCER ? 1 : COUNT_OF(ordered_pairs)); i++) {
         const char *const *pair = ordered_pairs[i];
@@ -175,7 +176,8 @@ static bool configure(rd_kafka_conf_t *conf, const struct kafka_settings *settin
 {
     const struct kafka_property *typical =
         plan->type == RD_KAFKA_PRODUCER ? producer_settings : consumer_settings;
-    /* librdkafka means to change its default protocol. Before 2.3 it has no such setting, and only this one. */
+    /* librdkafka means to change its default protocol. Before 2.3 it has no such setting, and only this one.
+     */
     if (plan->type == RD_KAFKA_CONSUMER)
         rd_kafka_conf_set(conf, "group.protocol", "classic", NULL, 0);
     /* The user's settings come first to learn the protocol, and last to win. */
@@ -184,7 +186,8 @@ static bool configure(rd_kafka_conf_t *conf, const struct kafka_settings *settin
     bool classic = strcmp(get(conf, "group.protocol").text, "consumer") != 0;
     return set(conf, "bootstrap.servers", settings->brokers, err) && set_all(conf, common_settings, err) &&
            set_defaults(conf, typical, classic, err) && set_defaults(conf, plan->settings, classic, err) &&
-           set_all(conf, settings->properties, err) && resolve_clashes(conf, plan->type, settings->properties, err) &&
+           set_all(conf, settings->properties, err) &&
+           resolve_clashes(conf, plan->type, settings->properties, err) &&
            check_fixed(conf, typical, plan->settings, err) && check_fixed(conf, plan->settings, NULL, err);
 }
 
@@ -304,7 +307,8 @@ bool kafka_explain(struct kafka *k, const char *topic, rd_kafka_resp_err_t code,
     case RD_KAFKA_RESP_ERR__BAD_MSG:
         return error_set(err, ERROR_RETRY,
                          "messages of the topic %s fail their CRC32C check or are malformed; restore the "
-                         "broker's copy from another replica", name.text);
+                         "broker's copy from another replica",
+                         name.text);
     case RD_KAFKA_RESP_ERR__AUTHENTICATION:
     case RD_KAFKA_RESP_ERR__SSL:
     case RD_KAFKA_RESP_ERR__TRANSPORT:

@@ -25,8 +25,8 @@ void codec_close(struct codec *c); /* Accepts NULL. */
 /* Owned by the codec. */
 struct decoder *codec_decoder(struct codec *c);
 
-/* decoder_read. `seen_ms` is a system_ms() at which the message was known to be in its topic, or 0. The grace of an
- * unknown schema counts from then, so that a backlog of many unknown ids waits only once. */
+/* decoder_read. `seen_ms` is a system_ms() at which the message was known to be in its topic, or 0. The grace
+ * of an unknown schema counts from then, so that a backlog of many unknown ids waits only once. */
 MUST_CHECK bool codec_decode(struct codec *c, const struct message *m, int64_t seen_ms, struct arena *arena,
                              struct event *e, struct error *err);
 /* True if the last ERROR_RETRY was no fault: a look-up has just begun, or an unknown schema has its grace. */

@@ -22,7 +22,12 @@ struct entry {
     int64_t queued_ms; /* While it is queued or being looked up; else 0. */
 
     /* The latest answer. */
-    enum { ANSWER_NONE, ANSWER_FOUND, ANSWER_MISSING, ANSWER_FAILED } answer;
+    enum {
+        ANSWER_NONE,
+        ANSWER_FOUND,
+        ANSWER_MISSING,
+        ANSWER_FAILED
+    } answer;
     bool unread;
     int64_t asked_ms, answered_ms;
     int64_t missing_since_ms; /* The first of the latest run of misses. */
@@ -50,7 +55,8 @@ static void look_up(struct registry *r, size_t index)
 {
     struct entry result = {.key = r->entries.items[index].key, .unread = true, .asked_ms = system_ms()};
     guard_unlock(&r->guard);
-    bool found = registry_lookup(r->http, r->settings, &result.key, &result.arena, &result.text, &result.error);
+    bool found =
+        registry_lookup(r->http, r->settings, &result.key, &result.arena, &result.text, &result.error);
     guard_lock(&r->guard);
 
     struct entry *e = &r->entries.items[index];
@@ -106,8 +112,8 @@ static struct entry *find_entry(struct registry *r, const struct schema_key *key
     return spare;
 }
 
-/* A miss is final if its look-up began at this time or later. A schema is registered before a message names it,
- * so the time that the message has been in the topic counts too. */
+/* A miss is final if its look-up began at this time or later. A schema is registered before a message names
+ * it, so the time that the message has been in the topic counts too. */
 static int64_t grace_end(const struct registry *r, const struct entry *e)
 {
     if (!r->background)
@@ -123,7 +129,8 @@ static bool is_due(const struct registry *r, const struct entry *e, int64_t now)
         return true;
     if (e->asked_ms >= grace_end(r, e))
         return now >= e->answered_ms + MISS_MS;
-    return now >= grace_end(r, e) || now >= e->asked_ms + RECHECK_MS + 2 * (e->asked_ms - e->missing_since_ms);
+    return now >= grace_end(r, e) ||
+           now >= e->asked_ms + RECHECK_MS + 2 * (e->asked_ms - e->missing_since_ms);
 }
 
 static void start_look_up(struct registry *r, struct entry *e, int64_t now)

@@ -45,7 +45,8 @@ static bool check_settings(const struct registry_settings *s, struct error *err)
     return read_token(s, &text, err) || error_set(err, ERROR_FATAL, "%s", err->message);
 }
 
-struct registry_http *registry_http_open(const struct registry_settings *s, const atomic_bool *cancel, struct error *err)
+struct registry_http *registry_http_open(const struct registry_settings *s, const atomic_bool *cancel,
+                                         struct error *err)
 {
     if (!check_settings(s, err))
         return NULL;
@@ -57,7 +58,9 @@ struct registry_http *registry_http_open(const struct registry_settings *s, cons
                                                                .user_password = s->user_password,
                                                                .ca = s->ca,
                                                                .cert = s->cert,
-                                                               .key = s->key, .redirects = true, .cancel = cancel});
+                                                               .key = s->key,
+                                                               .redirects = true,
+                                                               .cancel = cancel});
     VEC_PUSH(h->headers, SLICE("Accept: " MEDIA_TYPE ", application/json"));
     VEC_PUSH(h->headers, SLICE("Content-Type: " MEDIA_TYPE));
     for (size_t i = 0; i < s->headers.count; i++)

@@ -5,8 +5,8 @@
 enum {
     MAX_REFERENCES = 256,
 
-    /* The range of error_code beside HTTP 404: no such subject, version or schema. Apicurio gives the first for
-     * an unknown id. A plain 404 only says that the path is unknown. */
+    /* The range of error_code beside HTTP 404: no such subject, version or schema. Apicurio gives the first
+     * for an unknown id. A plain 404 only says that the path is unknown. */
     FIRST_NOT_FOUND = 40401,
     LAST_NOT_FOUND = 40403,
 };
@@ -34,7 +34,8 @@ static void add_subject(struct buf *path, const char *topic)
 /* The ":.name:" that starts a subject in a schema context, or nothing. */
 static struct slice context_of(struct slice subject)
 {
-    const char *end = slice_starts(subject, SLICE(":.")) ? memchr(subject.ptr + 1, ':', subject.len - 1) : NULL;
+    const char *end =
+        slice_starts(subject, SLICE(":.")) ? memchr(subject.ptr + 1, ':', subject.len - 1) : NULL;
     return (struct slice){subject.ptr, end ? (size_t)(end - subject.ptr) + 1 : 0};
 }
 
@@ -118,7 +119,8 @@ static bool look_up_at_one_url(struct lookup *l, const char *topic, const struct
         return false;
     struct slice language = member_text(response.body, "schemaType");
     if (language.ptr && !slice_equal(language, SLICE("AVRO"))) {
-        *out = (struct schema_text){.language = slice_equal(language, SLICE("JSON")) ? SCHEMA_JSON : SCHEMA_OTHER};
+        *out = (struct schema_text){.language =
+                                        slice_equal(language, SLICE("JSON")) ? SCHEMA_JSON : SCHEMA_OTHER};
         return true;
     }
     if (!add_schema(l, response.body, context_of(member_text(response.body, "subject")), err))
@@ -148,8 +150,8 @@ bool registry_lookup(struct registry_http *h, const struct registry_settings *se
     return found;
 }
 
-bool registry_post_schema(struct registry_http *h, const struct registry_settings *settings, const char *topic,
-                          struct slice schema, uint32_t *id, struct error *err)
+bool registry_post_schema(struct registry_http *h, const struct registry_settings *settings,
+                          const char *topic, struct slice schema, uint32_t *id, struct error *err)
 {
     SCOPED_BUF(body);
     SCOPED_BUF(subject);
@@ -164,7 +166,8 @@ bool registry_post_schema(struct registry_http *h, const struct registry_setting
     for (size_t i = 0; i < settings->urls.count; i++, registry_http_next_url(h)) {
         struct registry_response response;
         struct error ignored;
-        /* Where clients may not write, or the registry is read-only, someone may have registered it for us. */
+        /* Where clients may not write, or the registry is read-only, someone may have registered it for us.
+         */
         if (registry_http_request(h, buf_string(&versions), buf_string(&body), "id", &response, err) ||
             ((response.status == 403 || response.status == 422) &&
              registry_http_request(h, subject.data, body.data, "id", &response, &ignored))) {

@@ -124,9 +124,9 @@ static bool deliver(struct notifier *n, struct error *err)
     struct error why;
     int64_t retry_after_ms;
     bool posted;
-    for (unsigned failures = 0;
-         !(posted = webhook_post(n->client, &s->webhook, &n->post.id, buf_slice(&body), &retry_after_ms, &why)) &&
-         why.code == ERROR_RETRY;
+    for (unsigned failures = 0; !(posted = webhook_post(n->client, &s->webhook, &n->post.id, buf_slice(&body),
+                                                        &retry_after_ms, &why)) &&
+                                why.code == ERROR_RETRY;
          failures++) {
         int64_t wait_ms = backoff_ms(failures, retry_after_ms);
         log_warning("webhook: %s; trying again in %.1f s", why.message, (double)wait_ms / 1000);
@@ -146,8 +146,9 @@ static bool deliver(struct notifier *n, struct error *err)
         log_error("webhook: %s %s was refused, and is dropped: %s",
                   n->post.count > 1 ? "the summary that starts with the advisory" : "the advisory",
                   hash_hex(&n->post.first[0].decision_hash).text, why.message);
-    n->outcomes[!posted ? OUTCOME_REFUSED : n->post.count > 1 ? OUTCOME_SUMMARIZED : OUTCOME_DELIVERED] +=
-        n->post.count;
+    n->outcomes[!posted             ? OUTCOME_REFUSED
+                : n->post.count > 1 ? OUTCOME_SUMMARIZED
+                                    : OUTCOME_DELIVERED] += n->post.count;
     post_clear(&n->post);
     n->committed_ms = 0;
     return true;

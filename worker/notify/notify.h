@@ -21,8 +21,8 @@ struct notify_settings {
     bool exit_at_end;
 };
 
-/* Runs until a signal, or with exit_at_end until the topic is delivered. It takes over the signals, so call it
- * before any thread starts. */
+/* Runs until a signal, or with exit_at_end until the topic is delivered. It takes over the signals, so call
+ * it before any thread starts. */
 MUST_CHECK bool notify_run(const struct notify_settings *settings, struct error *err);
 
 #endif

@@ -72,7 +72,8 @@ static void add_escaped(struct buf *out, const struct published_advisory *a, con
         buf_text(out, "…");
 }
 
-/* Users' text goes only into plain_text, in which Slack formats nothing and finds no @name, URL or :emoji:. */
+/* Users' text goes only into plain_text, in which Slack formats nothing and finds no @name, URL or :emoji:.
+ */
 static void add_section(struct buf *out, struct buf *text, bool plain)
 {
     canonical_open(out, NULL, '{');

@@ -12,8 +12,8 @@ struct http_client *webhook_client_new(const struct webhook_settings *settings)
         .timeout_ms = settings->timeout_ms, .max_body = 65536, .ca = settings->ca, .secret_url = true});
 }
 
-static bool add_signature(struct buf *out, struct slice key, const char *id, int64_t seconds, struct slice body,
-                          struct error *err)
+static bool add_signature(struct buf *out, struct slice key, const char *id, int64_t seconds,
+                          struct slice body, struct error *err)
 {
     SCOPED_BUF(content);
     buf_printf(&content, "%s.%" PRId64 ".", id, seconds);
@@ -44,8 +44,9 @@ static bool check_status(long status, struct error *err)
     case 429:
         return error_set(err, ERROR_RETRY, "HTTP %ld", status);
     default:
-        return status / 100 == 2 || error_set(err, status / 100 == 4 ? ERROR_INPUT : ERROR_RETRY, "HTTP %ld%s",
-                                              status, status / 100 == 3 ? "; give --webhook the new URL" : "");
+        return status / 100 == 2 ||
+               error_set(err, status / 100 == 4 ? ERROR_INPUT : ERROR_RETRY, "HTTP %ld%s", status,
+                         status / 100 == 3 ? "; give --webhook the new URL" : "");
     }
 }
 

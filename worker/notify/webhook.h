@@ -1,5 +1,5 @@
-/* worker/notify/webhook.h: one attempt to post a message, with the headers of Standard Webhooks 1.0.0. No error
- * holds any part of the URL, the key or the response's body. */
+/* worker/notify/webhook.h: one attempt to post a message, with the headers of Standard Webhooks 1.0.0. No
+ * error holds any part of the URL, the key or the response's body. */
 #ifndef WORKER_NOTIFY_WEBHOOK_H
 #define WORKER_NOTIFY_WEBHOOK_H
 

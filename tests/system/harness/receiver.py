@@ -37,7 +37,9 @@ class Receiver:
         class Handler(http.server.BaseHTTPRequestHandler):
             def do_POST(self):
                 body = self.rfile.read(int(self.headers["Content-Length"]))
-                post = Post(body, {name.lower(): text for name, text in self.headers.items()}, time.monotonic())
+                post = Post(
+                    body, {name.lower(): text for name, text in self.headers.items()}, time.monotonic()
+                )
                 receiver.posts.append(post)
                 answer = receiver.answer(post)
                 post.status, headers = answer if isinstance(answer, tuple) else (answer, {})

@@ -222,7 +222,8 @@ static bool find_cause(struct comparison *c, struct diff_cause *cause, struct er
     if (!c->options->topic || c->surveyed || (cause->kind != CAUSE_TAMPERED && cause->kind != CAUSE_MISSING))
         return true;
     c->surveyed = true;
-    return topic_survey(c->options->topic, c->options->conninfo, c->audits[0].began_in_1_0, &c->audits[1], err) &&
+    return topic_survey(c->options->topic, c->options->conninfo, c->audits[0].began_in_1_0, &c->audits[1],
+                        err) &&
            diff_cause_find(c->audits, c->sessions, cause, err);
 }
 

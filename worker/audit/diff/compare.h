@@ -10,8 +10,8 @@ struct compare_options {
     bool json;
     /* Passes over what one audit has read beyond the other's offsets. */
     bool common_only;
-    /* If the second audit is a replay of the topic: the topic is read again before a session is called tampered
-     * or missing. May be NULL. */
+    /* If the second audit is a replay of the topic: the topic is read again before a session is called
+     * tampered or missing. May be NULL. */
     const struct topic_access *topic;
 };
 

@@ -56,7 +56,10 @@ static bool collect(void *context, const struct entry *e, struct error *err)
 {
     (void)err;
     struct entry_keys *t = context;
-    struct entry_key key = {.leaf = e->event.leaf, .origin = e->origin, .position = e->position, .kind = e->event.kind,
+    struct entry_key key = {.leaf = e->event.leaf,
+                            .origin = e->origin,
+                            .position = e->position,
+                            .kind = e->event.kind,
                             .new_reading = find_new_reading(t->audits, &e->origin)};
     if (key.new_reading) {
         struct event rest = e->event;
@@ -82,7 +85,8 @@ static bool is_new_reading(const struct entry_key *a, const struct entry_key *b)
 static void explain_new_reading(const struct entry_key *e, struct diff_cause *cause)
 {
     set_cause(cause, CAUSE_DIFFERENT,
-              "release 1.0 read the message at partition %" PRId32 ", offset %" PRId64 " in another way: %.*s",
+              "release 1.0 read the message at partition %" PRId32 ", offset %" PRId64
+              " in another way: %.*s",
               e->origin.partition, e->origin.offset, SLICE_ARG(e->new_reading->reason));
 }
 
@@ -198,12 +202,15 @@ static void explain_loss(const struct snapshot *audits, const struct diff_sessio
         set_cause(cause, CAUSE_MISSING, "it is not in %s, which has read past it", audits[!own].name);
     else
         set_cause(cause, CAUSE_TAMPERED,
-                  "%s lacks entry %" PRIu32 " of %s, though it has read past partition %" PRId32 ", offset %" PRId64,
-                  audits[!own].name, lost->position, audits[own].name, lost->origin.partition, lost->origin.offset);
+                  "%s lacks entry %" PRIu32 " of %s, though it has read past partition %" PRId32
+                  ", offset %" PRId64,
+                  audits[!own].name, lost->position, audits[own].name, lost->origin.partition,
+                  lost->origin.offset);
 }
 
-/* Where the two did not get the same events, a session_start or finalize may be accepted by only one, and the one that
- * lacks entries may have room for more. Nothing else is excused. False if they got the same events. */
+/* Where the two did not get the same events, a session_start or finalize may be accepted by only one, and the
+ * one that lacks entries may have room for more. Nothing else is excused. False if they got the same events.
+ */
 static bool explain_missing_input(const struct snapshot *audits, const struct diff_session *const *sessions,
                                   const struct unmatched *s, struct diff_cause *cause)
 {
@@ -251,7 +258,10 @@ static void explain_entries(const struct snapshot *audits, const struct diff_ses
                                   find_unmatched(audits, t, 1, is_split(sessions))};
     if (explain_missing_input(audits, sessions, s, cause))
         return;
-    int own = s[0].count[ABSENCE_UNEXPLAINED] || (!s[1].count[ABSENCE_UNEXPLAINED] && s[0].count[ABSENCE_AHEAD]) ? 0 : 1;
+    int own =
+        s[0].count[ABSENCE_UNEXPLAINED] || (!s[1].count[ABSENCE_UNEXPLAINED] && s[0].count[ABSENCE_AHEAD])
+            ? 0
+            : 1;
     const char *other = audits[!own].name;
     if (s[own].count[ABSENCE_UNEXPLAINED])
         explain_loss(audits, sessions, own, s[own].earliest[ABSENCE_UNEXPLAINED], cause);

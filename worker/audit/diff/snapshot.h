@@ -31,7 +31,7 @@ void snapshot_close(struct snapshot *s);
 enum absence {
     ABSENCE_UNEXPLAINED, /* It has read past that offset. */
     ABSENCE_CUT,         /* By its start, retention or compaction. */
-    ABSENCE_GONE, /* The topic has no message at that offset. */
+    ABSENCE_GONE,        /* The topic has no message at that offset. */
     ABSENCE_NEW_READING, /* One of the two audits read the message as release 1.0 did. */
     ABSENCE_AHEAD,       /* It has not read that far. */
 };

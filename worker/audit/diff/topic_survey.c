@@ -25,7 +25,8 @@ static void add_note(struct survey *s, struct replay_note note)
 
 static bool note_reading(struct survey *s, const rd_kafka_message_t *m, struct error *err)
 {
-    struct message message = {{m->key, m->key_len}, {m->payload, m->len}, kafka_header(m, "__value_schema_id")};
+    struct message message = {
+        {m->key, m->key_len}, {m->payload, m->len}, kafka_header(m, "__value_schema_id")};
     struct decoder *decoder = codec_decoder(s->codec);
     struct event event;
     struct error why;
@@ -37,29 +38,34 @@ static bool note_reading(struct survey *s, const rd_kafka_message_t *m, struct e
     const char *reason = decoder_new_reading(decoder);
     if (reason)
         add_note(s, (struct replay_note){m->partition, m->offset, m->offset + 1,
-                                         decoder_new_reading_changes_text(decoder) ? NOTE_NEW_TEXT : NOTE_NEW_LISTS,
+                                         decoder_new_reading_changes_text(decoder) ? NOTE_NEW_TEXT
+                                                                                   : NOTE_NEW_LISTS,
                                          slice_of(reason)});
     return true;
 }
 
 /* Takes the message, or the end of the partition, that comes after *next. */
-static bool take(struct survey *s, const rd_kafka_message_t *m, int64_t *next, int64_t until, struct error *err)
+static bool take(struct survey *s, const rd_kafka_message_t *m, int64_t *next, int64_t until,
+                 struct error *err)
 {
     if (!m || (m->err && m->err != RD_KAFKA_RESP_ERR__PARTITION_EOF))
         return kafka_explain(s->client, s->topic, m ? m->err : RD_KAFKA_RESP_ERR__TIMED_OUT, err);
     if (m->err && m->offset < until)
         return error_set(err, ERROR_RETRY, "it ends at offset %" PRId64, m->offset);
-    add_note(s, (struct replay_note){m->partition, *next, m->offset < until ? m->offset : until, NOTE_GONE, SLICE("")});
+    add_note(s, (struct replay_note){m->partition, *next, m->offset < until ? m->offset : until, NOTE_GONE,
+                                     SLICE("")});
     *next = m->offset + 1;
     return m->offset >= until || !s->codec || note_reading(s, m, err);
 }
 
 /* Sets *from to where it began: what retention has taken since the replay cannot be looked at. */
-static bool read_partition(struct survey *s, const struct partition_offset *range, int64_t *from, struct error *err)
+static bool read_partition(struct survey *s, const struct partition_offset *range, int64_t *from,
+                           struct error *err)
 {
     rd_kafka_t *handle = kafka_handle(s->client);
     int64_t low = 0, high;
-    rd_kafka_resp_err_t code = rd_kafka_query_watermark_offsets(handle, s->topic, range->partition, &low, &high, TIMEOUT_MS);
+    rd_kafka_resp_err_t code =
+        rd_kafka_query_watermark_offsets(handle, s->topic, range->partition, &low, &high, TIMEOUT_MS);
     int64_t next = *from = low > range->first ? low : range->first;
     rd_kafka_topic_partition_list_t *one = rd_kafka_topic_partition_list_new(1);
     rd_kafka_topic_partition_list_add(one, s->topic, range->partition)->offset = next;
@@ -74,7 +80,8 @@ static bool read_partition(struct survey *s, const struct partition_offset *rang
         if (m)
             rd_kafka_message_destroy(m);
     }
-    return ok || error_prefix(err, "cannot look for the cause of a difference in partition %" PRId32, range->partition);
+    return ok || error_prefix(err, "cannot look for the cause of a difference in partition %" PRId32,
+                              range->partition);
 }
 
 static bool survey_partitions(struct survey *s, struct db *db, struct snapshot *replay, struct error *err)
@@ -83,15 +90,19 @@ static bool survey_partitions(struct survey *s, struct db *db, struct snapshot *
         const struct partition_offset *range = &replay->offsets.items[i];
         int64_t from;
         if (!read_partition(s, range, &from, err) || !db_begin(db, DB_WRITE, err) ||
-            !db_end(db, replay_notes_replace(db, range->partition, from, s->notes.items, s->notes.count, err), err))
+            !db_end(db, replay_notes_replace(db, range->partition, from, s->notes.items, s->notes.count, err),
+                    err))
             return false;
     }
     return db_begin(db, DB_WRITE, err) &&
-           db_end(db, replay_clear_compacted(db, err) && replay_notes_read(db, &replay->arena, &replay->notes, err), err);
+           db_end(db,
+                  replay_clear_compacted(db, err) &&
+                      replay_notes_read(db, &replay->arena, &replay->notes, err),
+                  err);
 }
 
-bool topic_survey(const struct topic_access *access, const char *conninfo, bool decode, struct snapshot *replay,
-                  struct error *err)
+bool topic_survey(const struct topic_access *access, const char *conninfo, bool decode,
+                  struct snapshot *replay, struct error *err)
 {
     const struct kafka_property properties[] = {
         {"group.id", replay->name, true}, /* librdkafka wants one. The group is not joined. */
@@ -101,9 +112,11 @@ bool topic_survey(const struct topic_access *access, const char *conninfo, bool 
     };
     struct survey s = {.topic = replay->topic};
     struct db *db = db_new(conninfo, replay->name, "replay", err);
-    bool ok = db && (!decode || (s.codec = codec_open(access->codec, err))) &&
-              (s.client = kafka_open(access->kafka, &(struct kafka_plan){.type = RD_KAFKA_CONSUMER, .settings = properties}, err)) &&
-              survey_partitions(&s, db, replay, err);
+    bool ok =
+        db && (!decode || (s.codec = codec_open(access->codec, err))) &&
+        (s.client = kafka_open(
+             access->kafka, &(struct kafka_plan){.type = RD_KAFKA_CONSUMER, .settings = properties}, err)) &&
+        survey_partitions(&s, db, replay, err);
     kafka_close(s.client);
     codec_close(s.codec);
     db_free(db);

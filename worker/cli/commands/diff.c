@@ -4,7 +4,10 @@
 
 static enum status run(const struct args *args, struct error *err)
 {
-    const struct compare_options options = {.conninfo = args_text(args, "database"), .first = args_operand(args, 0), .second = args_operand(args, 1), .json = args_switch(args, "json")};
+    const struct compare_options options = {.conninfo = args_text(args, "database"),
+                                            .first = args_operand(args, 0),
+                                            .second = args_operand(args, 1),
+                                            .json = args_switch(args, "json")};
     return compare_audits(&options, err);
 }
 

@@ -13,22 +13,34 @@
 static const struct option webhook_options[] = {
     {.name = "webhook", .value = "URL", .help = "where to post; required"},
     {.name = "webhook-secret", .value = "SECRET", .help = "sign each post with this: whsec_ and base64"},
-    {.name = "webhook-header", .value = "HEADER", .help = "another 'Name: value' to send", .repeatable = true},
+    {.name = "webhook-header",
+     .value = "HEADER",
+     .help = "another 'Name: value' to send",
+     .repeatable = true},
     {.name = "webhook-ca", .value = "FILE", .help = "the PEM certificates that vouch for the receiver"},
     {.name = "webhook-timeout", .value = "DURATION", .fallback = "15s", .help = "how long a post may take"},
     {0},
 };
 
 static const struct option options[] = {
-    {.name = "format", .value = "json|slack", .fallback = "json", .help = "the advisory, or a message for a person"},
-    {.name = "slack-rate", .value = "N", .fallback = "10",
+    {.name = "format",
+     .value = "json|slack",
+     .fallback = "json",
+     .help = "the advisory, or a message for a person"},
+    {.name = "slack-rate",
+     .value = "N",
+     .fallback = "10",
      .help = "Slack messages a minute, after the first five; what comes faster is summed up"},
     {.name = "page-url", .value = "URL", .help = "the address of 'serve', to link each advisory to"},
     {.name = "check", .value = "NAME,...", .help = "only these checks, such as circular_logic"},
     {.name = "severity", .value = "LEVEL,...", .help = "only these of HIGH, MED and LOW"},
-    {.name = "audit", .letter = 'G', .value = "NAME", .help = "only this audit, where several share the topic"},
+    {.name = "audit",
+     .letter = 'G',
+     .value = "NAME",
+     .help = "only this audit, where several share the topic"},
     {.name = "advisories-topic", .value = "TOPIC", .fallback = "advisories", .help = "the topic to read"},
-    {.name = "group", .value = "NAME",
+    {.name = "group",
+     .value = "NAME",
      .help = "the consumer group; each receiver needs its own (by default the audit's name and -notify)"},
     {.name = "listen", .value = "ADDR:PORT", .help = "serve /healthz, /readyz and /metrics there"},
     {.name = "exit-at-end", .help = "stop once all that the topic holds is delivered"},
@@ -56,8 +68,9 @@ static bool read_key(const char *secret, struct arena *arena, struct slice *key,
     while (text.len % 4)
         buf_char(&text, '=');
     if (!base64_parse(buf_slice(&text), &bytes) || bytes.len == 0)
-        return error_set(err, ERROR_FATAL,
-                         "--webhook-secret takes whsec_ and base64; 'openssl rand -base64 32' makes that part");
+        return error_set(
+            err, ERROR_FATAL,
+            "--webhook-secret takes whsec_ and base64; 'openssl rand -base64 32' makes that part");
     *key = arena_copy(arena, buf_slice(&bytes));
     return true;
 }
@@ -92,7 +105,8 @@ static bool read_filters(const struct args *args, struct arena *arena, struct no
     for (size_t i = 0; i < given.count; i++) {
         for (check = 0; check < CHECK_COUNT; check++) {
             levels[i] = slice_of(check_severity(check));
-            if (levels[i].len == given.items[i].len && !strncasecmp(levels[i].ptr, given.items[i].ptr, levels[i].len))
+            if (levels[i].len == given.items[i].len &&
+                !strncasecmp(levels[i].ptr, given.items[i].ptr, levels[i].len))
                 break;
         }
         if (check == CHECK_COUNT)
@@ -110,8 +124,9 @@ static bool read_page_url(const struct args *args, struct arena *arena, const ch
     if (!given)
         return true;
     if (strpbrk(given, "?#<>|&") || !http_url_parse(given, &url))
-        return error_set(err, ERROR_FATAL,
-                         "--page-url takes the page's address without a query, such as https://audit.example.com/");
+        return error_set(
+            err, ERROR_FATAL,
+            "--page-url takes the page's address without a query, such as https://audit.example.com/");
     if (url.data[url.len - 1] != '/')
         buf_char(&url, '/');
     *out = keep_string(arena, &url);
@@ -134,7 +149,8 @@ static bool read_settings(const struct args *args, struct arena *arena, struct n
     s->group = args_given(args, "group") ? args_text(args, "group") : keep_string(arena, &group);
     if (strcmp(s->group, audit) == 0)
         return error_set(err, ERROR_FATAL, "--group names the workers' group; notify needs one of its own");
-    if (!args_choice(args, "format", formats, &format, err) || !args_int(args, "slack-rate", 1, 60, &rate, err))
+    if (!args_choice(args, "format", formats, &format, err) ||
+        !args_int(args, "slack-rate", 1, 60, &rate, err))
         return false;
     s->slack = format == 1;
     s->slack_interval_ms = 60000 / rate;
@@ -146,7 +162,8 @@ static enum status run(const struct args *args, struct error *err)
 {
     SCOPED_ARENA(arena);
     struct notify_settings settings;
-    bool ok = read_settings(args, &arena, &settings, err) && flags_log(args, err) && notify_run(&settings, err);
+    bool ok =
+        read_settings(args, &arena, &settings, err) && flags_log(args, err) && notify_run(&settings, err);
     return ok ? STATUS_CLEAN : STATUS_FAILED;
 }
 

@@ -122,11 +122,11 @@ static enum status compare(const struct args *args, const struct run_settings *s
 {
     const struct topic_access topic = {&settings->kafka, &settings->codec};
     const struct compare_options how = {.conninfo = args_text(args, "database"),
-                                            .first = args_text(args, "against"),
-                                            .second = args_text(args, "audit"),
-                                            .json = args_switch(args, "json"),
-                                            .common_only = true,
-                                            .topic = args_switch(args, "from-db") ? NULL : &topic};
+                                        .first = args_text(args, "against"),
+                                        .second = args_text(args, "audit"),
+                                        .json = args_switch(args, "json"),
+                                        .common_only = true,
+                                        .topic = args_switch(args, "from-db") ? NULL : &topic};
     *err = (struct error){0};
     return compare_audits(&how, err);
 }
@@ -162,7 +162,8 @@ static enum status replay(const struct args *args, struct db *db, struct error *
     settings.codec.registry.topic = old.topic;
     if (from_db && policy.loop_repeats && !old.audit.policy.loop_repeats)
         log_info("%s has no fingerprints, so loops are found only where it has the prose", db_schema(old.db));
-    if (!(from_db ? replay_stored_entries(&settings, old.db, db, err) : read_topic(&settings, &old, &ranges, err)))
+    if (!(from_db ? replay_stored_entries(&settings, old.db, db, err)
+                  : read_topic(&settings, &old, &ranges, err)))
         return STATUS_FAILED;
     db_rollback(old.db);
     return compare(args, &settings, err);
