@@ -8,5 +8,6 @@ bool dismissal_record(struct db *db, const struct dismissal *d, struct error *er
     params_text(&p, d->reason);
     params_text(&p, d->operator_name);
     return db_exec(db, "record the dismissal",
-                   "INSERT INTO dismissal (decision_hash, undo, reason, operator) VALUES ($1, $2, $3, $4)", &p, err);
+                   "INSERT INTO dismissal (decision_hash, undo, reason, operator) VALUES ($1, $2, $3, $4)",
+                   &p, err);
 }

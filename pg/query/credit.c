@@ -55,18 +55,21 @@ static void link_parents(struct credits *credits)
     qsort(sorted, count, sizeof *sorted, slice_order);
 
     for (struct credited_span *span = spans; span < end; span++) {
-        const struct span_by_id *parent = bsearch(&span->parent_id, sorted, count, sizeof *sorted, slice_order);
+        const struct span_by_id *parent =
+            bsearch(&span->parent_id, sorted, count, sizeof *sorted, slice_order);
         if (parent)
             offer_parent(span, parent->span);
         for (size_t i = 0; !span->conflict && i < span->refs.count; i++) {
-            const struct span_by_id *child = bsearch(&span->refs.items[i], sorted, count, sizeof *sorted, slice_order);
+            const struct span_by_id *child =
+                bsearch(&span->refs.items[i], sorted, count, sizeof *sorted, slice_order);
             if (child && !child->span->parent_id.ptr && slice_compare(span->began, child->span->began) <= 0)
                 offer_parent(child->span, span);
         }
     }
 }
 
-bool credits_read(struct db *db, const struct scope *scope, int64_t session, struct credits *out, struct error *err)
+bool credits_read(struct db *db, const struct scope *scope, int64_t session, struct credits *out,
+                  struct error *err)
 {
     static const char sql[] =
         "SELECT e.position, e.conflict, e.id, e.timestamp, e.cited_by[1], span_agent(e.type, e.agent_id, e.attributes), "
@@ -96,7 +99,9 @@ static int by_position(const void *position, const void *span)
 struct slice credits_agent(const struct credits *credits, const struct entry *entry)
 {
     const struct credited_span *span =
-        credits->spans.count ? bsearch(&entry->position, credits->spans.items, credits->spans.count, sizeof *span, by_position) : NULL;
+        credits->spans.count
+            ? bsearch(&entry->position, credits->spans.items, credits->spans.count, sizeof *span, by_position)
+            : NULL;
     for (int depth = 0; span && depth < MAX_DEPTH; depth++, span = span->parent)
         if (span->agent.ptr)
             return span->agent;

@@ -27,13 +27,14 @@ void listing_period(struct params *p, struct period period)
 
 void listing_order(struct buf *sql, const char *key, bool ascending)
 {
-    buf_printf(sql, " AND ($3 = 0 OR %s %s $3) ORDER BY %s %s LIMIT nullif($4, 0)", key, ascending ? ">" : "<", key,
-               ascending ? "ASC" : "DESC");
+    buf_printf(sql, " AND ($3 = 0 OR %s %s $3) ORDER BY %s %s LIMIT nullif($4, 0)", key,
+               ascending ? ">" : "<", key, ascending ? "ASC" : "DESC");
 }
 
 bool listing_damaged_entry(struct slice session_id, struct error *err)
 {
-    return error_set(err, ERROR_FATAL, "an entry of session %s is damaged; run 'loopseal verify'", text_quote(session_id).text);
+    return error_set(err, ERROR_FATAL, "an entry of session %s is damaged; run 'loopseal verify'",
+                     text_quote(session_id).text);
 }
 
 bool listing_text(const char *name, struct slice text, struct error *err)
@@ -45,7 +46,9 @@ bool listing_text(const char *name, struct slice text, struct error *err)
 bool listing_search(struct slice text, struct error *err)
 {
     return listing_text("search", text, err) &&
-           (text.len <= EVENT_MAX_TEXT || error_set(err, ERROR_INPUT, "the search is %zu bytes long; give at most %d", text.len, EVENT_MAX_TEXT));
+           (text.len <= EVENT_MAX_TEXT ||
+            error_set(err, ERROR_INPUT, "the search is %zu bytes long; give at most %d", text.len,
+                      EVENT_MAX_TEXT));
 }
 
 bool listing_window(struct db *db, const char *sql, const struct scope *scope, const struct page *page,

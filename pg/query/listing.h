@@ -23,15 +23,17 @@ MUST_CHECK bool listing_text(const char *name, struct slice text, struct error *
 MUST_CHECK bool listing_search(struct slice text, struct error *err);
 
 /* For a bounded page: runs a statement that gives the key of the last row to search, or no row if all that
- * remain may be searched, and then *last is 0. It takes the parameters of listing_params, and `session` as $5. */
-MUST_CHECK bool listing_window(struct db *db, const char *sql, const struct scope *scope, const struct page *page,
-                               int64_t session, int64_t *last, struct error *err);
+ * remain may be searched, and then *last is 0. It takes the parameters of listing_params, and `session` as
+ * $5. */
+MUST_CHECK bool listing_window(struct db *db, const char *sql, const struct scope *scope,
+                               const struct page *page, int64_t session, int64_t *last, struct error *err);
 
 /* For `session s`. */
 #define HAS_GAP "(SELECT true FROM session_gap g WHERE g.session = s.id)"
 
 /* Joins `advisory a` to `d`, its dismissal, which is NULL unless it is dismissed now. */
-#define JOIN_DISMISSAL " LEFT JOIN LATERAL (SELECT * FROM dismissal WHERE decision_hash = a.decision_hash ORDER BY id DESC LIMIT 1) d " \
+#define JOIN_DISMISSAL                                                                                               \
+    " LEFT JOIN LATERAL (SELECT * FROM dismissal WHERE decision_hash = a.decision_hash ORDER BY id DESC LIMIT 1) d " \
     "ON NOT d.undo "
 
 /* Streams a statement whose first column is the key that it pages by, and sets page->next and page->count.

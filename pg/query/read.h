@@ -46,7 +46,7 @@ struct session_view {
     bool split, redacted;
     struct slice task_id, intent;
     uint32_t entry_count;
-    uint32_t seal_record_count;  /* 0 without a seal. */
+    uint32_t seal_record_count;    /* 0 without a seal. */
     int64_t redacted_at;           /* If `redacted`: of the latest redaction, */
     struct slice redaction_reason; /* and its reason. */
 };
@@ -81,19 +81,21 @@ struct session_counts {
 };
 
 /* Reads every session of the scope. */
-MUST_CHECK bool read_session_counts(struct db *db, const struct scope *scope, const struct session_filter *filter,
-                                    struct session_counts *out, struct error *err);
+MUST_CHECK bool read_session_counts(struct db *db, const struct scope *scope,
+                                    const struct session_filter *filter, struct session_counts *out,
+                                    struct error *err);
 
 /* Streams the entries of every session that passes the filter, oldest session first, in one statement, and
  * counts the sessions that have none because they are pruned. Needs the whole tenant. */
-MUST_CHECK bool read_export(struct db *db, const struct scope *scope, const struct session_filter *filter, bool with_prose,
-                            EACH(struct entry), void *context, int64_t *pruned, struct error *err);
+MUST_CHECK bool read_export(struct db *db, const struct scope *scope, const struct session_filter *filter,
+                            bool with_prose, EACH(struct entry), void *context, int64_t *pruned,
+                            struct error *err);
 
 /* Entries, of a session that was read with the same scope. A pruned one has none. */
 
 struct entry_view {
-    /* Within a layer, its refs and cited_by are those that name something in the layer, and its leaf and its place in
-     * Kafka are withheld. */
+    /* Within a layer, its refs and cited_by are those that name something in the layer, and its leaf and its
+     * place in Kafka are withheld. */
     struct entry entry;
     bool whole;
     bool prev_hash_hidden; /* It names no record in the layer; the event has zeros for it. */
@@ -105,10 +107,11 @@ struct entry_view {
 
 struct entry_filter {
     struct slices ids; /* Records and rules with these ids, conflicts too, and records of these claim: ids. */
-    struct slice search; /* Words that must all be in its id, claim, type, agent or prose, in any letter case. */
+    struct slice
+        search; /* Words that must all be in its id, claim, type, agent or prose, in any letter case. */
     bool no_prose;
-    bool brief;        /* Cut the content to BRIEF_CHARACTERS_MAX, and give U+FFFD for NUL and lone surrogates. */
-    bool credit;       /* Set credited_agent, which reads the whole session. */
+    bool brief;  /* Cut the content to BRIEF_CHARACTERS_MAX, and give U+FFFD for NUL and lone surrogates. */
+    bool credit; /* Set credited_agent, which reads the whole session. */
     bool keep_damaged; /* List a damaged row as such. Otherwise it is ERROR_FATAL. */
 };
 
@@ -152,7 +155,8 @@ MUST_CHECK bool read_advisories(struct db *db, const struct scope *scope,
                                 EACH(struct advisory), void *context, struct error *err);
 
 /* The same. To credit an advisory that a span raised may read some thousand entries. */
-MUST_CHECK bool read_advisory_views(struct db *db, const struct scope *scope, const struct advisory_filter *filter, struct page *page,
+MUST_CHECK bool read_advisory_views(struct db *db, const struct scope *scope,
+                                    const struct advisory_filter *filter, struct page *page,
                                     EACH(struct advisory_view), void *context, struct error *err);
 
 /* Replaces *out with the name of the caller's snapshot. */
@@ -177,8 +181,9 @@ struct top_row {
 };
 
 /* Most advisories first, then by key. */
-MUST_CHECK bool read_top(struct db *db, const struct scope *scope, const struct advisory_filter *filter, enum top_key by,
-                         struct page *page, EACH(struct top_row), void *context, struct error *err);
+MUST_CHECK bool read_top(struct db *db, const struct scope *scope, const struct advisory_filter *filter,
+                         enum top_key by, struct page *page, EACH(struct top_row), void *context,
+                         struct error *err);
 
 struct trend_row {
     int64_t start; /* An instant. */
@@ -187,8 +192,9 @@ struct trend_row {
 };
 
 /* Counts for each severity in intervals from filter->stored.since, oldest first. Empty ones are left out. */
-MUST_CHECK bool read_trend(struct db *db, const struct scope *scope, const struct advisory_filter *filter, int64_t step_seconds,
-                           struct page *page, EACH(struct trend_row), void *context, struct error *err);
+MUST_CHECK bool read_trend(struct db *db, const struct scope *scope, const struct advisory_filter *filter,
+                           int64_t step_seconds, struct page *page, EACH(struct trend_row), void *context,
+                           struct error *err);
 
 /* Seals, which need the whole tenant. */
 

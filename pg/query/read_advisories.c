@@ -5,20 +5,23 @@
 #include "pg/tables/advisory_row.h"
 
 #define CREDITED_AGENT "coalesce(enclosing_agent(a.session, a.position, coalesce($2, '')), a.agent_id)"
-#define TOOL "(SELECT tool_name(e.attributes) FROM entry e WHERE e.session = a.session AND e.position = a.position)"
+#define TOOL                                                                                                 \
+    "(SELECT tool_name(e.attributes) FROM entry e WHERE e.session = a.session AND e.position = a.position)"
 #define NAMED_SESSIONS "SELECT s.id FROM session s WHERE s.session_id = $6 AND " SCOPE_TENANT("s")
 /* A transaction that a snapshot could not see was running then, or began later. The upper bound is for rows
  * that were dumped from another server, whose ids may lie in this one's future. */
-#define AFTER_SNAPSHOT "(a.xact >= pg_snapshot_xmax($16::pg_snapshot) OR " \
+#define AFTER_SNAPSHOT                                                                                       \
+    "(a.xact >= pg_snapshot_xmax($16::pg_snapshot) OR "                                                      \
     "a.xact = ANY (ARRAY(SELECT pg_snapshot_xip($16::pg_snapshot)))) AND a.xact < pg_snapshot_xmax(pg_current_snapshot())"
 
 /* With the parameters of filter_params. The listings and the counts share it, so that they agree. */
-#define FROM_ADVISORIES " FROM advisory a" JOIN_DISMISSAL "WHERE " SCOPE_ADVISORY " AND ($5 = 0 OR a.session = $5) " \
-    "AND ($6 IS NULL OR a.session = ANY (ARRAY(" NAMED_SESSIONS "))) " \
-    "AND ($7 IS NULL OR a.check = $7) AND ($8 IS NULL OR a.severity = $8) " \
-    "AND ($9 IS NULL OR a.agent_id = $9) AND ($10 IS NULL OR a.decision_hash = $10) " \
-    "AND ($11 IS NULL OR a.stored_at >= $11) AND ($12 IS NULL OR a.stored_at < $12) " \
-    "AND ($13 IS NULL OR " CREDITED_AGENT " = $13) AND ($14 IS NULL OR " TOOL " = $14) " \
+#define FROM_ADVISORIES                                                                                      \
+    " FROM advisory a" JOIN_DISMISSAL "WHERE " SCOPE_ADVISORY " AND ($5 = 0 OR a.session = $5) "             \
+    "AND ($6 IS NULL OR a.session = ANY (ARRAY(" NAMED_SESSIONS "))) "                                       \
+    "AND ($7 IS NULL OR a.check = $7) AND ($8 IS NULL OR a.severity = $8) "                                  \
+    "AND ($9 IS NULL OR a.agent_id = $9) AND ($10 IS NULL OR a.decision_hash = $10) "                        \
+    "AND ($11 IS NULL OR a.stored_at >= $11) AND ($12 IS NULL OR a.stored_at < $12) "                        \
+    "AND ($13 IS NULL OR " CREDITED_AGENT " = $13) AND ($14 IS NULL OR " TOOL " = $14) "                     \
     "AND ($15 = 0 OR coalesce(d.undo, true) = ($15 = 1)) AND ($16 IS NULL OR " AFTER_SNAPSHOT ") "
 
 const char *const top_keys[] = {"agent", "check", "tool", "session", NULL};
@@ -68,7 +71,8 @@ static bool filter_params(struct params *p, const struct scope *scope, const str
     params_text(p, filter->check);
     params_text(p, severity);
     params_text(p, filter->agent_id);
-    params_bytes(p, filter->decision_hash.ptr ? (struct slice){(const char *)decision.bytes, HASH_SIZE} : (struct slice){0});
+    params_bytes(p, filter->decision_hash.ptr ? (struct slice){(const char *)decision.bytes, HASH_SIZE}
+                                              : (struct slice){0});
     listing_period(p, filter->stored);
     params_text(p, filter->credited_agent);
     params_text(p, filter->tool);
@@ -113,7 +117,8 @@ static bool list_advisories(struct db *db, const struct scope *scope, const stru
     if (l->view)
         buf_text(&sql, ", a.stored_at, " CREDITED_AGENT ", " TOOL ", d.recorded_at, d.operator, d.reason");
     buf_text(&sql, FROM_ADVISORIES);
-    /* No index has the sum, so the few new rows are found by their transaction and not by a walk along all ids. */
+    /* No index has the sum, so the few new rows are found by their transaction and not by a walk along all
+     * ids. */
     listing_order(&sql, filter->after_snapshot.ptr ? "a.id + 0" : "a.id", filter->oldest_first);
     struct params p = {0};
     return filter_params(&p, scope, filter, page, err) &&
@@ -123,7 +128,8 @@ static bool list_advisories(struct db *db, const struct scope *scope, const stru
 bool read_advisories(struct db *db, const struct scope *scope, const struct advisory_filter *filter,
                      struct page *page, EACH(struct advisory), void *context, struct error *err)
 {
-    return list_advisories(db, scope, filter, page, &(struct listing){.advisory = each, .context = context}, err);
+    return list_advisories(db, scope, filter, page, &(struct listing){.advisory = each, .context = context},
+                           err);
 }
 
 bool read_advisory_views(struct db *db, const struct scope *scope, const struct advisory_filter *filter,
@@ -134,7 +140,8 @@ bool read_advisory_views(struct db *db, const struct scope *scope, const struct 
 
 bool read_snapshot(struct db *db, struct buf *out, struct error *err)
 {
-    SCOPED_RESULT *result = db_query(db, "name the snapshot", "SELECT pg_current_snapshot()::text", NULL, err);
+    SCOPED_RESULT *result =
+        db_query(db, "name the snapshot", "SELECT pg_current_snapshot()::text", NULL, err);
     if (result) {
         out->len = 0;
         buf_add(out, row_bytes(&(struct row){.result = result}));
@@ -168,7 +175,8 @@ bool read_top(struct db *db, const struct scope *scope, const struct advisory_fi
                "WITH found (key, tenant, session) AS MATERIALIZED (SELECT %s, a.session%s) "
                "SELECT row_number() OVER (ORDER BY count(*) DESC, key COLLATE \"C\", tenant), key, tenant, "
                "count(*), count(DISTINCT session) FROM found GROUP BY key, tenant "
-               "ORDER BY 1 OFFSET $3 LIMIT nullif($4, 0)", keys[by], FROM_ADVISORIES);
+               "ORDER BY 1 OFFSET $3 LIMIT nullif($4, 0)",
+               keys[by], FROM_ADVISORIES);
     struct params p = {0};
     return filter_params(&p, scope, filter, page, err) &&
            listing_run(db, "count the advisories", buf_string(&sql), &p, page, take_top,
@@ -186,13 +194,14 @@ static bool take_trend(void *context, struct row *r, struct arena *arena, struct
     return l->trend(l->context, &row, err);
 }
 
-bool read_trend(struct db *db, const struct scope *scope, const struct advisory_filter *filter, int64_t step_seconds,
-                struct page *page, EACH(struct trend_row), void *context, struct error *err)
+bool read_trend(struct db *db, const struct scope *scope, const struct advisory_filter *filter,
+                int64_t step_seconds, struct page *page, EACH(struct trend_row), void *context,
+                struct error *err)
 {
     static const char sql[] =
         "SELECT row_number() OVER (ORDER BY start, severity), start, severity, count(*) FROM ("
-        "SELECT date_bin($17 * interval '1 second', a.stored_at, coalesce($11, 'epoch')) AS start, a.severity"
-        FROM_ADVISORIES ") found GROUP BY start, severity ORDER BY 1 OFFSET $3 LIMIT nullif($4, 0)";
+        "SELECT date_bin($17 * interval '1 second', a.stored_at, coalesce($11, 'epoch')) AS start, a.severity" FROM_ADVISORIES
+        ") found GROUP BY start, severity ORDER BY 1 OFFSET $3 LIMIT nullif($4, 0)";
     struct params p = {0};
     if (!filter_params(&p, scope, filter, page, err))
         return false;

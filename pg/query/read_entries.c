@@ -104,13 +104,14 @@ static bool take_entry(void *context, struct row *r, struct arena *arena, struct
 }
 
 /* One LIKE pattern for each word. The collation "C" of names knows the letter case of ASCII alone. */
-#define HAS_WORDS "lower(concat_ws(' ', e.id, e.claim, e.type, e.agent_id, e.content, e.attributes) COLLATE \"default\") " \
-    "LIKE ALL (ARRAY(SELECT '%' || regexp_replace(word, '[\\\\%_]', '\\\\\\&', 'g') || '%' " \
+#define HAS_WORDS                                                                                            \
+    "lower(concat_ws(' ', e.id, e.claim, e.type, e.agent_id, e.content, e.attributes) COLLATE \"default\") " \
+    "LIKE ALL (ARRAY(SELECT '%' || regexp_replace(word, '[\\\\%_]', '\\\\\\&', 'g') || '%' "                 \
     "FROM regexp_split_to_table(lower($7), '\\s+') word))"
 
 bool read_entries(struct db *db, const struct scope *scope, const struct session_view *session,
-                  const struct entry_filter *filter, struct page *page, EACH(struct entry_view), void *context,
-                  struct error *err)
+                  const struct entry_filter *filter, struct page *page, EACH(struct entry_view),
+                  void *context, struct error *err)
 {
     /* One page searches about 32 MB of prose, and an entry counts as 1,000 bytes more. */
     static const char window[] =
@@ -135,7 +136,8 @@ bool read_entries(struct db *db, const struct scope *scope, const struct session
     __attribute__((cleanup(credits_free))) struct credits credits = {0};
     if ((scope->layer.ptr && !layer_index_read(db, scope, session->id, &layer, err)) ||
         (filter->credit && !credits_read(db, scope, session->id, &credits, err)) ||
-        (page->bounded && filter->search.ptr && !listing_window(db, window, scope, page, session->id, &last, err)))
+        (page->bounded && filter->search.ptr &&
+         !listing_window(db, window, scope, page, session->id, &last, err)))
         return false;
     struct params p = {0};
     listing_params(&p, scope, page);
@@ -151,8 +153,12 @@ bool read_entries(struct db *db, const struct scope *scope, const struct session
                                     : ENTRY_COLUMNS);
     buf_text(&sql, from);
     listing_order(&sql, "e.position", true);
-    struct entry_listing l = {session, scope->layer.ptr ? &layer : NULL, filter->credit ? &credits : NULL,
-                              filter->keep_damaged, each, context};
+    struct entry_listing l = {session,
+                              scope->layer.ptr ? &layer : NULL,
+                              filter->credit ? &credits : NULL,
+                              filter->keep_damaged,
+                              each,
+                              context};
     bool ok = listing_run(db, "list the entries", buf_string(&sql), &p, page, take_entry, &l, err);
     if (!page->next)
         page->next = last;

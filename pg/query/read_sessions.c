@@ -14,7 +14,8 @@
 #define ITS_ADVISORIES " WHERE a.session = s.id AND " SCOPE_ADVISORY
 #define ITS_ENTRIES " FROM entry e WHERE e.session = s.id AND s.pruned_at IS NULL AND " SCOPE_ENTRY
 /* A trace's top span ends last, so it is among the latest entries. */
-#define TOP_SPAN_NAME "(SELECT attribute(e.attributes, 'otel.name')" ITS_ENTRIES " AND e.position > s.entry_count - 8 " \
+#define TOP_SPAN_NAME                                                                                        \
+    "(SELECT attribute(e.attributes, 'otel.name')" ITS_ENTRIES " AND e.position > s.entry_count - 8 "        \
     "AND e.type = 'decision' ORDER BY e.position DESC LIMIT 1)"
 
 /* Names are stored in the collation "C", which knows the letter case of ASCII alone. */
@@ -23,21 +24,24 @@
 
 /* For `session s`, with the parameters of filter_params. A prefix is a range, which the index of names can
  * serve: no name sorts after 128 of U+10FFFF. */
-#define FILTER_SESSIONS " WHERE " SCOPE_SESSION " AND s.entry_count > 0 AND ($5 IS NULL OR s.session_id = $5) " \
-    "AND ($6 IS NULL OR s.session_id >= $6 AND s.session_id <= $6 || repeat(chr(1114111), 128)) " \
-    "AND ($7 < 0 OR s.state = $7) " \
-    "AND ($8 IS NULL OR (SELECT e.task_id" ITS_ENTRIES " AND e.position = s.start_position) = $8) " \
-    "AND (NOT $9 OR (SELECT true FROM advisory a" ITS_ADVISORIES " LIMIT 1)) " \
-    "AND ($10 IS NULL OR " LAST_EVENT_AT " >= $10) AND ($11 IS NULL OR " LAST_EVENT_AT " < $11) " \
-    "AND ($12 IS NULL OR (SELECT true" ITS_ENTRIES " AND e.task_id = $12 LIMIT 1)) " \
-    "AND ($13 IS NULL OR strpos(" FOLDED("s.session_id") ", " SEARCHED ") > 0 " \
-    "OR (SELECT true" ITS_ENTRIES " AND " FOLDED("e.task_id") " = " SEARCHED " LIMIT 1)) "
+#define FILTER_SESSIONS                                                                                      \
+    " WHERE " SCOPE_SESSION " AND s.entry_count > 0 AND ($5 IS NULL OR s.session_id = $5) "                  \
+    "AND ($6 IS NULL OR s.session_id >= $6 AND s.session_id <= $6 || repeat(chr(1114111), 128)) "            \
+    "AND ($7 < 0 OR s.state = $7) "                                                                          \
+    "AND ($8 IS NULL OR (SELECT e.task_id" ITS_ENTRIES " AND e.position = s.start_position) = $8) "          \
+    "AND (NOT $9 OR (SELECT true FROM advisory a" ITS_ADVISORIES " LIMIT 1)) "                               \
+    "AND ($10 IS NULL OR " LAST_EVENT_AT " >= $10) AND ($11 IS NULL OR " LAST_EVENT_AT " < $11) "            \
+    "AND ($12 IS NULL OR (SELECT true" ITS_ENTRIES " AND e.task_id = $12 LIMIT 1)) "                         \
+    "AND ($13 IS NULL OR strpos(" FOLDED("s.session_id") ", " SEARCHED ") > 0 "                              \
+                                                         "OR (SELECT true" ITS_ENTRIES                       \
+                                                         " AND " FOLDED("e.task_id") " = " SEARCHED          \
+                                                                                     " LIMIT 1)) "
 
 static const char select_sessions[] =
     "SELECT s.id, s.id, s.tenant, s.session_id, " RECORD_COUNT ", "
     "(SELECT count(*) FROM advisory a" ITS_ADVISORIES "), "
-    "(SELECT count(d.id) FROM advisory a" JOIN_DISMISSAL ITS_ADVISORIES "), "
-    LAST_EVENT_AT ", s.pruned_at, " HAS_GAP ", " TOP_SPAN_NAME ", s.state, s.split, "
+    "(SELECT count(d.id) FROM advisory a" JOIN_DISMISSAL ITS_ADVISORIES "), " LAST_EVENT_AT
+    ", s.pruned_at, " HAS_GAP ", " TOP_SPAN_NAME ", s.state, s.split, "
     "opening.task_id, coalesce(opening.content_exact, convert_to(opening.content, 'UTF8')), "
     "s.entry_count, (SELECT z.record_count FROM seal z WHERE z.session = s.id), x.redacted_at, x.reason "
     "FROM session s "
@@ -122,7 +126,8 @@ static bool filter_params(struct params *p, const struct scope *scope, const str
 bool read_sessions(struct db *db, const struct scope *scope, const struct session_filter *filter,
                    struct page *page, EACH(struct session_view), void *context, struct error *err)
 {
-    /* No index has the entries' tasks, so one page searches about 200,000 entries, and a session counts as 10. */
+    /* No index has the entries' tasks, so one page searches about 200,000 entries, and a session counts
+     * as 10. */
     static const char window[] =
         "SELECT id FROM (SELECT s.id, sum(s.entry_count + 10) OVER (ORDER BY s.id DESC) AS work FROM session s "
         "WHERE ($3 = 0 OR s.id < $3) AND " SCOPE_TENANT("s") ") w WHERE work > 200000 LIMIT 1";
@@ -148,8 +153,9 @@ bool read_sessions(struct db *db, const struct scope *scope, const struct sessio
 bool read_session_counts(struct db *db, const struct scope *scope, const struct session_filter *filter,
                          struct session_counts *out, struct error *err)
 {
-    static const char sql[] = "SELECT count(*), count(*) FILTER (WHERE s.state = 0), count(*) FILTER (WHERE s.state = 1), "
-                              "count(*) FILTER (WHERE s.state = 2) FROM session s" FILTER_SESSIONS;
+    static const char sql[] =
+        "SELECT count(*), count(*) FILTER (WHERE s.state = 0), count(*) FILTER (WHERE s.state = 1), "
+        "count(*) FILTER (WHERE s.state = 2) FROM session s" FILTER_SESSIONS;
     struct params p = {0};
     if (!filter_params(&p, scope, filter, &(struct page){0}, err))
         return false;
@@ -185,21 +191,23 @@ static bool take_exported(void *context, struct row *r, struct arena *arena, str
     return l->each(l->context, &entry, err);
 }
 
-/* The inner ORDER BYs keep the subqueries whole, so the join is a loop in their order and nothing is sorted. */
-#define EXPORT(columns) \
-    "SELECT s.id, s.tenant, s.session_id, s.pruned_at IS NOT NULL, x.* " \
-    "FROM (SELECT * FROM session s" FILTER_SESSIONS "ORDER BY s.id) s " \
+/* The inner ORDER BYs keep the subqueries whole, so the join is a loop in their order and nothing is sorted.
+ */
+#define EXPORT(columns)                                                                                      \
+    "SELECT s.id, s.tenant, s.session_id, s.pruned_at IS NOT NULL, x.* "                                     \
+    "FROM (SELECT * FROM session s" FILTER_SESSIONS "ORDER BY s.id) s "                                      \
     "LEFT JOIN LATERAL (SELECT " columns ITS_ENTRIES " ORDER BY e.position) x ON true"
 
-bool read_export(struct db *db, const struct scope *scope, const struct session_filter *filter, bool with_prose,
-                 EACH(struct entry), void *context, int64_t *pruned, struct error *err)
+bool read_export(struct db *db, const struct scope *scope, const struct session_filter *filter,
+                 bool with_prose, EACH(struct entry), void *context, int64_t *pruned, struct error *err)
 {
     struct page page = {0};
     struct params p = {0};
     struct export_listing l = {each, context, 0};
     bool ok = scope_whole_tenant(scope, "an export", err) && filter_params(&p, scope, filter, &page, err) &&
-              listing_run(db, "export the entries", with_prose ? EXPORT(ENTRY_COLUMNS) : EXPORT(ENTRY_COLUMNS_NO_PROSE),
-                          &p, &page, take_exported, &l, err);
+              listing_run(db, "export the entries",
+                          with_prose ? EXPORT(ENTRY_COLUMNS) : EXPORT(ENTRY_COLUMNS_NO_PROSE), &p, &page,
+                          take_exported, &l, err);
     *pruned = l.pruned;
     return ok;
 }
@@ -215,7 +223,8 @@ static bool copy_session(void *context, const struct session_view *s, struct err
     struct session_copies *k = context;
     struct session_view *copy = k->next++;
     *copy = *s;
-    struct slice *texts[] = {&copy->tenant, &copy->session_id, &copy->name, &copy->task_id, &copy->intent, &copy->redaction_reason};
+    struct slice *texts[] = {&copy->tenant,  &copy->session_id, &copy->name,
+                             &copy->task_id, &copy->intent,     &copy->redaction_reason};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         *texts[i] = arena_copy(k->arena, *texts[i]);
     return true;

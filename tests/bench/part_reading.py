@@ -35,7 +35,9 @@ def milliseconds(audit, *words):
 def export_against_verify(rig, audit, name):
     contenders.start_worker(rig, audit, "--exit-at-end").wait(timeout=600)
     audit.query("VACUUM ANALYZE session, entry, advisory, seal")
-    rounds = [[milliseconds(audit, command) for command in ("export", "verify")] for _ in range(rig.options.rounds)]
+    rounds = [
+        [milliseconds(audit, command) for command in ("export", "verify")] for _ in range(rig.options.rounds)
+    ]
     return Row(f"export against verify, {name}: ms", *zip(*rounds, strict=True), at_most=1.5)
 
 
@@ -73,7 +75,10 @@ def top_against_history(rig, audit):
         (row,) = audit.json("top", "--since", "1d", status=1)
         assert row["advisories"] == daily + 1, row
         return {
-            by: [milliseconds(audit, "top", "--by", by, "--since", "1d", "--limit", 0) for _ in range(rig.options.rounds)]
+            by: [
+                milliseconds(audit, "top", "--by", by, "--since", "1d", "--limit", 0)
+                for _ in range(rig.options.rounds)
+            ]
             for by in ("agent", "check", "tool", "session")
         }
 
@@ -85,7 +90,12 @@ def top_against_history(rig, audit):
     for age in range(1, DAYS):
         copy_model(audit, daily, age)
     for by, times in tops().items():
-        yield Row(f"top --by {by} on {daily:,} advisories, {DAYS} days stored against 1: ms", times, one_day[by], at_most=2)
+        yield Row(
+            f"top --by {by} on {daily:,} advisories, {DAYS} days stored against 1: ms",
+            times,
+            one_day[by],
+            at_most=2,
+        )
 
 
 def measure(rig):

@@ -27,13 +27,22 @@ def test_only_the_sessions_that_were_open_on_that_partition_are_marked(audit):
 
     site = Site(audit)
     assert with_gap(audit) == ["silent", "torn"]
-    for sessions in audit.json("sessions"), audit.json("sessions", "--layer", "default"), site.items("/v1/sessions"):
+    for sessions in (
+        audit.json("sessions"),
+        audit.json("sessions", "--layer", "default"),
+        site.items("/v1/sessions"),
+    ):
         assert sorted(session["session_id"] for session in sessions if session["gap"]) == ["silent", "torn"]
     assert "sealed, gap" in audit.cli("sessions").stdout
     for name, gap in {"torn": True, "before": False, "after": False}.items():
         assert audit.json("root", name)[0]["gap"] == site.get("/v1/seal", session_id=name)["gap"] == gap
         for command in "show", "root":
             assert ("open across a gap" in audit.cli(command, name).stdout) == gap
+
+    assert sorted(line["session_id"] for line in audit.json("verify") if line["output"] == "gap") == [
+        "silent",
+        "torn",
+    ]
 
     (seal,) = audit.json("root", "torn")
     assert (seal["record_count"], seal["advisory_count"]) == (17, 0)
@@ -55,6 +64,8 @@ def test_a_gap_that_the_first_release_accepted_marks_its_sessions(audit, gap, ma
     psql(audit.database, "-f", dump)
     if gap:
         audit.query("DELETE FROM source_gap WHERE partition = 1")
-        audit.query("UPDATE source_gap SET stored_offset = %s, resumed_at = %s, accepted_at = '2200-01-01'", gap)
+        audit.query(
+            "UPDATE source_gap SET stored_offset = %s, resumed_at = %s, accepted_at = '2200-01-01'", gap
+        )
     audit.cli("migrate")
     assert with_gap(audit) == marked

@@ -87,7 +87,9 @@ def test_a_layer_gets_no_credit_from_a_span_in_another(site):
 
 
 @pytest.mark.parametrize(
-    "scope", [{}, {"tenant": "default"}, {"tenant": "other"}, {"tenant": "default", "layer": "tools"}], ids=str
+    "scope",
+    [{}, {"tenant": "default"}, {"tenant": "other"}, {"tenant": "default", "layer": "tools"}],
+    ids=str,
 )
 def test_every_count_equals_the_listing_of_its_scope(site, scope):
     flags = [f"--{name}={value}" for name, value in scope.items()] or ["--all-tenants"]
@@ -200,7 +202,10 @@ def test_a_dismissal_takes_an_advisory_off_the_lists_and_changes_no_evidence(aud
 
     assert audit.json("dismiss", hash, "--undo") == audit.json("advisories", *acme, status=1) == [advisory]
     assert audit.count("advisories WHERE NOT dismissed AND dismissed_reason IS NULL") == 1
-    assert [row["undo"] for row in audit.query("SELECT undo FROM dismissals ORDER BY recorded_at")] == [False, True]
+    assert [row["undo"] for row in audit.query("SELECT undo FROM dismissals ORDER BY recorded_at")] == [
+        False,
+        True,
+    ]
 
 
 @pytest.mark.parametrize(

@@ -24,7 +24,11 @@ def site(make_module_audit):
             record("Order-ÉTÉ-7", "top", type="decision", attributes=SPAN, claim="c"),
             session_start("started", task_id="Chat-9", intent="an intent"),
             *(record("started", f"call{n}", attributes=call, content="same") for n in range(2)),
-            *(event for name in ["redacted", "bad attributes", "bad row", "no seal"] for event in clean_session(name)),
+            *(
+                event
+                for name in ["redacted", "bad attributes", "bad row", "no seal"]
+                for event in clean_session(name)
+            ),
             *clean_session("pruned", tenant="old"),
             {"session_id": "s", "id": "no type"},
             {"session_id": "s", "id": "none either"},
@@ -78,7 +82,11 @@ def test_cited_by_is_read_drawn_and_exported_and_keeps_to_its_layer(site):
     assert "cited by    hidden, top" in site.audit.cli("show", "Order-ÉTÉ-7", "shown").stdout
     for path in "/v1/steps", "/v1/entries":
         assert cited_by(path) == whole
-        assert cited_by(path, tenant="default", layer="default") == {"child": ["top"], "shown": ["top"], "top": []}
+        assert cited_by(path, tenant="default", layer="default") == {
+            "child": ["top"],
+            "shown": ["top"],
+            "top": [],
+        }
         assert cited_by(path, tenant="default", layer="vault") == {"hidden": []}
     assert edges() == within | {("claim:c", "hidden", "hidden"), ("hidden", "shown", "shown")}
     assert edges(tenant="default", layer="default") == within
@@ -104,7 +112,11 @@ def test_a_search_within_a_session_wants_every_word_as_it_is_written_in_any_case
 
 def test_sessions_are_found_by_part_of_their_id_or_by_a_task_in_scope(site):
     assert sessions(site, q="\u00a0 der-été \n") == ["Order-ÉTÉ-7"]
-    assert sorted(sessions(site, q="chat-9")) == sorted(sessions(site, task="Chat-9")) == ["Order-ÉTÉ-7", "started"]
+    assert (
+        sorted(sessions(site, q="chat-9"))
+        == sorted(sessions(site, task="Chat-9"))
+        == ["Order-ÉTÉ-7", "started"]
+    )
     assert sessions(site, task_id="Chat-9") == ["started"]
     assert sessions(site, q="%") == sessions(site, q="der-été", tenant="old") == []
     public = {"tenant": "default", "layer": "default"}
@@ -134,7 +146,10 @@ def test_a_session_says_its_name_and_what_it_has_lost(site):
     assert (pruned["record_count"], pruned["seal_record_count"], pruned["redacted_at"]) == (0, 3, None)
     assert site.get("/v1/session", session_id="Order-ÉTÉ-7")["name"] == SPAN["otel.name"]
     assert site.get("/v1/session", session_id="Order-ÉTÉ-7", tenant="default", layer="vault")["name"] is None
-    assert site.get("/v1/session", session_id="redacted", tenant="default", layer="default")["redaction_reason"] is None
+    assert (
+        site.get("/v1/session", session_id="redacted", tenant="default", layer="default")["redaction_reason"]
+        is None
+    )
 
 
 def test_seals_come_in_the_ledgers_order_after_those_that_wait_for_it(site):
@@ -164,7 +179,11 @@ def test_attributes_that_are_damaged_are_named_and_fail_nothing(site, stored):
     where = f"{its('bad attributes')} AND position = 2"
     site.audit.query(f"UPDATE entry SET attributes = %s, type = 'decision' WHERE {where}", [stored])
     shown = [line for line in site.audit.json("show", "bad attributes") if line["output"] == "entry"]
-    for entries in shown, steps(site, "bad attributes"), site.items("/v1/entries", session_id="bad attributes"):
+    for entries in (
+        shown,
+        steps(site, "bad attributes"),
+        site.items("/v1/entries", session_id="bad attributes"),
+    ):
         assert [entry["damaged"] for entry in entries] == [None, "attributes", None, None]
         assert entries[1]["attributes"] is None
     site.get("/v1/graph", session_id="bad attributes")

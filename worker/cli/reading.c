@@ -103,7 +103,8 @@ bool reading_advisory_filter(const struct args *args, struct advisory_filter *fi
                                        .credited_agent = slice_of(args_text(args, "credited-agent")),
                                        .tool = slice_of(args_text(args, "tool")),
                                        .decision_hash = slice_of(args_text(args, "decision-hash")),
-                                       .dismissed = args_switch(args, "dismissed") ? DISMISSED_ONLY : DISMISSED_NONE};
+                                       .dismissed =
+                                           args_switch(args, "dismissed") ? DISMISSED_ONLY : DISMISSED_NONE};
     return reading_period(args, &filter->stored, err);
 }
 
@@ -162,12 +163,14 @@ bool reading_session(struct reading *r, const char *name, struct session_view *s
                      text_quote(slice_of(name)).text, buf_string(&where));
 }
 
-enum status reading_end_advisories(struct reading *r, const struct advisory_filter *filter, const struct page *page, struct error *err)
+enum status reading_end_advisories(struct reading *r, const struct advisory_filter *filter,
+                                   const struct page *page, struct error *err)
 {
     /* A mistyped name must not pass for a session without findings. Several tenants may have it. */
     struct session_view session;
     struct error why;
-    if (page->count == 0 && filter->session_id.ptr && !reading_session(r, filter->session_id.ptr, &session, &why) && !session.id) {
+    if (page->count == 0 && filter->session_id.ptr &&
+        !reading_session(r, filter->session_id.ptr, &session, &why) && !session.id) {
         *err = why;
         return STATUS_FAILED;
     }
@@ -188,7 +191,9 @@ bool reading_seal(struct reading *r, const struct session_view *session, struct 
     if (!read_seal(r->db, &r->scope, session, seal, err))
         return false;
     if (seal->seal.v == 0 && session->state == SESSION_SEALED)
-        return error_set(err, ERROR_FATAL, "session %s is marked sealed, but its seal is missing; run 'loopseal verify'", text_quote(session->session_id).text);
+        return error_set(err, ERROR_FATAL,
+                         "session %s is marked sealed, but its seal is missing; run 'loopseal verify'",
+                         text_quote(session->session_id).text);
     return seal->seal.v != 0 ||
            error_set(err, ERROR_INPUT, "ERR_NOT_FINALIZED: session %s is %s; 'loopseal finalize' seals it",
                      text_quote(session->session_id).text,

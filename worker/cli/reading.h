@@ -15,7 +15,8 @@ MUST_CHECK bool reading_scope(const struct args *args, struct scope *scope, stru
 MUST_CHECK bool reading_page(const struct args *args, struct page *page, struct error *err);
 MUST_CHECK bool reading_period(const struct args *args, struct period *period, struct error *err);
 /* Those options, the period, and a session as the first operand. */
-MUST_CHECK bool reading_advisory_filter(const struct args *args, struct advisory_filter *filter, struct error *err);
+MUST_CHECK bool reading_advisory_filter(const struct args *args, struct advisory_filter *filter,
+                                        struct error *err);
 /* A date, a time, or a duration before now. Leaves *instant as it is if the option was not given. */
 MUST_CHECK bool reading_moment(const struct args *args, const char *name, int64_t *instant,
                                struct error *err);
@@ -38,8 +39,10 @@ void reading_close(struct reading *r);
 /* reading_more, or for people a line that there are no `things`, which names the scope. */
 void reading_end_page(const struct reading *r, const struct page *page, const char *things);
 
-/* The same after a page of advisories or their counts, with the exit status. Dismissed ones are no findings. */
-enum status reading_end_advisories(struct reading *r, const struct advisory_filter *filter, const struct page *page, struct error *err);
+/* The same after a page of advisories or their counts, with the exit status. Dismissed ones are no findings.
+ */
+enum status reading_end_advisories(struct reading *r, const struct advisory_filter *filter,
+                                   const struct page *page, struct error *err);
 
 /* Fails if the scope has no session of that name. */
 MUST_CHECK bool reading_session(struct reading *r, const char *name, struct session_view *session,

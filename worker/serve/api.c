@@ -19,29 +19,30 @@ static bool api_checkpoint(struct request *r)
 #define PAGED "limit", "cursor"
 #define PERIOD "since", "until"
 #define SESSION_FILTERS "prefix", "state", "task_id", "flagged", PERIOD
-#define ADVISORY_FILTERS "session_id", "check", "severity", "agent_id", "decision_hash", "credited_agent", "tool", "dismissed", PERIOD
+#define ADVISORY_FILTERS                                                                                     \
+    "session_id", "check", "severity", "agent_id", "decision_hash", "credited_agent", "tool", "dismissed",   \
+        PERIOD
 
 static const struct route routes[] = {
     {.path = "/v1/", .answer = api_index, .offline = true},
-    {.path = "/v1/sessions",
-     .answer = api_sessions,
-     .parameters = {SESSION_FILTERS, "task", "q", PAGED}},
+    {.path = "/v1/sessions", .answer = api_sessions, .parameters = {SESSION_FILTERS, "task", "q", PAGED}},
     {.path = "/v1/states", .answer = api_states, .parameters = {SESSION_FILTERS}},
     {.path = "/v1/session", .answer = api_session, .parameters = {"session_id"}},
     {.path = "/v1/entries",
      .answer = api_entries,
      .parameters = {"session_id", "id", "content", "credit", "after", PAGED},
      .repeatable = "id"},
-    {.path = "/v1/steps", .answer = api_steps, .parameters = {"session_id", "q", "after", PAGED}, .max_page = 10000},
+    {.path = "/v1/steps",
+     .answer = api_steps,
+     .parameters = {"session_id", "q", "after", PAGED},
+     .max_page = 10000},
     {.path = "/v1/graph",
      .answer = api_graph,
      .parameters = {"session_id", "cycles", "around", "decision_hash", "radius", "max_nodes", "chain",
                     "format"},
      .repeatable = "around"},
     {.path = "/v1/reach", .answer = api_reach, .parameters = {"session_id", PAGED}},
-    {.path = "/v1/advisories",
-     .answer = api_advisories,
-     .parameters = {ADVISORY_FILTERS, PAGED}},
+    {.path = "/v1/advisories", .answer = api_advisories, .parameters = {ADVISORY_FILTERS, PAGED}},
     {.path = "/v1/top", .answer = api_top, .parameters = {"by", ADVISORY_FILTERS, PAGED}},
     {.path = "/v1/trend", .answer = api_trend, .parameters = {"step", ADVISORY_FILTERS, PAGED}},
     {.path = "/v1/seals", .answer = api_seals, .parameters = {"order", PAGED}, .whole_tenant = true},

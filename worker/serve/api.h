@@ -13,7 +13,7 @@ struct route {
     bool (*answer)(struct request *r);
     const char *parameters[16]; /* Those besides tenant and layer, then NULL. */
     const char *repeatable;     /* The one that may be given several times, or NULL. */
-    int max_page; /* The highest `limit`, or 0 for the usual one. */
+    int max_page;               /* The highest `limit`, or 0 for the usual one. */
     bool whole_tenant;          /* One layer is too narrow a scope. */
     bool offline;               /* It reads no database. */
 };

@@ -37,14 +37,14 @@ static bool item_close(struct list *l)
 }
 
 /* Defines the callback of a listing, which adds one item to a struct list. */
-#define ADD_ITEM(name, tag, members) \
-    static bool name(void *context, const struct tag *item, struct error *err) \
-    { \
-        (void)err; \
-        struct list *l = context; \
-        canonical_open(&l->request->body, NULL, '{'); \
-        members(&l->request->body, item); \
-        return item_close(l); \
+#define ADD_ITEM(name, tag, members)                                                                         \
+    static bool name(void *context, const struct tag *item, struct error *err)                               \
+    {                                                                                                        \
+        (void)err;                                                                                           \
+        struct list *l = context;                                                                            \
+        canonical_open(&l->request->body, NULL, '{');                                                        \
+        members(&l->request->body, item);                                                                    \
+        return item_close(l);                                                                                \
     }
 ADD_ITEM(add_session, session_view, session_view_members)
 ADD_ITEM(add_entry, entry_view, entry_view_members)
@@ -114,7 +114,9 @@ bool api_entries(struct request *r)
 
 bool api_steps(struct request *r)
 {
-    return list_entries(r, &(struct entry_filter){.search = request_text(r, "q"), .brief = true, .keep_damaged = true}, add_step);
+    return list_entries(
+        r, &(struct entry_filter){.search = request_text(r, "q"), .brief = true, .keep_damaged = true},
+        add_step);
 }
 
 /* `usual` holds where the request does not say whether it wants the dismissed ones. */
@@ -147,8 +149,10 @@ bool api_top(struct request *r)
     struct list l;
     struct advisory_filter f;
     int by = TOP_AGENT;
-    return list_open(&l, r) && request_choice(r, "by", top_keys, &by) && advisory_filter_of(r, DISMISSED_NONE, &f) &&
-           read_top(r->db, &r->scope, &f, (enum top_key)by, &l.page, add_top_row, &l, &r->error) && list_close(&l);
+    return list_open(&l, r) && request_choice(r, "by", top_keys, &by) &&
+           advisory_filter_of(r, DISMISSED_NONE, &f) &&
+           read_top(r->db, &r->scope, &f, (enum top_key)by, &l.page, add_top_row, &l, &r->error) &&
+           list_close(&l);
 }
 
 bool api_trend(struct request *r)
@@ -156,7 +160,8 @@ bool api_trend(struct request *r)
     struct list l;
     struct advisory_filter f;
     int64_t step = 3600;
-    return list_open(&l, r) && request_int(r, "step", 1, INT32_MAX, &step) && advisory_filter_of(r, DISMISSED_NONE, &f) &&
+    return list_open(&l, r) && request_int(r, "step", 1, INT32_MAX, &step) &&
+           advisory_filter_of(r, DISMISSED_NONE, &f) &&
            read_trend(r->db, &r->scope, &f, step, &l.page, add_trend_row, &l, &r->error) && list_close(&l);
 }
 
@@ -166,15 +171,18 @@ bool api_seals(struct request *r)
     struct list l;
     int order = SEALS_BY_SESSION;
     return list_open(&l, r) && request_choice(r, "order", orders, &order) &&
-           read_seals(r->db, &r->scope, (enum seal_order)order, &l.page, add_seal, &l, &r->error) && list_close(&l);
+           read_seals(r->db, &r->scope, (enum seal_order)order, &l.page, add_seal, &l, &r->error) &&
+           list_close(&l);
 }
 
 bool api_rejections(struct request *r)
 {
     struct list l;
-    struct rejection_filter f = {.session_id = request_text(r, "session_id"), .code = request_text(r, "code")};
+    struct rejection_filter f = {.session_id = request_text(r, "session_id"),
+                                 .code = request_text(r, "code")};
     bool payload = false;
-    if (!list_open(&l, r) || !request_flag(r, "payload", &payload) || !request_int(r, "id", 1, INT64_MAX, &f.id) || !request_period(r, &f.stored))
+    if (!list_open(&l, r) || !request_flag(r, "payload", &payload) ||
+        !request_int(r, "id", 1, INT64_MAX, &f.id) || !request_period(r, &f.stored))
         return false;
     f.no_payload = !payload;
     return read_rejections(r->db, &r->scope, &f, &l.page, add_rejection, &l, &r->error) && list_close(&l);

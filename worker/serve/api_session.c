@@ -157,8 +157,7 @@ bool api_proof(struct request *r)
     };
     struct session_view session;
     struct proof_request request = {.id = request_text(r, "id")};
-    if (!request_flag(r, "content", &request.with_content) ||
-        !unpruned_session(r, &session))
+    if (!request_flag(r, "content", &request.with_content) || !unpruned_session(r, &session))
         return false;
     request.tenant = session.tenant;
     request.session_id = session.session_id;

@@ -50,7 +50,7 @@ struct request {
     const char *content_type;
     struct buf body;
     struct http_stream stream; /* Replaces the body, if it has `read`. */
-    struct error error; /* A failure that the route did not turn into a refusal. */
+    struct error error;        /* A failure that the route did not turn into a refusal. */
 };
 
 struct request *request_new(void);

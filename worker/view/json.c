@@ -41,9 +41,20 @@ static struct slice cut_short(struct slice text)
 static bool names_a_step(struct slice key)
 {
     static const char *const keys[] = {
-        "agent.name", "error.type", "gen_ai.agent.id", "gen_ai.agent.name", "gen_ai.operation.name",
-        "gen_ai.tool.call.arguments", "gen_ai.tool.name", "input.value", "openinference.span.kind", "otel.end_time",
-        "otel.name", "otel.status_code", "otel.status_description", "tool.name",
+        "agent.name",
+        "error.type",
+        "gen_ai.agent.id",
+        "gen_ai.agent.name",
+        "gen_ai.operation.name",
+        "gen_ai.tool.call.arguments",
+        "gen_ai.tool.name",
+        "input.value",
+        "openinference.span.kind",
+        "otel.end_time",
+        "otel.name",
+        "otel.status_code",
+        "otel.status_description",
+        "tool.name",
     };
     for (size_t i = 0; i < COUNT_OF(keys); i++)
         if (slice_equal(key, slice_of(keys[i])))
@@ -170,7 +181,8 @@ void entry_step_members(struct buf *out, const struct entry_view *view)
     canonical_text(out, "content", e->content);
     struct hash padded = {{0}};
     memcpy(padded.bytes, e->step.fingerprint, sizeof e->step.fingerprint);
-    OR_NULL(e->step.has_fingerprint, canonical_text, out, "fingerprint", ((struct slice){hash_hex(&padded).text, 2 * sizeof e->step.fingerprint}));
+    OR_NULL(e->step.has_fingerprint, canonical_text, out, "fingerprint",
+            ((struct slice){hash_hex(&padded).text, 2 * sizeof e->step.fingerprint}));
     damage_member(out, view, add_attributes(out, e->attributes, true));
 }
 
@@ -193,7 +205,8 @@ void advisory_view_members(struct buf *out, const struct advisory_view *view)
 
 void top_row_members(struct buf *out, const struct top_row *row)
 {
-    static const char *const keys[] = {[TOP_AGENT] = "agent_id", [TOP_CHECK] = "check", [TOP_TOOL] = "tool", [TOP_SESSION] = "session_id"};
+    static const char *const keys[] = {
+        [TOP_AGENT] = "agent_id", [TOP_CHECK] = "check", [TOP_TOOL] = "tool", [TOP_SESSION] = "session_id"};
     if (row->by == TOP_SESSION)
         canonical_text(out, "tenant", row->tenant);
     canonical_text(out, keys[row->by], row->key);
@@ -207,7 +220,6 @@ void trend_row_members(struct buf *out, const struct trend_row *row)
     canonical_text(out, "severity", row->severity);
     canonical_int(out, "advisories", row->advisories);
 }
-
 
 void redaction_view_members(struct buf *out, const struct redaction *x)
 {

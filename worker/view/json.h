@@ -9,7 +9,8 @@
 
 void session_view_members(struct buf *out, const struct session_view *s);
 void entry_view_members(struct buf *out, const struct entry_view *view);
-/* What a timeline needs of an entry that was read `brief`: no hashes, and only the attributes that name a step. */
+/* What a timeline needs of an entry that was read `brief`: no hashes, and only the attributes that name a
+ * step. */
 void entry_step_members(struct buf *out, const struct entry_view *view);
 void advisory_view_members(struct buf *out, const struct advisory_view *view);
 void top_row_members(struct buf *out, const struct top_row *row);

@@ -38,7 +38,8 @@ static bool ignore_advisory(void *context, const struct advisory *a, struct erro
 }
 
 /* Prints the latest page->limit, oldest first. */
-static bool print_latest(struct reading *r, struct advisory_filter filter, struct page *page, struct error *err)
+static bool print_latest(struct reading *r, struct advisory_filter filter, struct page *page,
+                         struct error *err)
 {
     if (page->limit && !read_advisories(r->db, &r->scope, &filter, page, ignore_advisory, NULL, err))
         return false;
@@ -47,21 +48,24 @@ static bool print_latest(struct reading *r, struct advisory_filter filter, struc
     return read_advisory_views(r->db, &r->scope, &filter, page, print_advisory, r, err);
 }
 
-/* Prints what was committed since the snapshot `seen`, and moves that on. After a failure it stays, so the next
- * call may repeat some and misses none. */
-static bool print_new(struct reading *r, struct advisory_filter filter, struct buf *seen, bool *found, struct error *err)
+/* Prints what was committed since the snapshot `seen`, and moves that on. After a failure it stays, so the
+ * next call may repeat some and misses none. */
+static bool print_new(struct reading *r, struct advisory_filter filter, struct buf *seen, bool *found,
+                      struct error *err)
 {
     struct page page = {0};
     filter.after_snapshot = buf_slice(seen);
     filter.oldest_first = true;
     bool ok = db_begin(r->db, DB_READ, err) &&
-              read_advisory_views(r->db, &r->scope, &filter, &page, print_advisory, r, err) && read_snapshot(r->db, seen, err);
+              read_advisory_views(r->db, &r->scope, &filter, &page, print_advisory, r, err) &&
+              read_snapshot(r->db, seen, err);
     db_rollback(r->db);
     *found |= page.count > 0;
     return ok;
 }
 
-static enum status follow(struct reading *r, const struct advisory_filter *filter, struct page *page, struct error *err)
+static enum status follow(struct reading *r, const struct advisory_filter *filter, struct page *page,
+                          struct error *err)
 {
     SCOPED_BUF(seen);
     struct shutdown *shutdown = shutdown_begin(STATUS_CLEAN);
@@ -117,10 +121,12 @@ const struct command command_advisories = {
     .operands = "[SESSION]",
     .max_operands = 1,
     .summary = "list advisories, newest first",
-    .description = "Lists the advisories in scope, the last stored first, and exits with 1 if there are any that "
-                   "are not dismissed. --since and --until go by when an advisory was stored. 'show' gives the words "
-                   "behind one.\n\nWith --layer, an advisory is listed only if all that it names is in that layer.",
+    .description =
+        "Lists the advisories in scope, the last stored first, and exits with 1 if there are any that "
+        "are not dismissed. --since and --until go by when an advisory was stored. 'show' gives the words "
+        "behind one.\n\nWith --layer, an advisory is listed only if all that it names is in that layer.",
     .example = "loopseal advisories --check circular_logic --since 24h",
-    .options = {database_options, scope_options, advisory_filter_options, options, period_options, page_options, json_options},
+    .options = {database_options, scope_options, advisory_filter_options, options, period_options,
+                page_options, json_options},
     .run = run,
 };

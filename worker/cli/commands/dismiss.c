@@ -48,7 +48,8 @@ static bool find(struct db *db, const struct args *args, struct found *found, st
                                     filter.decision_hash.ptr, scope.all_tenants ? "" : " in that tenant"));
 }
 
-static bool dismiss(struct db *db, const struct args *args, struct dismissal *d, struct found *found, struct error *err)
+static bool dismiss(struct db *db, const struct args *args, struct dismissal *d, struct found *found,
+                    struct error *err)
 {
     if (!find(db, args, found, err))
         return false;
@@ -65,7 +66,8 @@ static bool dismiss(struct db *db, const struct args *args, struct dismissal *d,
 static bool check_reason(const struct dismissal *d, struct error *err)
 {
     if (!d->reason.len)
-        return d->undo || error_set(err, ERROR_INPUT, "--reason is missing; say why the advisory is dismissed");
+        return d->undo ||
+               error_set(err, ERROR_INPUT, "--reason is missing; say why the advisory is dismissed");
     return text_is_storable(d->reason) ||
            error_set(err, ERROR_INPUT, "--reason is %s, and must be UTF-8", text_quote(d->reason).text);
 }

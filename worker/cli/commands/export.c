@@ -26,7 +26,8 @@ static bool print_event(void *context, const struct entry *entry, struct error *
 }
 
 /* All are looked up first, so that a wrong name leaves no half of an export. */
-static bool export_named(const struct args *args, struct reading *r, bool with_prose, struct buf *line, struct error *err)
+static bool export_named(const struct args *args, struct reading *r, bool with_prose, struct buf *line,
+                         struct error *err)
 {
     size_t count = args_operand_count(args);
     if (args_given(args, "state") || args_given(args, "since") || args_given(args, "until"))
@@ -50,11 +51,11 @@ static enum status run(const struct args *args, struct error *err)
     bool with_prose = !args_switch(args, "no-content");
     int64_t pruned = 0;
     struct session_filter filter = {.state = slice_of(args_text(args, "state"))};
-    bool ok =
-        reading_period(args, &filter.last_event, err) && reading_open(&r, args, err) &&
-        scope_whole_tenant(&r.scope, "an export", err) &&
-        (args_operand_count(args) ? export_named(args, &r, with_prose, &line, err)
-                                  : read_export(r.db, &r.scope, &filter, with_prose, print_event, &line, &pruned, err));
+    bool ok = reading_period(args, &filter.last_event, err) && reading_open(&r, args, err) &&
+              scope_whole_tenant(&r.scope, "an export", err) &&
+              (args_operand_count(args)
+                   ? export_named(args, &r, with_prose, &line, err)
+                   : read_export(r.db, &r.scope, &filter, with_prose, print_event, &line, &pruned, err));
     if (pruned)
         log_warning("pruned sessions have no entries to export, and were left out: %" PRId64, pruned);
     return ok ? STATUS_CLEAN : STATUS_FAILED;

@@ -7,7 +7,9 @@ static const struct option options[] = {
     {.name = "flagged", .help = "only sessions with an advisory"},
     {.name = "task", .value = "ID", .help = "the task that a session was started for"},
     {.name = "prefix", .value = "TEXT", .help = "only sessions whose id starts like this"},
-    {.name = "search", .value = "TEXT", .help = "only those with this in their id, or as a record's task, in any case"},
+    {.name = "search",
+     .value = "TEXT",
+     .help = "only those with this in their id, or as a record's task, in any case"},
     {0},
 };
 

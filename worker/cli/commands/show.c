@@ -99,9 +99,9 @@ static bool print_overview(struct show *s, struct error *err)
     file_print(&s->out);
     s->begun = true;
     struct advisory_filter its = {.session = s->session.id, .oldest_first = true};
-    return r->json
-               ? read_advisory_views(r->db, &r->scope, &its, &(struct page){0}, print_advisory_json, &s->out, err)
-               : argument_print(r, &s->session, s->full, err);
+    return r->json ? read_advisory_views(r->db, &r->scope, &its, &(struct page){0}, print_advisory_json,
+                                         &s->out, err)
+                   : argument_print(r, &s->session, s->full, err);
 }
 
 static bool print_entry(void *context, const struct entry_view *view, struct error *err)

@@ -30,7 +30,8 @@ static bool print_row(void *context, const struct top_row *row, struct error *er
 
 static enum status run(const struct args *args, struct error *err)
 {
-    static const char *const headings[] = {[TOP_AGENT] = "AGENT", [TOP_CHECK] = "CHECK", [TOP_TOOL] = "TOOL", [TOP_SESSION] = "SESSION"};
+    static const char *const headings[] = {
+        [TOP_AGENT] = "AGENT", [TOP_CHECK] = "CHECK", [TOP_TOOL] = "TOOL", [TOP_SESSION] = "SESSION"};
     SCOPED_READING(r);
     struct page page;
     struct advisory_filter filter;
@@ -60,6 +61,7 @@ const struct command command_top = {
         "if there are any that are not dismissed.\n\nThe agent and the tool are those of the entry that raised an "
         "advisory. A span is credited to the nearest span around it that is an agent's.",
     .example = "loopseal top --by agent --check agent_loop --since 7d",
-    .options = {database_options, scope_options, options, advisory_filter_options, period_options, page_options, json_options},
+    .options = {database_options, scope_options, options, advisory_filter_options, period_options,
+                page_options, json_options},
     .run = run,
 };

@@ -60,8 +60,9 @@ void display_title(struct buf *out, const char *title, struct slice tenant, stru
 
 void display_state(struct buf *out, const struct session_view *s)
 {
-    const char *words[] = {s->whole ? session_state_name(s->state) : NULL, s->gap ? "gap" : NULL, s->split ? "split" : NULL,
-                           s->redacted ? "redacted" : NULL, s->pruned_at != INSTANT_NONE ? "pruned" : NULL};
+    const char *words[] = {s->whole ? session_state_name(s->state) : NULL, s->gap ? "gap" : NULL,
+                           s->split ? "split" : NULL, s->redacted ? "redacted" : NULL,
+                           s->pruned_at != INSTANT_NONE ? "pruned" : NULL};
     size_t start = out->len;
     for (size_t i = 0; i < COUNT_OF(words); i++)
         if (words[i])
@@ -104,8 +105,8 @@ static void add_advisory(struct buf *out, const struct advisory *a, struct slice
         add_ids(out, "Missing", a->records, a->length);
     if (a->check == CHECK_UNREACHABLE_REQUIRED)
         add_ids(out, "Required", a->records, a->length);
-    else if (a->check == CHECK_DANGLING_REFERENCE || a->check == CHECK_CHAIN_GAP || a->check == CHECK_AGENT_LOOP ||
-             (a->check == CHECK_CIRCULAR_LOGIC && alone))
+    else if (a->check == CHECK_DANGLING_REFERENCE || a->check == CHECK_CHAIN_GAP ||
+             a->check == CHECK_AGENT_LOOP || (a->check == CHECK_CIRCULAR_LOGIC && alone))
         add_ids(out, "Entries", a->entries, a->check == CHECK_DANGLING_REFERENCE ? 0 : a->length);
     if (a->limit_reached)
         buf_printf(out,
@@ -143,7 +144,8 @@ void display_action(struct buf *out, int64_t instant, struct slice operator_name
 void display_gap(struct buf *out, bool gap)
 {
     if (gap)
-        display_field(out, "gap", SLICE("the session was open across a gap in the topic, and may lack events"));
+        display_field(out, "gap",
+                      SLICE("the session was open across a gap in the topic, and may lack events"));
 }
 
 void display_seal(struct buf *out, const struct seal_view *view)
