@@ -23,18 +23,35 @@ export function fill(parent, ...children) {
   append(parent, children);
 }
 
+/** @type {WeakMap<Element, string>} */
+const shown = new WeakMap();
+
+/**
+ * Fills an element only if the data differs from last time, so that a refresh disturbs no selection or focus.
+ * @param {Element} element @param {unknown} data @param {() => Child} render
+ */
+export function update(element, data, render) {
+  const state = JSON.stringify(data);
+  if (shown.get(element) === state) return;
+  shown.set(element, state);
+  const focused = element.contains(document.activeElement) && document.activeElement?.id;
+  fill(element, render());
+  if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
+}
+
 /** @typedef {Record<string, string | number | boolean | null | undefined | ((event: any) => unknown)>} Attributes */
 
 /**
- * A function is a listener for the event of that name.
- * @template {Element} E
+ * A function is a listener for the event of that name, and a name that starts with "--" is a CSS property.
+ * @template {HTMLElement | SVGElement} E
  * @param {E} element @param {Attributes} attributes @param {Child[]} children
  */
 function build(element, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
     if (typeof value === "function") element.addEventListener(name, value);
-    else if (value !== false && value != null)
-      element.setAttribute(name, value === true ? "" : String(value));
+    else if (value === false || value == null) continue;
+    else if (name.startsWith("--")) element.style.setProperty(name, String(value));
+    else element.setAttribute(name, value === true ? "" : String(value));
   }
   append(element, children);
   return element;

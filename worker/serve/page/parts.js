@@ -1,19 +1,7 @@
 // Small pieces that several views share.
-import { Refusal, get, link, named } from "./api.js";
-import { append, fill, html } from "./dom.js";
-
-/** @type {Record<string, string>} */
-export const CHECKS = {
-  circular_logic: "Circular logic",
-  id_conflict: "Id conflict",
-  hash_mismatch: "Hash mismatch",
-  chain_fork: "Chain fork",
-  late_entry: "Late entry",
-  chain_gap: "Chain gap",
-  dangling_reference: "Dangling reference",
-  count_mismatch: "Count mismatch",
-  unreachable_required: "Required but unreachable",
-};
+import { link, named } from "./address.js";
+import { Refusal, backoffMs, isTransient } from "./api.js";
+import { fill, html } from "./dom.js";
 
 /** @type {Record<string, string>} */
 const TROUBLES = {
@@ -25,6 +13,8 @@ const TROUBLES = {
   ERR_SCOPE: "Outside your scope",
   ERR_SESSION_NOT_FOUND: "Session not found",
   ERR_NOT_FOUND: "Not found",
+  ERR_DAMAGED: "The stored data is damaged",
+  ERR_BAD_REQUEST: "That request is not valid",
   NO_SERVER: "The server cannot be reached",
 };
 
@@ -44,21 +34,38 @@ export function trouble(error) {
   return notice("bad", troubleTitle(error), troubleText(error));
 }
 
-/** @param {"good" | "warn" | "bad"} tone @param {string} title @param {Child[]} text */
+/** @type {WeakMap<Element, object>} */
+const latestLoads = new WeakMap();
+
+/**
+ * Fills an element with what `make` gives, unless a later load of that element has begun. A failure is shown
+ * in its place, and a transient one is tried again for as long as the element is in the document.
+ * @param {Element} element @param {() => Promise<Child>} make @param {() => void} [filled] Called after each filling.
+ */
+export async function load(element, make, filled, failures = 0) {
+  const attempt = {};
+  const latest = () => latestLoads.get(element) === attempt;
+  const again = () => latest() && element.isConnected && load(element, make, filled, failures + 1);
+  latestLoads.set(element, attempt);
+  const content = await make().catch((error) => {
+    if (isTransient(error)) setTimeout(again, backoffMs(failures + 1));
+    const advice = isTransient(error) && " Trying again shortly. ";
+    return notice(
+      "bad",
+      troubleTitle(error),
+      troubleText(error),
+      advice && [advice, button("Try now", again, "plain")],
+    );
+  });
+  if (!latest()) return;
+  if (content !== element.firstChild) fill(element, content);
+  filled?.();
+}
+
+/** @param {"good" | "warn" | "bad" | "neutral"} tone @param {string} title @param {Child[]} text */
 export function notice(tone, title, ...text) {
   const role = tone === "bad" ? "alert" : "status";
   return html("div", { class: `notice ${tone}`, role }, html("strong", {}, title), html("div", {}, text));
-}
-
-/** @param {number} n @param {string} one */
-export function count(n, one, many = `${one}s`) {
-  return `${n.toLocaleString("en")} ${n === 1 ? one : many}`;
-}
-
-/** @param {string} text @param {number} length In characters. */
-export function clip(text, length) {
-  const start = [...text.slice(0, 2 * length + 2)];
-  return start.length > length ? `${start.slice(0, length - 1).join("")}…` : text;
 }
 
 /** @param {string} text */
@@ -66,18 +73,14 @@ export function badge(text, tone = "") {
   return html("span", { class: `badge ${tone}` }, text);
 }
 
-/** @param {string} level */
-export function severity(level) {
-  return badge(level, level === "HIGH" ? "bad" : level === "MED" ? "warn" : "");
-}
-
 /** @param {Session} session */
-export function stateBadges({ state, pruned_at, redacted, split }) {
+export function stateBadges({ state, pruned_at, redacted, split, gap }) {
   return [
     state && badge(state, state === "sealed" ? "good" : state === "waiting" ? "warn" : ""),
     pruned_at && badge("pruned"),
     redacted && badge("redacted"),
     split && badge("split", "warn"),
+    gap && badge("gap", "warn"),
   ];
 }
 
@@ -117,61 +120,22 @@ export function sessionLink(session) {
   return html("a", { href: link("session", named(session)), class: "name" }, session.session_id);
 }
 
-/**
- * How a kind of item is listed. A column's kind is a class for its cells.
- * @template T
- * @typedef {object} Listing
- * @property {string} route
- * @property {Query} query
- * @property {{title: string, kind?: string, cell: (item: T) => Child}[]} columns
- * @property {Child} none What to say if there are no items.
- * @property {boolean} [firstPageOnly]
- */
+/** @param {Blob} blob @param {string} name */
+export function save(blob, name) {
+  const href = URL.createObjectURL(blob);
+  html("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60e3);
+}
 
 /**
- * A table of the first page, with a button that adds the next.
- * @template T
- * @param {Listing<T>} listing @param {Page<T>} [first] If it has been fetched already.
+ * Buttons of which one is pressed.
+ * @param {string} label @param {string[]} choices @param {string} first @param {(choice: string) => void} pick
  */
-export async function table({ route, query, columns, none, firstPageOnly }, first) {
-  const rows = html("tbody");
-  const foot = html("div", { class: "more" });
-
-  /** @param {T} item */
-  const row = (item) =>
-    html(
-      "tr",
-      { tabindex: -1 },
-      columns.map((c) => html("td", { class: c.kind, "data-title": c.title }, c.cell(item))),
-    );
-
-  /** @param {Page<T>} page */
-  function add({ items, next_cursor }) {
-    const added = items.map(row);
-    append(rows, added);
-    fill(foot, next_cursor && !firstPageOnly && button("Show more", () => more(next_cursor)));
-    return added;
-  }
-
-  /** @param {string} cursor */
-  async function more(cursor) {
-    fill(foot, "Loading…");
-    try {
-      add(await get(route, { ...query, cursor }))[0]?.focus();
-    } catch (error) {
-      fill(
-        foot,
-        trouble(error),
-        button("Try again", () => more(cursor)),
-      );
-    }
-  }
-
-  if (add(first ?? (await get(route, query))).length === 0) return empty(none);
-  const head = html(
-    "tr",
-    {},
-    columns.map((c) => html("th", { scope: "col", class: c.kind }, c.title)),
-  );
-  return html("div", {}, html("table", {}, html("thead", {}, head), rows), foot);
+export function segmented(label, choices, first, pick) {
+  /** @type {HTMLElement[]} */
+  const buttons = choices.map((choice) => button(choice, () => (press(choice), pick(choice))));
+  /** @param {string} choice */
+  const press = (choice) => buttons.forEach((b, i) => (b.ariaPressed = String(choices[i] === choice)));
+  press(first);
+  return html("div", { class: "segmented", role: "group", "aria-label": label }, buttons);
 }

@@ -11,38 +11,50 @@ interface About {
   audit: string;
   token: string | null;
   scope: { all_tenants: boolean; tenant: string | null; layer: string | null };
+  routes: Record<string, string[]>;
 }
 interface SessionName {
   tenant: string;
   session_id: string;
 }
 interface Session extends SessionName {
+  name: string | null;
   state: string | null;
   task_id: string | null;
   intent: string | null;
   record_count: number;
+  seal_record_count: number | null;
+  entry_count: number | null;
   advisory_count: number;
+  dismissed_count: number;
   last_event_at: string | null;
   split: boolean | null;
+  gap: boolean | null;
   redacted: boolean | null;
+  redacted_at: string | null;
+  redaction_reason: string | null;
   pruned_at: string | null;
 }
+/** /v1/steps gives the same with fewer members, and with its texts cut short. */
 interface Entry {
   position: number;
   event: "record" | "rule" | "session_start" | "finalize";
   late: boolean;
   conflict: boolean;
-  id?: string;
-  type?: string;
+  damaged?: string | null;
+  id?: string | null;
+  type?: string | null;
   task_id?: string | null;
-  agent_id?: string;
+  agent_id?: string | null;
   timestamp?: string | null;
   layer?: string;
   claim?: string | null;
   refs?: string[];
+  cited_by?: string[];
   content?: string | null;
   intent?: string | null;
-  attributes?: Record<string, string> | null;
+  attributes?: Record<string, string | undefined> | null;
+  fingerprint?: string | null;
   hash?: string;
   prev_hash?: string | null;
   expected_records?: number | null;
@@ -57,16 +69,31 @@ interface Advisory extends SessionName {
   graph: "citation" | "chain" | null;
   entries: string[];
   agent_id: string | null;
+  credited_agent: string | null;
+  tool: string | null;
   limit_reached: boolean;
+  stored_at: string;
+  dismissed: { by: string; at: string; reason: string } | null;
 }
+interface TopRow extends Partial<SessionName> {
+  agent_id?: string | null;
+  check?: string;
+  tool?: string | null;
+  advisories: number;
+  sessions: number;
+}
+interface TrendRow {
+  start: string;
+  severity: string;
+  advisories: number;
+}
+type States = Record<"open" | "waiting" | "sealed" | "total", number | null>;
 interface GraphNode {
   id: string;
   kind: "record" | "rule" | "claim";
   reach: Reach;
   cyclic: boolean;
   entries: { id: string }[];
-  /** Not from the API: who said it, where the page has looked that up. */
-  caption?: string;
 }
 interface GraphEdge {
   from: string;
@@ -90,13 +117,20 @@ interface Seal extends SessionName {
   dead: number;
   ledger_index: number | null;
 }
+interface Remark {
+  subject: string;
+  position: number | null;
+  id: string | null;
+  field: string | null;
+  message: string;
+}
 interface Verification {
   ok: boolean;
   differences: number;
-  entries: number;
+  late: number;
   pending: number;
   pruned: number;
-  remarks: { subject: string; position: number | null; message: string }[];
+  remarks: Remark[];
 }
 interface Checkpoint {
   origin: string;
@@ -107,6 +141,7 @@ interface Checkpoint {
   note: string | null;
 }
 interface Rejection {
+  id: number;
   code: string;
   message: string;
   tenant: string | null;
@@ -115,15 +150,82 @@ interface Rejection {
   kafka_partition: number;
   kafka_offset: number;
   kafka_time: string | null;
+  stored_at: string;
+  key?: string | null;
+  key_base64?: string | null;
+  payload?: string | null;
+  payload_base64?: string | null;
+  payload_withheld: boolean;
 }
 
-/** What a view is given, and what it gives. `mounted` is called once the body is in the document. */
+// The page's own types.
+
 interface Visit {
   about: About;
   query: URLSearchParams;
+  /** Whether the token or the address narrows the scope to one layer. */
+  inLayer: boolean;
 }
 interface View {
   title: string;
   body: Child;
+  /** What it reads from the address, besides `tenant` and `layer`. Any other name is reported as unknown. */
+  parameters?: string[];
+  /** Whether Back returns to it as it was left. */
+  kept?: boolean;
+  /** Called whenever the body has been put in the document. */
   mounted?: () => void;
+  /** Brings it up to date, and may give the milliseconds until the next time: 0 if it has more to read. */
+  refresh?: () => Promise<number | void>;
+  /** Whether it has more to read at once, which `refresh` does. */
+  unfinished?: boolean;
+}
+
+type StepKind = "agent" | "model" | "tool" | "span" | "message" | "record" | "rule" | "event" | "loop";
+
+/** A row of the timeline: an entry, or a loop that groups some. Times are in milliseconds since 1970. */
+interface Step {
+  /** A position, or for a loop the hash of its first advisory. */
+  key: number | string;
+  /** For a loop, that of its first step. */
+  entry: Entry;
+  kind: StepKind;
+  name: string;
+  preview: string;
+  start: number | null;
+  end: number | null;
+  failed: boolean;
+  /** The agent that it is credited to. */
+  agent: string | null;
+  parent: Step | null;
+  children: Step[];
+  depth: number;
+  /** Its place in the timeline with nothing folded, and that of its last descendant. */
+  index: number;
+  lastIndex: number;
+  loop?: Loop;
+}
+interface Loop {
+  advisories: Advisory[];
+  /** The occurrences of each step that was repeated. */
+  repeats: Step[][];
+}
+
+/** What the parts of a session's view share. view.js keeps it up to date, and then calls their `refresh`. */
+interface Workspace {
+  session: Session;
+  /** The oldest first. */
+  advisories: Advisory[];
+  /** The advisory that is marked and explained. */
+  subject: Advisory | undefined;
+  steps: import("./timeline/steps.js").Steps;
+  /** The id that is being read, and its position where a conflict shares the id or the entry has none. */
+  chosen: Choice | null;
+  choose: (choice: Choice | null) => void;
+}
+interface Choice {
+  id?: string | null;
+  position?: number;
+  /** The hash of a loop's advisory. */
+  loop?: string;
 }

@@ -1,118 +1,114 @@
-// A session's seal: what it says, whether the stored entries still give it, and proofs from it.
-import { get, named, request } from "../api.js";
-import { fill, html } from "../dom.js";
-import { button, card, count, empty, facts, notice, time, trouble } from "../parts.js";
+// A session's seal: what it says and leaves out, and whether the stored entries still give it.
+import { named } from "../address.js";
+import { get, isRefusal, request } from "../api.js";
+import { fill, html, update } from "../dom.js";
+import { count, number } from "../format.js";
+import { button, card, facts, load, notice, time, troubleText } from "../parts.js";
+import { proofForm } from "./proof.js";
 
-/** @param {Blob} blob @param {string} name */
-export function save(blob, name) {
-  const href = URL.createObjectURL(blob);
-  html("a", { href, download: name }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60e3);
+/** @param {number} n */
+const lateEntries = (n) => count(n, "late entry", "late entries");
+
+/** @param {Workspace} workspace @param {Remark} remark */
+function remarkItem({ choose }, { subject, position, id, field, message }) {
+  const entry =
+    subject === "entry" &&
+    position &&
+    button(id ?? `entry ${position}`, () => choose({ position }), "mention");
+  const where = entry ? [id && "record ", entry] : [subject, position && ` ${position}`];
+  return html("li", {}, where, field && [", field ", html("code", {}, field)], `: ${message}`);
 }
 
-/** @param {Session} session @param {string} id @param {boolean} content @param {Element} outcome Where to report. */
-export async function downloadProof(session, id, content, outcome) {
-  const name = `${`proof-${session.session_id}-${id}`.replace(/[^\w.-]+/g, "_").slice(0, 120)}.json`;
-  try {
-    save(await (await request("proof", { ...named(session), id, content })).blob(), name);
-    fill(
-      outcome,
-      notice(
-        "good",
-        "Proof saved",
-        "Anyone can check it offline: ",
-        html("code", {}, `loopseal verify ${name}`),
-      ),
+/** @param {Workspace} workspace @param {Verification} result */
+function verdict(workspace, { ok, differences, late, pending, pruned, remarks }) {
+  const list =
+    remarks.length > 0 &&
+    html(
+      "ul",
+      {},
+      remarks.map((remark) => remarkItem(workspace, remark)),
     );
-  } catch (error) {
-    fill(outcome, trouble(error));
-  }
-}
-
-/** @param {Verification} result */
-function verdict({ ok, differences, entries, pending, pruned, remarks }) {
-  const list = html(
-    "ul",
-    {},
-    remarks.map((r) => html("li", {}, `${r.subject}${r.position ? ` ${r.position}` : ""}: ${r.message}`)),
-  );
   if (!ok) return notice("bad", `Verification failed: ${count(differences, "difference")}`, list);
+  const exceptions = [late > 0 && `for ${lateEntries(late)}`, pending > 0 && "not yet in the ledger"].filter(
+    Boolean,
+  );
   return notice(
-    pending ? "warn" : "good",
-    pending ? "Verified, but not yet in the ledger" : "Verified",
+    exceptions.length > 0 ? "warn" : "good",
+    exceptions.length > 0 ? `Verified, but ${exceptions.join(", and ")}` : "Verified",
     pruned
       ? "The entries are pruned, so only the seal was checked"
-      : `The server worked out the same seal from the ${count(entries, "stored entry", "stored entries")}`,
-    pending ? "." : ", and the latest checkpoint covers it.",
-    " No signature was checked: for that, take a proof.",
-    remarks.length > 0 && list,
+      : "The server worked out the same seal from the sealed entries",
+    pending ? ". " : ", and the latest checkpoint covers it. ",
+    late > 0 && "What came after the seal is not covered by it: a change there may go unnoticed. ",
+    "No signature was checked: for that, take a proof.",
+    list,
   );
 }
 
-/** @param {Session} session @param {string[]} ids Suggestions, the likeliest first. */
-function proofForm(session, ids) {
-  const id = html("input", { required: true, list: "provable", value: ids[0] });
-  const content = html("input", { type: "checkbox" });
-  const outcome = html("div");
-
-  /** @param {SubmitEvent} event */
-  function submit(event) {
-    event.preventDefault();
-    downloadProof(session, id.value, content.checked, outcome);
-  }
-
-  return html(
-    "form",
-    { class: "proof", submit },
-    html("label", { class: "field" }, "Proof for the record or rule", id),
-    html(
-      "datalist",
-      { id: "provable" },
-      [...new Set(ids)].map((value) => html("option", { value })),
-    ),
-    html("button", {}, "Download proof"),
-    html("label", { class: "check" }, content, "Include its content"),
-    outcome,
-  );
+/** @param {Seal} seal @param {number} late */
+function sealFacts(seal, late) {
+  const found = [
+    count(seal.advisory_count, "advisory", "advisories"),
+    `${count(seal.cyclic_nodes, "node")} on cycles`,
+    `${number(seal.dead)} dead`,
+  ];
+  return facts([
+    ["Sealed", time(seal.finalized_at)],
+    ["Covers", `${count(seal.log_size, "entry", "entries")}, with ${count(seal.record_count, "record")}`],
+    ["Leaves out", late > 0 && `${lateEntries(late)}, which came after it`],
+    ["Found", found.join(", ")],
+    ["Log root", html("code", {}, seal.log_root)],
+    ["Root", html("code", {}, seal.root)],
+    ["Ledger", seal.ledger_index === null ? "Not appended yet" : `Index ${seal.ledger_index}`],
+  ]);
 }
 
-/** @param {Session} session @param {Seal | null} seal @param {string[]} ids */
-export function sealCard(session, seal, ids) {
-  if (!seal) {
-    const why =
-      session.state === null
-        ? "A seal covers every layer, so only the whole tenant may see it."
-        : session.state === "waiting"
-          ? "Not sealed yet: a finalize has come, and waits for the records it expects."
-          : "Not sealed yet: no finalize has come.";
-    return card("Seal", null, empty(why));
-  }
+/** @param {Session["state"]} state */
+function whyUnsealed(state) {
+  if (state === null) return "A seal covers every layer, so only the whole tenant may see it.";
+  if (state === "waiting")
+    return "Not sealed yet: a finalize has come, and waits for the records it expects.";
+  return "Not sealed yet: no finalize has come.";
+}
+
+/** @param {Workspace} workspace */
+export function sealCard(workspace) {
   const outcome = html("div", { "aria-live": "polite" });
+  const summary = html("div");
+  const proof = proofForm(workspace);
+  const element = card(
+    "Seal",
+    button("Verify", verify, "primary once-sealed"),
+    html("div", { class: "inset" }, outcome, summary, proof.element),
+  );
+  /** @type {Seal | null} */
+  let seal = null;
 
-  async function verify() {
+  function verify() {
     fill(outcome, html("p", { class: "soft" }, "Verifying…"));
-    fill(outcome, await get("verification", named(session)).then(verdict, trouble));
+    load(outcome, async () =>
+      verdict(workspace, await (await request("verification", named(workspace.session))).json()),
+    );
   }
 
-  return card(
-    "Seal",
-    button("Verify", verify, "primary"),
-    html(
-      "div",
-      { class: "inset" },
-      outcome,
-      facts([
-        ["Sealed", time(seal.finalized_at)],
-        ["Covers", `${count(seal.log_size, "entry", "entries")}, with ${count(seal.record_count, "record")}`],
-        [
-          "Found",
-          `${count(seal.advisory_count, "advisory", "advisories")}, ${count(seal.cyclic_nodes, "node")} on cycles, ${seal.dead.toLocaleString("en")} dead`,
-        ],
-        ["Log root", html("code", {}, seal.log_root)],
-        ["Root", html("code", {}, seal.root)],
-        ["Ledger", seal.ledger_index === null ? "Not appended yet" : `Index ${seal.ledger_index}`],
-      ]),
-      !session.pruned_at && proofForm(session, ids),
-    ),
-  );
+  async function refresh() {
+    const { session } = workspace;
+    proof.element.hidden = session.state !== "sealed" || Boolean(session.pruned_at);
+    proof.suggest();
+    if (session.state !== "sealed")
+      return update(summary, session.state, () => html("p", { class: "soft" }, whyUnsealed(session.state)));
+    try {
+      const stored = (seal =
+        seal?.ledger_index == null ? /** @type {Seal} */ (await get("seal", named(session))) : seal);
+      const late = (session.entry_count ?? 0) - stored.log_size;
+      update(summary, [stored, late], () => sealFacts(stored, late));
+    } catch (error) {
+      if (!isRefusal(error, "ERR_DAMAGED", "ERR_NOT_FINALIZED", "ERR_INTERNAL")) throw error;
+      update(summary, "damaged", () =>
+        notice("bad", "The stored seal is missing or damaged", troubleText(error)),
+      );
+    }
+  }
+
+  return { element, refresh, showChoice: proof.suggest, inLedger: () => seal?.ledger_index != null };
 }

@@ -1,180 +1,224 @@
-// One session, by itself or opened on one of its advisories.
-import { Refusal, get, named } from "../api.js";
-import { html } from "../dom.js";
-import {
-  CHECKS,
-  badge,
-  button,
-  card,
-  clip,
-  count,
-  notice,
-  sessionLink,
-  severity,
-  stateBadges,
-  table,
-  time,
-} from "../parts.js";
-import { FINDING_COLUMNS, finding } from "../views/lists.js";
-import { amended, graphCard } from "./graph.js";
-import { reader } from "./reader.js";
+// One session, by itself or opened on one of its advisories. It follows the session as that grows.
+import { go, named, narrowing, remember } from "../address.js";
+import { advisoryLink, checkTitle, dismissal, finding, severity } from "../advisory.js";
+import { Refusal, gather, get } from "../api.js";
+import { html, update } from "../dom.js";
+import { clip } from "../format.js";
+import { graphCard } from "../graph/graph.js";
+import { card, empty, segmented, time } from "../parts.js";
+import { reader } from "../reader/reader.js";
+import { Steps } from "../timeline/steps.js";
+import { timeline } from "../timeline/timeline.js";
+import { subline } from "../views/lists.js";
+import { advisoryPager, heading, notices } from "./heading.js";
 import { sealCard } from "./seal.js";
 
-// The clipboard is offered only on loopback and over HTTPS.
-function copyLinkButton() {
-  const copy = button("Copy link", async () => {
-    copy.textContent = await navigator.clipboard.writeText(location.href).then(
-      () => "Copied",
-      () => "Not allowed",
-    );
-    setTimeout(() => (copy.textContent = "Copy link"), 2000);
-  });
-  return isSecureContext && copy;
+const MOST_ADVISORIES = 1000;
+const WORTH_CACHING = 1000; // Steps.
+const SEALED_REFRESH_MS = 10e3;
+const ROOM_FOR_BOTH = matchMedia("(min-width: 1200px)");
+const PARAMETERS = ["node", "position", "loop", "q", "panes", "show", "around", "chain"];
+
+/** The steps last read, so that going from one advisory to the next does not read a long session again. */
+let cached = { key: "", steps: /** @type {Steps | null} */ (null) };
+
+/** @param {Visit} visit @param {Session} session */
+function stepsOf({ about, inLayer }, session) {
+  // Within a layer an entry's citations show only once their other ends have come, so old steps change too.
+  const { redacted_at, pruned_at, record_count } = session;
+  const key = JSON.stringify([about, named(session), redacted_at, pruned_at, inLayer && record_count]);
+  if (key !== cached.key || !cached.steps) cached = { key, steps: new Steps(session) };
+  return /** @type {Steps} */ (cached.steps);
 }
 
-/** @param {Session} session @param {Advisory | undefined} advisory */
-function heading(session, advisory) {
-  const meta = [
-    advisory && ["session ", sessionLink(session), " ", stateBadges(session)],
-    `tenant ${session.tenant}`,
-    count(session.record_count, "record"),
-    !advisory && count(session.advisory_count, "advisory", "advisories"),
-    advisory
-      ? `raised at entry ${advisory.timestamp_logical}${advisory.agent_id ? `, by ${advisory.agent_id}` : ""}`
-      : session.last_event_at && ["last event ", time(session.last_event_at)],
-    advisory?.graph === "chain" && "in the hash chain",
-    advisory?.limit_reached && "the last of its kind that is reported",
-  ];
-  const summary = advisory ? finding(advisory) : session.intent;
-  return html(
-    "header",
-    { class: "heading" },
-    html("h1", {}, advisory ? (CHECKS[advisory.check] ?? advisory.check) : session.session_id),
-    html("span", {}, advisory ? severity(advisory.severity) : stateBadges(session)),
-    copyLinkButton(),
-    summary && html("p", { class: "summary" }, clip(summary, 600)),
+/** The latest, the oldest first. @param {Session} session @returns {Promise<Advisory[]>} */
+async function advisoriesOf(session) {
+  if (session.advisory_count === 0) return [];
+  /** @type {Page<Advisory>} */
+  const { items } = await gather("advisories", { ...named(session), limit: MOST_ADVISORIES }, 5);
+  return items.reverse();
+}
+
+/** What a session opens on: its latest cycle or loop, or else its latest advisory. @param {Advisory[]} advisories */
+function mostTelling(advisories) {
+  const standing = advisories.filter(({ dismissed }) => !dismissed);
+  return (
+    standing.filter(({ check }) => check === "circular_logic" || check === "agent_loop").at(-1) ??
+    standing.at(-1)
+  );
+}
+
+/** @param {URLSearchParams} query @returns {Choice | null} */
+function choiceIn(query) {
+  const [id, position, loop] = [query.get("node"), Number(query.get("position")), query.get("loop")];
+  return id ? { id } : position ? { position } : loop ? { loop } : null;
+}
+
+/** Traces and transcripts open on the timeline, and declared arguments on the graph. @param {Workspace} workspace */
+function firstPanes({ steps, subject }) {
+  const isRun = steps.all.some(({ kind }) => !["record", "rule", "event"].includes(kind));
+  if (!subject?.graph && (isRun || subject?.check === "agent_loop")) return "Timeline";
+  return ROOM_FOR_BOTH.matches ? "Both" : "Graph";
+}
+
+/** @param {Workspace} workspace */
+function advisoryList({ advisories, subject }) {
+  if (advisories.length === 0) return empty("The checks have found nothing.");
+  return advisories.map((a) =>
     html(
-      "p",
-      { class: "meta" },
-      meta.map((item) => item && html("span", {}, item)),
+      "li",
+      { "aria-current": a.decision_hash === subject?.decision_hash && "true" },
+      severity(a),
+      html("div", {}, advisoryLink(a), subline(clip(finding(a), 240)), subline(dismissal(a))),
+      time(a.stored_at),
     ),
   );
 }
 
-/** @param {Entry} entry */
-function gist({ event, content, intent, refs, expected_records }) {
-  if (event === "finalize") return expected_records ? `Expects ${count(expected_records, "record")}` : "";
-  if (event === "rule") return refs?.length ? `Rests on ${refs.slice(0, 20).join(", ")}` : "";
-  return content ?? intent ?? "";
+/** The timeline, the graph and the reader. @param {Workspace} workspace @param {string | null} wanted */
+function panesOf(workspace, wanted) {
+  const choices = ["Timeline", "Graph", "Both"];
+  const first = choices.find((choice) => choice.toLowerCase() === wanted) ?? firstPanes(workspace);
+  const steps = timeline(workspace);
+  const graph = graphCard(workspace, () => records.refresh());
+  const records = reader(workspace, graph.standing);
+  const element = html("div", { class: "workspace" }, steps.element, graph.element, records.element);
+
+  /** @param {string} panes */
+  function arrange(panes) {
+    element.dataset.panes = panes;
+    steps.element.hidden = panes === "Graph";
+    graph.element.hidden = panes === "Timeline";
+  }
+
+  function showChoice() {
+    steps.showChoice();
+    graph.showChoice();
+    records.refresh();
+  }
+
+  /** @param {string} panes */
+  function pick(panes) {
+    remember({ panes: panes.toLowerCase() });
+    arrange(panes);
+    showChoice();
+  }
+
+  arrange(first);
+  return {
+    element,
+    switcher: segmented("What to show", choices, first, pick),
+    showChoice,
+    mounted: () => (steps.mounted(), graph.refresh(), records.refresh()),
+    refresh: () => (steps.refresh(), records.refresh(), graph.refresh()),
+  };
 }
 
-/** @param {(id: string) => void} choose @returns {import("../views/lists.js").Columns<Entry>} */
-function logColumns(choose) {
-  return [
-    { title: "Position", kind: "number", cell: (e) => e.position },
-    {
-      title: "Entry",
-      kind: "brief",
-      cell: ({ id, late, conflict }) => [
-        id && button(id, () => choose(id), "mention"),
-        late && badge("late", "warn"),
-        conflict && badge("id conflict", "bad"),
-      ],
-    },
-    { title: "Type", kind: "brief", cell: (e) => e.type ?? e.event },
-    { title: "Agent", kind: "brief", cell: (e) => e.agent_id },
-    { title: "Content", kind: "lead", cell: (e) => clip(gist(e), 200) },
-  ];
-}
-
-/** @param {Session} session @param {Advisory | undefined} advisory @param {URLSearchParams} query @returns {Promise<View>} */
-async function workspace(session, advisory, query) {
-  const advisoryList = {
-    route: "advisories",
-    query: { ...named(session), limit: 5 },
-    columns: FINDING_COLUMNS,
-    none: "The checks have found nothing.",
+/** @param {Visit} visit @param {Session} session @param {Advisory} [linked] The advisory that the address names. @returns {Promise<View>} */
+async function workspaceView(visit, session, linked) {
+  if ((cached.steps?.all.length ?? 0) < WORTH_CACHING) cached.key = "";
+  /** @type {Workspace} */
+  const workspace = {
+    session,
+    advisories: [],
+    subject: linked,
+    steps: stepsOf(visit, session),
+    chosen: choiceIn(visit.query),
+    choose,
   };
-  const logList = {
-    route: "entries",
-    query: { ...named(session), limit: 25 },
-    columns: logColumns(chooseFromAfar),
-    none: "No entries.",
+  const top = html("header", { class: "heading" });
+  const remarks = html("div", { class: "notices" });
+  const pager = html("div", { class: "pager", role: "group", "aria-label": "Advisory" });
+  const findings = html("ul", { class: "findings" });
+  const seal = sealCard(workspace);
+  const element = html("div", { class: "session" });
+
+  /** Reads what is new before any of it is shown, so that the parts never disagree. @param {Session} latest */
+  async function read(latest, first = false) {
+    const steps = stepsOf(visit, latest);
+    const changed = first || JSON.stringify(latest) !== JSON.stringify(workspace.session);
+    if (!changed && (steps.complete || steps.full)) return;
+    const [advisories] = await Promise.all([
+      changed ? advisoriesOf(latest) : workspace.advisories,
+      steps.read(),
+    ]);
+    // Steps that replace those on show are read as far as those went.
+    while (!steps.complete && !steps.full && steps.all.length < workspace.steps.all.length)
+      await steps.read();
+    steps.arrange(advisories);
+    const held = linked ?? workspace.subject;
+    const subject =
+      advisories.find((a) => a.decision_hash === held?.decision_hash) ?? held ?? mostTelling(advisories);
+    Object.assign(workspace, { session: latest, advisories, subject, steps });
+  }
+
+  function draw() {
+    const { session, advisories, subject, steps } = workspace;
+    const advisory = linked && subject;
+    element.classList.toggle("sealed", session.state === "sealed");
+    update(top, [session, advisory, steps.complete && steps.extent], () => heading(workspace, advisory));
+    update(remarks, [session, advisory, steps.version], () => notices(workspace, advisory));
+    update(pager, [subject, advisories.length], () => advisoryPager(workspace));
+    update(findings, [advisories, subject], () => advisoryList(workspace));
+  }
+
+  /** @param {Choice | null} choice */
+  function choose(choice) {
+    workspace.chosen = choice;
+    remember({ node: choice?.id, position: choice?.position, loop: choice?.loop });
+    panes?.showChoice();
+    seal.showChoice();
+    if (choice && panes && panes.element.getBoundingClientRect().bottom < innerHeight / 2)
+      panes.element.scrollIntoView({ block: "nearest" });
+  }
+
+  async function refresh() {
+    /** @type {Session} */
+    const latest = await get("session", named(workspace.session));
+    await read(latest);
+    if (!element.isConnected) return;
+    if (latest.pruned_at && panes) return go(location.hash);
+    draw();
+    await Promise.all([seal.refresh(), panes?.refresh()]);
+    const { complete, full } = workspace.steps;
+    return !complete && !full ? 0 : seal.inLedger() ? SEALED_REFRESH_MS : undefined;
+  }
+
+  await read(session, true);
+  await seal.refresh();
+  const panes = session.pruned_at ? null : panesOf(workspace, visit.query.get("panes"));
+  draw();
+  element.append(
+    top,
+    remarks,
+    html("div", { class: "toolbar" }, panes?.switcher, pager),
+    panes?.element ?? "",
+    html("div", { class: "pair" }, card("Advisories", null, findings), seal.element),
+  );
+  return {
+    title: linked ? `${checkTitle(linked.check)} in ${session.session_id}` : session.session_id,
+    body: element,
+    parameters: [linked ? "decision_hash" : "session_id", ...PARAMETERS],
+    mounted: panes?.mounted,
+    refresh,
+    unfinished: !workspace.steps.complete,
   };
-  const [advisories, cycles, log, seal] = await Promise.all([
-    /** @type {Promise<Page<Advisory>>} */ (get("advisories", advisoryList.query)),
-    /** @type {Promise<Page<Advisory>>} */ (
-      get("advisories", { ...named(session), check: "circular_logic", limit: 1 })
-    ),
-    /** @type {Promise<Page<Entry>>} */ (get("entries", logList.query)),
-    session.state === "sealed" ? /** @type {Promise<Seal>} */ (get("seal", named(session))) : null,
-  ]);
-  const subject = advisory ?? cycles.items.at(0);
-  const graph = session.pruned_at ? null : await graphCard(session, query, subject, choose);
-  const panel = reader(session, subject, choose);
-  if (graph) await panel.show(query.get("node"), graph.drawing);
-
-  /** @param {string | null} id */
-  async function choose(id) {
-    if (!graph) return;
-    history.replaceState(null, "", amended({ node: id }));
-    graph.drawn?.select(id);
-    await panel.show(id, graph.drawing);
-    // In a narrow window the panel is below the graph, and may be out of sight.
-    const { top, bottom } = panel.element.getBoundingClientRect();
-    if (top > innerHeight - 120 || bottom < 120) panel.element.scrollIntoView({ block: "center" });
-  }
-
-  /** @param {string} id */
-  function chooseFromAfar(id) {
-    panel.element.focus();
-    choose(id);
-  }
-
-  const ids = [...(subject?.entries ?? []), ...log.items.flatMap((entry) => entry.id ?? [])];
-  const body = [
-    heading(session, advisory),
-    graph
-      ? html("div", { class: "workspace" }, graph.element, panel.element)
-      : notice(
-          "warn",
-          "This session has been pruned",
-          "Its entries were removed at ",
-          time(session.pruned_at),
-          ".",
-        ),
-    html(
-      "div",
-      { class: "pair" },
-      card("Advisories", null, await table(advisoryList, advisories)),
-      sealCard(session, seal, ids),
-    ),
-    graph && card("Log", null, await table(logList, log)),
-  ];
-
-  function mounted() {
-    graph?.drawn?.open(query.get("node"));
-    graph?.drawn?.select(query.get("node"));
-  }
-
-  const title = advisory
-    ? `${CHECKS[advisory.check] ?? advisory.check} in ${session.session_id}`
-    : session.session_id;
-  return { title, body, mounted };
 }
 
 /** @param {Visit} visit */
-export async function sessionView({ query }) {
-  const session = await get("session", { tenant: query.get("tenant"), session_id: query.get("session_id") });
-  return workspace(session, undefined, query);
+export async function sessionView(visit) {
+  return workspaceView(
+    visit,
+    await get("session", { ...narrowing(), session_id: visit.query.get("session_id") }),
+  );
 }
 
 /** @param {Visit} visit */
-export async function advisoryView({ query }) {
-  const decision_hash = query.get("decision_hash");
+export async function advisoryView(visit) {
+  const decision_hash = visit.query.get("decision_hash");
   /** @type {Page<Advisory> | null} */
-  const found = decision_hash ? await get("advisories", { decision_hash, limit: 1 }) : null;
+  const found = decision_hash ? await get("advisories", { ...narrowing(), decision_hash, limit: 1 }) : null;
   const advisory = found?.items.at(0);
   if (!advisory) throw new Refusal("ERR_NOT_FOUND", "there is no such advisory in this scope");
-  return workspace(await get("session", named(advisory)), advisory, query);
+  return workspaceView(visit, await get("session", named(advisory)), advisory);
 }

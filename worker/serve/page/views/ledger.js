@@ -1,9 +1,11 @@
 // The latest checkpoint, and the seals.
+import { narrowing } from "../address.js";
 import { get } from "../api.js";
-import { html } from "../dom.js";
-import { button, card, count, empty, facts, notice, sessionLink, table, time } from "../parts.js";
-import { save } from "../session/seal.js";
-import { tenantColumn } from "./lists.js";
+import { html, update } from "../dom.js";
+import { count, number } from "../format.js";
+import { button, card, empty, facts, notice, save, sessionLink, time } from "../parts.js";
+import { table } from "../table.js";
+import { sessionKey, subline, tenantColumn } from "./lists.js";
 
 /** @param {Checkpoint} checkpoint */
 function checkpointCard({ origin, size, root, signed, diverged, note }) {
@@ -36,24 +38,32 @@ function checkpointCard({ origin, size, root, signed, diverged, note }) {
 
 /** @param {Visit} visit @returns {Promise<View>} */
 export async function ledgerView({ about }) {
-  /** @type {import("./lists.js").Columns<Seal>} */
+  const scope = narrowing();
+  /** @type {import("../table.js").Columns<Seal>} */
   const columns = [
-    {
-      title: "Session",
-      kind: "lead",
-      cell: (s) => [sessionLink(s), html("div", { class: "soft" }, html("code", {}, s.log_root))],
-    },
-    ...tenantColumn(about),
     { title: "Index", kind: "number", cell: (s) => s.ledger_index ?? "pending" },
-    { title: "Records", kind: "number", cell: (s) => s.record_count.toLocaleString("en") },
+    { title: "Session", kind: "lead", cell: (s) => [sessionLink(s), subline(html("code", {}, s.log_root))] },
+    ...tenantColumn(about),
+    { title: "Records", kind: "number", cell: (s) => number(s.record_count) },
     { title: "Sealed", kind: "tight", cell: (s) => time(s.finalized_at) },
   ];
-  const [checkpoint, seals] = await Promise.all([
-    /** @type {Promise<Checkpoint>} */ (get("checkpoint")),
-    table({ route: "seals", query: {}, columns, none: "No session in this scope is sealed." }),
+  const latest = html("div");
+
+  async function showCheckpoint() {
+    /** @type {Checkpoint} */
+    const checkpoint = await get("checkpoint", scope);
+    update(latest, checkpoint, () => checkpointCard(checkpoint));
+  }
+
+  const query = () => ({ ...scope, order: "ledger" });
+  const [seals] = await Promise.all([
+    table({ route: "seals", query, columns, key: sessionKey, none: "No session in this scope is sealed." }),
+    showCheckpoint(),
   ]);
   return {
     title: "Ledger",
-    body: [html("h1", {}, "Ledger"), checkpointCard(checkpoint), card("Seals", null, seals)],
+    body: [html("h1", {}, "Ledger"), latest, card("Seals", null, seals.element)],
+    refresh: () => showCheckpoint().then(seals.refresh),
+    kept: true,
   };
 }

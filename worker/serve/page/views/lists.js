@@ -1,171 +1,149 @@
-// The overview, and the lists of advisories, sessions and rejections.
-import { get, link } from "../api.js";
+// The lists of advisories and sessions, and what every filtered list shares.
+import { link, named } from "../address.js";
+import {
+  CHECKS,
+  SEVERITY_TONES,
+  advisoryLink,
+  creditedAgent,
+  dismissal,
+  finding,
+  severity,
+} from "../advisory.js";
+import { isRefusal } from "../api.js";
 import { html } from "../dom.js";
-import { CHECKS, badge, card, clip, sessionLink, severity, stateBadges, table, time } from "../parts.js";
-import { SINCE, filters } from "./filters.js";
+import { clip, number } from "../format.js";
+import { sessionLink, stateBadges, time, trouble } from "../parts.js";
+import { table } from "../table.js";
+import { PERIOD, filters, filtersOf } from "./filters.js";
 
-/** @template T @typedef {import("../parts.js").Listing<T>["columns"]} Columns */
-
-const NO_ADVISORIES = "No advisories: the checks have found nothing.";
+/** @template T @typedef {import("../table.js").Columns<T>} Columns */
+/** @template T @typedef {Omit<import("../table.js").Listing<T>, "query">} List */
 
 /** @param {About} about @returns {Columns<{tenant: string | null}>} */
 export function tenantColumn(about) {
   return about.scope.all_tenants ? [{ title: "Tenant", kind: "brief", cell: (item) => item.tenant }] : [];
 }
 
-/** A cycle's path reads better than the sentence around it. @param {Advisory} advisory */
-export function finding({ check, evidence: [{ records, length }], recommendation }) {
-  if (check !== "circular_logic") return recommendation;
-  return [...records.slice(0, 8), ...(length > 8 ? [`… ${length - 8} more`] : []), records[0]].join(" → ");
+/** @param {SessionName} session */
+export const sessionKey = ({ tenant, session_id }) => `${tenant}\n${session_id}`;
+
+/** @param {Child} text */
+export const subline = (text) => text && html("div", { class: "soft" }, text);
+
+/** @param {Visit} visit @returns {List<Advisory>} */
+export const advisoryList = ({ about }) => ({
+  route: "advisories",
+  key: (a) => a.decision_hash,
+  none: "No advisories: the checks have found nothing.",
+  columns: [
+    { title: "Severity", kind: "tight", cell: severity },
+    {
+      title: "Finding",
+      kind: "lead",
+      cell: (a) => [advisoryLink(a), subline(clip(finding(a), 240)), subline(dismissal(a))],
+    },
+    { title: "Session", kind: "id", cell: sessionLink },
+    ...tenantColumn(about),
+    { title: "Agent", kind: "brief", cell: creditedAgent },
+    { title: "Stored", kind: "tight", cell: (a) => time(a.stored_at) },
+  ],
+});
+
+/** @param {Session} session */
+function advisoryCount(session) {
+  const { advisory_count, dismissed_count } = session;
+  const tone = advisory_count > dismissed_count ? "bad" : "";
+  const href = link("advisories", { ...named(session), dismissed: "any" });
+  const title = dismissed_count > 0 && `${number(dismissed_count)} dismissed`;
+  return advisory_count && html("a", { class: `badge ${tone}`, href, title }, number(advisory_count));
 }
 
-/** @type {Columns<Advisory>} */
-export const FINDING_COLUMNS = [
-  { title: "Severity", kind: "tight", cell: (a) => severity(a.severity) },
-  {
-    title: "Finding",
-    kind: "lead",
-    cell: (a) => [
-      html(
-        "a",
-        { href: link("advisory", { decision_hash: a.decision_hash }), class: "name" },
-        CHECKS[a.check] ?? a.check,
-      ),
-      html("div", { class: "soft" }, clip(finding(a), 240)),
-    ],
-  },
-];
-
-/** @param {About} about @returns {Columns<Advisory>} */
-const advisoryColumns = (about) => [
-  ...FINDING_COLUMNS,
-  { title: "Session", kind: "brief", cell: sessionLink },
-  ...tenantColumn(about),
-  { title: "Agent", kind: "brief", cell: (a) => a.agent_id },
-];
-
-/** @param {About} about @returns {Columns<Session>} */
-const sessionColumns = (about) => [
-  {
-    title: "Session",
-    kind: "lead",
-    cell: (s) => [sessionLink(s), s.intent && html("div", { class: "soft" }, clip(s.intent, 160))],
-  },
-  ...tenantColumn(about),
-  ...(about.scope.layer ? [] : [{ title: "State", kind: "tight", cell: stateBadges }]),
-  { title: "Records", kind: "number", cell: (s) => s.record_count.toLocaleString("en") },
-  {
-    title: "Advisories",
-    kind: "number",
-    cell: (s) => s.advisory_count && badge(String(s.advisory_count), "bad"),
-  },
-  { title: "Last event", kind: "tight", cell: (s) => time(s.last_event_at) },
-];
-
-/** @param {About} about */
-function welcome({ audit, scope, token }) {
-  const where = scope.all_tenants
-    ? ""
-    : ` in ${scope.layer ? `layer ${scope.layer} of ` : ""}tenant ${scope.tenant}`;
-  const name = /^[\w.-]+$/.test(audit) ? audit : "AUDIT";
-  return html(
-    "div",
-    { class: "alone" },
-    html("h1", {}, "No sessions yet"),
-    html(
-      "p",
-      {},
-      `The audit ${audit} holds nothing${where}. A session appears here once a worker has stored its first event:`,
-    ),
-    html("pre", {}, `loopseal send events.jsonl\nloopseal run -G ${name}`),
-    !token &&
-      !scope.all_tenants &&
-      html("p", {}, "To see other tenants, start the server with ", html("code", {}, "--all-tenants"), "."),
-  );
-}
-
-/** @param {Visit} visit @returns {Promise<View>} */
-export async function overview({ about }) {
-  const recent = { query: { limit: 6 }, firstPageOnly: true, none: NO_ADVISORIES };
-  const [advisories, sessions] = await Promise.all([
-    table({ ...recent, route: "advisories", columns: advisoryColumns(about) }),
-    /** @type {Promise<Page<Session>>} */ (get("sessions", recent.query)),
-  ]);
-  if (sessions.items.length === 0) return { title: "Overview", body: welcome(about) };
-  const body = [
-    html("h1", {}, "Overview"),
-    card("Recent advisories", html("a", { href: link("advisories") }, "All advisories"), advisories),
-    card(
-      "Recent sessions",
-      html("a", { href: link("sessions") }, "All sessions"),
-      await table({ ...recent, route: "sessions", columns: sessionColumns(about) }, sessions),
-    ),
-  ];
-  return { title: "Overview", body };
-}
+/** @param {Visit} visit @returns {List<Session>} */
+export const sessionList = ({ about, inLayer }) => ({
+  route: "sessions",
+  key: sessionKey,
+  none: "No sessions yet.",
+  columns: [
+    {
+      title: "Session",
+      kind: "lead",
+      cell: (s) => [sessionLink(s), subline(clip(s.intent ?? s.name ?? "", 160))],
+    },
+    ...tenantColumn(about),
+    ...(inLayer ? [] : [{ title: "State", kind: "tight", cell: stateBadges }]),
+    {
+      title: "Records",
+      kind: "number",
+      cell: (s) => number((s.pruned_at && s.seal_record_count) || s.record_count),
+    },
+    {
+      title: "Advisories",
+      kind: "number",
+      cell: advisoryCount,
+    },
+    { title: "Last event", kind: "tight", cell: (s) => time(s.last_event_at) },
+  ],
+});
 
 /**
+ * A filter that the API refuses is reported under the form, where it can be mended.
  * @template T
- * @param {string} title Also the view's name and the API's route, in lower case.
- * @param {Visit} visit @param {import("./filters.js").Filter[]} own @param {Columns<T>} columns @param {string} none
+ * @param {string} title @param {Visit} visit @param {List<T>} list @param {import("./filters.js").Filter[]} own
+ * @param {(query: Query) => Query} translate From the address's values to the API's.
+ * @returns {Promise<View>}
  */
-async function filteredList(title, visit, own, columns, none) {
-  const route = title.toLowerCase();
-  const { form, active, query } = filters(route, visit, own);
-  const list = await table({
-    route,
-    query,
-    columns,
-    none: active ? `No ${route} match these filters.` : none,
-  });
-  return { title, body: [html("h1", {}, title), form, html("section", { class: "card" }, list)] };
+export async function filteredList(title, visit, list, own, translate = (query) => query) {
+  const parameters = filtersOf(visit.about, list.route);
+  const { form, active, apiQuery } = filters(list.route, visit, own, parameters);
+  const none = active ? `No ${list.route} match these filters.` : list.none;
+  const { element, refresh } = await table({ ...list, none, query: () => translate(apiQuery()) }).catch(
+    (error) => {
+      if (!isRefusal(error, "ERR_BAD_REQUEST", "ERR_SCOPE")) throw error;
+      return { element: trouble(error), refresh: undefined };
+    },
+  );
+  const body = [html("h1", {}, title), form, html("section", { class: "card" }, element)];
+  return { title, body, parameters, refresh, kept: true, mounted: () => form.reset() };
 }
 
 /** @param {Visit} visit */
 export function advisoriesView(visit) {
   const own = [
-    { name: "check", title: "Check", choices: Object.entries(CHECKS) },
-    { name: "severity", title: "Severity", choices: [["HIGH"], ["MED"], ["LOW"]] },
-    SINCE,
+    { name: "check", title: "Check", choices: [...CHECKS] },
+    { name: "severity", title: "Severity", choices: [...SEVERITY_TONES.keys()].map((level) => [level]) },
     { name: "session_id", title: "Session" },
-    { name: "agent_id", title: "Agent" },
+    { name: "credited_agent", title: "Agent" },
+    { name: "tool", title: "Tool" },
+    ...PERIOD,
+    {
+      name: "dismissed",
+      title: "Dismissed",
+      choices: [
+        ["", "Left out"],
+        ["any", "Included"],
+        ["true", "Only those"],
+      ],
+    },
   ];
-  return filteredList("Advisories", visit, own, advisoryColumns(visit.about), NO_ADVISORIES);
+  // The API includes dismissed advisories unless it is told otherwise. The page is like the command line.
+  const dismissed = visit.query.get("dismissed") || "false";
+  return filteredList("Advisories", visit, advisoryList(visit), own, (query) => ({
+    ...query,
+    dismissed: dismissed !== "any" && dismissed,
+  }));
 }
 
 /** @param {Visit} visit */
 export function sessionsView(visit) {
   const ofWholeTenant = [
     { name: "state", title: "State", choices: [["open"], ["waiting"], ["sealed"]] },
-    { name: "task_id", title: "Task" },
+    { name: "task", title: "Task" },
   ];
   const own = [
-    { name: "prefix", title: "Name starts with" },
+    { name: "q", title: "Search", hint: "Part of an id, a task or a conversation" },
     { name: "flagged", title: "Advisories", choices: [["true", "At least one"]] },
-    SINCE,
-    ...(visit.about.scope.layer ? [] : ofWholeTenant),
+    ...(visit.inLayer ? [] : ofWholeTenant),
+    ...PERIOD,
   ];
-  return filteredList("Sessions", visit, own, sessionColumns(visit.about), "No sessions yet.");
-}
-
-/** @param {Visit} visit */
-export function rejectionsView(visit) {
-  /** @type {Columns<Rejection>} */
-  const columns = [
-    {
-      title: "Reason",
-      kind: "lead",
-      cell: (r) => [html("code", {}, r.code), html("div", { class: "soft" }, r.message)],
-    },
-    { title: "Session", kind: "brief", cell: (r) => r.session_id },
-    ...tenantColumn(visit.about),
-    {
-      title: "Origin",
-      kind: "brief",
-      cell: (r) => `${r.topic}, partition ${r.kafka_partition}, offset ${r.kafka_offset}`,
-    },
-    { title: "Sent", kind: "tight", cell: (r) => time(r.kafka_time) },
-  ];
-  const own = [{ name: "code", title: "Code" }, { name: "session_id", title: "Session" }, SINCE];
-  return filteredList("Rejections", visit, own, columns, "No event in this scope has been rejected.");
+  return filteredList("Sessions", visit, sessionList(visit), own);
 }

@@ -1,19 +1,26 @@
-import { storeToken } from "../api.js";
-import { html } from "../dom.js";
-import { notice } from "../parts.js";
+import { isRefusal, request } from "../api.js";
+import { fill, html } from "../dom.js";
+import { notice, trouble } from "../parts.js";
+import { setToken } from "../token.js";
 
-/** @param {boolean} refused Whether a token has been tried. @param {() => void} done @returns {View} */
-export function signInView(refused, done) {
+const invalid = () => notice("bad", "That token is not valid", "It may be mistyped, or have been revoked.");
+
+/** @param {boolean} refused Whether a token has been tried. @returns {View} */
+export function signInView(refused) {
   // A header can carry nothing but ASCII.
   const pattern = "\\s*[!-~]+\\s*";
   const token = html("input", { type: "password", required: true, pattern, autocomplete: "off" });
   const lasting = html("input", { type: "checkbox" });
+  const outcome = html("div", {}, refused && invalid());
 
-  /** @param {SubmitEvent} event */
+  /** The token is tried first, since a mistyped one would sign every other tab out. @param {SubmitEvent} event */
   function submit(event) {
     event.preventDefault();
-    storeToken(token.value.trim(), lasting.checked);
-    done();
+    const value = token.value.trim();
+    request("", {}, value).then(
+      () => setToken(value, lasting.checked),
+      (error) => fill(outcome, isRefusal(error, "ERR_UNAUTHORIZED") ? invalid() : trouble(error)),
+    );
   }
 
   const body = html(
@@ -27,7 +34,7 @@ export function signInView(refused, done) {
       html("code", {}, "loopseal token"),
       ".",
     ),
-    refused && notice("bad", "That token is not valid", "It may be mistyped, or have been revoked."),
+    outcome,
     html("label", { class: "field" }, "Token", token),
     html("label", { class: "check" }, lasting, "Remember it in this browser"),
     html("p", {}, html("button", { class: "primary" }, "Sign in")),

@@ -1,4 +1,5 @@
 // Zooms and pans a picture. It is an ordinary scrolling box, so touch and the scroll keys work as anywhere.
+// On a phone it would catch every swipe, so there it scrolls up and down only while Pan is pressed.
 import { html } from "../dom.js";
 
 const MIN_SCALE = 0.05;
@@ -57,11 +58,24 @@ export function viewport(picture, width, height) {
   /** @param {string} sign @param {string} name @param {() => void} click */
   const control = (sign, name, click) =>
     html("button", { type: "button", "aria-label": name, title: name, click }, sign);
+  const pan = html("button", { type: "button", class: "pan", "aria-pressed": "false" }, "Pan");
+  pan.addEventListener("click", () => (pan.ariaPressed = String(box.classList.toggle("panning"))));
   return {
     box,
+    middle,
+    look,
+    scale: () => scale,
+    /** @param {{x: number, y: number, width: number, height: number}} shape */
+    reveal(shape) {
+      const { x, y } = middle();
+      const beside = (Math.abs(shape.x - x) + shape.width / 2) * scale > box.clientWidth / 2;
+      if (beside || (Math.abs(shape.y - y) + shape.height / 2) * scale > box.clientHeight / 2)
+        look(scale, shape);
+    },
     controls: html(
       "div",
       { class: "zoom" },
+      pan,
       control("−", "Zoom out", zoomOut),
       control("+", "Zoom in", zoomIn),
       control("Fit", "Fit the graph", fit),

@@ -1,9 +1,10 @@
 // Draws a session's graph. The picture is one stop for Tab, and the arrow keys move among its nodes.
 import { svg, visible } from "../dom.js";
-import { arrange } from "./layout.js";
+import { LINE_HEIGHT, arrange } from "./layout.js";
 import { viewport } from "./viewport.js";
 
 /** @typedef {import("./layout.js").Box} Box */
+/** @typedef {{scale: number, offsets: {id: string, x: number, y: number}[]}} Viewpoint */
 
 const NEAR = 200; // Pixels.
 
@@ -14,6 +15,10 @@ const DIRECTIONS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], A
 export function holds(node, id) {
   return node.id === id || node.entries.some((entry) => entry.id === id);
 }
+
+/** Until the seal, an action may still come to rest on a node. A layer is not told whether there is a seal. @param {Session} session */
+export const unreached = ({ state }) =>
+  state === "sealed" ? "dead" : state ? "not yet reached" : "not reached";
 
 /** The nodes that an advisory names, and the edges of its cycle. @param {Drawing} drawing @param {Advisory} [advisory] */
 function marksOf(drawing, advisory) {
@@ -39,7 +44,14 @@ function outline({ node, width, height }) {
       class: "shape",
       d: `M${-x},0L${12 - x},${-y}H${x - 12}L${x},0L${x - 12},${y}H${12 - x}Z`,
     });
-  return svg("rect", { class: "shape", x: -x, y: -y, width, height, rx: node.kind === "claim" ? y : 6 });
+  return svg("rect", {
+    class: "shape",
+    x: -x,
+    y: -y,
+    width,
+    height,
+    rx: node.kind === "claim" ? Math.min(y, 23) : 6,
+  });
 }
 
 /** @param {string} kind */
@@ -64,10 +76,21 @@ function neighbour(boxes, from, [dx, dy]) {
     .at(0);
 }
 
-/** @param {Drawing} drawing With at least one node. @param {Advisory | undefined} advisory @param {(id: string) => void} choose */
-export function picture(drawing, advisory, choose) {
-  const marked = marksOf(drawing, advisory);
-  const { width, height, boxes, lines, omittedEdges } = arrange(drawing, (e) =>
+/** @param {Box} box */
+function labelLines({ name, caption }) {
+  const lines = [...name, ...caption];
+  /** @param {number} i */
+  const y = (i) => (i - (lines.length - 1) / 2) * LINE_HEIGHT + 4.5;
+  return lines.map((text, i) => svg("text", { class: i < name.length ? "label" : "caption", y: y(i) }, text));
+}
+
+/**
+ * @param {Drawing} drawing With at least one node. @param {import("./layout.js").Labels} labels
+ * @param {Workspace} workspace
+ */
+export function picture(drawing, labels, { subject, session, choose }) {
+  const marked = marksOf(drawing, subject);
+  const { width, height, boxes, lines, omittedEdges } = arrange(drawing, labels, (e) =>
     marked.edge(e) ? 8 : e.cyclic ? 3 : 1,
   );
 
@@ -75,7 +98,7 @@ export function picture(drawing, advisory, choose) {
   function keydown(event, box) {
     const way = DIRECTIONS[event.key];
     if (way) shapes.get(neighbour(boxes, box, way) ?? box)?.focus();
-    else if (event.key === "Enter" || event.key === " ") choose(box.node.id);
+    else if (event.key === "Enter" || event.key === " ") choose({ id: box.node.id });
     else return;
     event.preventDefault();
   }
@@ -88,7 +111,7 @@ export function picture(drawing, advisory, choose) {
   /** @param {Box} box */
   function drawNode(box) {
     const { node } = box;
-    const traits = [node.cyclic && "on a cycle", node.reach === "dead" && "dead"].filter(Boolean);
+    const traits = [node.cyclic && "on a cycle", node.reach === "dead" && unreached(session)].filter(Boolean);
     const shape = svg(
       "g",
       {
@@ -96,14 +119,13 @@ export function picture(drawing, advisory, choose) {
         transform: `translate(${box.x},${box.y})`,
         role: "button",
         "aria-label": [visible(node.id), ...traits].join(", "),
-        click: () => choose(node.id),
+        click: () => choose({ id: node.id }),
         keydown: (event) => keydown(event, box),
         focus: () => makeTabStop(box),
       },
       svg("title", {}, node.id),
       outline(box),
-      svg("text", { class: "label", y: -2 }, box.name),
-      svg("text", { class: "caption", y: 13 }, box.caption),
+      labelLines(box),
     );
     shape.classList.toggle("cyclic", node.cyclic);
     shape.classList.toggle("marked", marked.node(node));
@@ -153,9 +175,30 @@ export function picture(drawing, advisory, choose) {
       view.open(heart.some((b) => Math.hypot(b.x - centre.x, b.y - centre.y) < NEAR) ? centre : heart[0]);
     },
 
-    /** @param {string | null} id */
-    select(id) {
+    /** Where its nodes are on the screen, the nearest to the middle first. */
+    viewpoint() {
+      const middle = view.middle();
+      const distance = (/** @type {Box} */ b) => Math.hypot(b.x - middle.x, b.y - middle.y);
+      const near = [...boxes].sort((a, b) => distance(a) - distance(b));
+      return {
+        scale: view.scale(),
+        offsets: near.map((b) => ({ id: b.node.id, x: b.x - middle.x, y: b.y - middle.y })),
+      };
+    },
+
+    /** Takes over from an earlier picture, with a node of both where it was. @param {Viewpoint} viewpoint */
+    resume({ scale, offsets }) {
+      const kept = offsets.find(({ id }) => boxesOf(id).length > 0);
+      if (!kept) return this.open(null);
+      const [box] = boxesOf(kept.id);
+      makeTabStop(box);
+      view.look(scale, { x: box.x - kept.x, y: box.y - kept.y });
+    },
+
+    /** @param {string | null} id @param {boolean} reveal Whether to scroll to it, if it is out of sight. */
+    select(id, reveal) {
       const [chosen] = boxesOf(id);
+      if (chosen && reveal) view.reveal(chosen);
       for (const [box, shape] of shapes) shape.setAttribute("aria-pressed", String(box === chosen));
       for (const [{ from, to }, line] of edges)
         line.classList.toggle("near", [from, to].includes(chosen?.node.id));

@@ -1,31 +1,48 @@
 // Where the nodes and edges of a drawing go. What rests on something stands above it.
 import { visible } from "../dom.js";
-import { clip } from "../parts.js";
+import { clip } from "../format.js";
 import { Graph, layout } from "../vendor/dagre.esm.js";
 
 /** @typedef {import("../vendor/dagre.esm.js").Point} Point */
-/** @typedef {import("../vendor/dagre.esm.js").NodeLabel & {node: GraphNode, name: string, caption: string}} Box */
+/** @typedef {import("../vendor/dagre.esm.js").NodeLabel & {node: GraphNode, name: string[], caption: string[]}} Box */
+/** @typedef {(node: GraphNode) => {name: string, caption: string}} Labels */
 
 // The layout runs on the page's own thread, and its time grows faster than the edges.
 const MAX_EDGES = 400;
-const NODE_HEIGHT = 44;
+export const LINE_HEIGHT = 15;
+const LINE_LENGTH = 32;
 const NODE_PADDING = 32;
 
 const ruler = /** @type {CanvasRenderingContext2D} */ (document.createElement("canvas").getContext("2d"));
 
-/** @param {string} text @param {string} font As session.css has it. */
+/** @param {string} text @param {string} font As graph.css has it. */
 function widthOf(text, font) {
   ruler.font = `${font} ${getComputedStyle(document.body).fontFamily}`;
   return ruler.measureText(text).width;
 }
 
-/** @param {GraphNode} node @returns {Box} */
-function boxOf(node) {
-  const { id, kind } = node;
-  const name = clip(visible(kind === "record" ? id : id.slice(kind.length + 1)), 30);
-  const caption = clip(visible(node.caption ?? kind), 32);
-  const width = Math.max(widthOf(name, "600 13px"), widthOf(caption, "11.5px")) + NODE_PADDING;
-  return { node, name, caption, width, height: NODE_HEIGHT, x: 0, y: 0 };
+/** Lines that break after a space or a sign where they can. @param {string} text @param {number} most */
+function wrap(text, most) {
+  const line = new RegExp(
+    `.{1,${LINE_LENGTH}}$|.{${LINE_LENGTH / 2},${LINE_LENGTH - 1}}[ ,./:_-]|.{${LINE_LENGTH}}`,
+    "gsu",
+  );
+  const lines = visible(clip(text, 2 * most * LINE_LENGTH)).match(line) ?? [];
+  return lines
+    .slice(0, most)
+    .map((one, i) => one.trim() + (i === most - 1 && lines.length > most ? "…" : ""));
+}
+
+/** @param {GraphNode} node @param {Labels} labels @returns {Box} */
+function boxOf(node, labels) {
+  const texts = labels(node);
+  const [name, caption] = [wrap(texts.name, 3), wrap(texts.caption, 8)];
+  const widths = [
+    ...name.map((line) => widthOf(line, "600 13px")),
+    ...caption.map((line) => widthOf(line, "11.5px")),
+  ];
+  const height = (widths.length + 1) * LINE_HEIGHT;
+  return { node, name, caption, width: Math.max(...widths) + NODE_PADDING, height, x: 0, y: 0 };
 }
 
 /** A B-spline: it starts and ends on the outer points, and bends towards the others. @param {Point[]} points */
@@ -54,16 +71,16 @@ function selfLoop({ x, y, width }) {
 }
 
 /**
- * @param {Drawing} drawing
+ * @param {Drawing} drawing @param {Labels} labels
  * @param {(edge: GraphEdge) => number} importance The higher, the shorter it is drawn, and the later left out.
  */
-export function arrange(drawing, importance) {
+export function arrange(drawing, labels, importance) {
   const graph = new Graph({ multigraph: true });
   const ranksep = rankGap(drawing);
   graph.setGraph({ rankdir: "TB", nodesep: 22, edgesep: 14, ranksep, marginx: 24, marginy: 20 });
 
   // dagre keeps names as the keys of objects, so it is given numbers and not ids such as "__proto__".
-  const boxes = drawing.nodes.map(boxOf);
+  const boxes = drawing.nodes.map((node) => boxOf(node, labels));
   const numbers = new Map(boxes.map((box, i) => [box.node.id, i]));
   boxes.forEach((box, i) => graph.setNode(String(i), box));
 

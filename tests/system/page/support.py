@@ -1,0 +1,92 @@
+"""Ways to find things in the page, and sessions that several of its tests use."""
+
+import re
+from urllib.parse import urlencode
+
+from playwright.sync_api import expect
+
+from harness.events import record
+from harness.program import loopseal
+
+PHONE = {"width": 390, "height": 800, "is_mobile": True, "has_touch": True}
+
+
+def address(view, **query):
+    return f"{view}?{urlencode(query)}"
+
+
+def go(page, view, **query):
+    """Follows a link within the page."""
+    page.evaluate("hash => { location.hash = hash }", f"#/{address(view, **query)}")
+
+
+def region(page, name):
+    return page.get_by_role("region", name=name, exact=True)
+
+
+def button(scope, name):
+    return scope.get_by_role("button", name=name, exact=True)
+
+
+def node(page, id):
+    return page.get_by_role("button", name=re.compile(f"^{re.escape(id)}(,|$)")).and_(page.locator(".node"))
+
+
+def labels(page, selector):
+    """The ids of the nodes that match."""
+    found = page.locator(selector).evaluate_all("all => all.map(n => n.querySelector('title').textContent)")
+    return sorted(found)
+
+
+def names(page):
+    """The names of the timeline's rows."""
+    return page.get_by_role("treeitem").locator(".name")
+
+
+def step(page, name):
+    return page.get_by_role("treeitem").filter(has=page.locator(".name").get_by_text(name, exact=True))
+
+
+def outline(page):
+    """The timeline's rows, with two spaces for each level."""
+    expect(names(page).first).to_be_visible()
+    return page.get_by_role("treeitem").evaluate_all(
+        "rows => rows.map(row => '  '.repeat(row.ariaLevel - 1) + row.querySelector('.name').textContent)"
+    )
+
+
+def leads(scope):
+    """The first link of each row of a table."""
+    return scope.locator("td.lead > a")
+
+
+def top_of(locator):
+    return locator.bounding_box()["y"]
+
+
+def wait_for_ledger(site, session):
+    site.audit.wait_for_rows(f"merkle_roots WHERE session_id = '{session}' AND ledger_index IS NOT NULL")
+
+
+def tamper(site, statement, session):
+    """Runs an UPDATE or DELETE that ends in WHERE or AND, on the rows of one session."""
+    site.audit.query(f"{statement} session = (SELECT id FROM session WHERE session_id = %s)", [session])
+
+
+def download_proof(page, control, folder):
+    """Saves the proof that a control downloads, and checks that it verifies."""
+    with page.expect_download() as download:
+        control.click()
+    proof = folder / download.value.suggested_filename
+    download.value.save_as(proof)
+    loopseal("verify", proof)
+    return proof
+
+
+def call(session, id, tool, arguments="{}", result="no", **fields):
+    attributes = {"gen_ai.tool.name": tool, "gen_ai.tool.call.arguments": arguments}
+    return record(session, id, type="tool", content=result, attributes=attributes, **fields)
+
+
+def stuck(session, tool="fetch", times=5, **fields):
+    return [call(session, f"c{n}", tool, **fields) for n in range(times)]
