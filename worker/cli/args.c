@@ -1,9 +1,7 @@
 #include "worker/cli/args.h"
 
 #include <ctype.h>
-#define option getopt_option /* args.h has a struct option too. */
 #include <getopt.h>
-#undef option
 #include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
@@ -15,7 +13,7 @@
 
 /* One option's values. A switch that is on has one. */
 struct setting {
-    const struct option *option;
+    const struct cli_option *option;
     VEC(const char *) values;
 };
 
@@ -77,7 +75,7 @@ static int getopt_code(const struct args *args, size_t index)
 
 /* Scripts override a setting by giving it again. But a topic, a map of rules or a list that is replaced would
  * go unread in silence. */
-static bool seems_to_add_up(const struct option *o)
+static bool seems_to_add_up(const struct cli_option *o)
 {
     return o->value && !o->repeatable &&
            (strcmp(o->name, "topic") == 0 || strcmp(o->name, "rules") == 0 ||
@@ -112,16 +110,16 @@ static bool take_flag(struct args *args, int code, const char *word, struct erro
 /* argv[0] is skipped, as getopt does. */
 static bool read_flags(struct args *args, int argc, char **argv, struct error *err)
 {
-    struct getopt_option *flags = arena_alloc(&args->arena, args->settings.count + 1, sizeof *flags);
+    struct option *flags = arena_alloc(&args->arena, args->settings.count + 1, sizeof *flags);
     SCOPED_BUF(letters);
     buf_text(&letters, "-:"); /* Operands come in order, as code 1, and getopt prints no errors. */
     for (size_t i = 0; i < args->settings.count; i++) {
-        const struct option *o = args->settings.items[i].option;
-        flags[i] = (struct getopt_option){o->name, o->value != NULL, NULL, getopt_code(args, i)};
+        const struct cli_option *o = args->settings.items[i].option;
+        flags[i] = (struct option){o->name, o->value != NULL, NULL, getopt_code(args, i)};
         if (o->letter)
             buf_printf(&letters, "%c%s", o->letter, o->value ? ":" : "");
     }
-    flags[args->settings.count] = (struct getopt_option){0};
+    flags[args->settings.count] = (struct option){0};
     optind = 0;
     for (int at = 1, code; (code = getopt_long(argc, argv, buf_string(&letters), flags, NULL)) != -1;
          at = optind) {
@@ -135,7 +133,7 @@ static bool read_flags(struct args *args, int argc, char **argv, struct error *e
     return true;
 }
 
-void option_variable(const struct option *option, char out[static 64])
+void option_variable(const struct cli_option *option, char out[static 64])
 {
     (void)snprintf(out, 64, "LOOPSEAL_%s", option->name);
     for (char *c = out; *c; c++)
@@ -204,10 +202,10 @@ static bool read_words(struct args *args, int argc, char **argv, struct error *e
     return check_operands(args, err);
 }
 
-const struct option *command_option(const struct command *command, size_t index)
+const struct cli_option *command_option(const struct command *command, size_t index)
 {
     for (size_t i = 0; i < COUNT_OF(command->options) && command->options[i]; i++)
-        for (const struct option *o = command->options[i]; o->name; o++)
+        for (const struct cli_option *o = command->options[i]; o->name; o++)
             if (index-- == 0)
                 return o;
     return NULL;

@@ -12,7 +12,7 @@
 
 /* Options come in arrays that end with {0}. Each is also the variable LOOPSEAL_<NAME>, which a flag
  * overrides. The variable of a repeatable option holds one value a line. */
-struct option {
+struct cli_option {
     const char *name;
     char letter;          /* 0 for none. */
     const char *value;    /* What the help calls its value; NULL for a switch. */
@@ -43,13 +43,13 @@ struct command {
     const char *summary;              /* A phrase for the overview. */
     const char *description;          /* Whole sentences; "\n\n" separates paragraphs. */
     const char *example;              /* A command line, or NULL. */
-    const struct option *options[12]; /* Its arrays of options, then NULL. */
+    const struct cli_option *options[12]; /* Its arrays of options, then NULL. */
     /* If it leaves a message in *err, that is printed, whatever the status. */
     enum status (*run)(const struct args *args, struct error *err);
 };
 
 /* The options of all its arrays in turn; NULL past the last one. */
-const struct option *command_option(const struct command *command, size_t index);
+const struct cli_option *command_option(const struct command *command, size_t index);
 
 /* Reads the words after the command's name. NULL on bad usage. argv must outlive the result. */
 struct args *args_parse(const struct command *command, int argc, char **argv, struct error *err);
@@ -57,7 +57,7 @@ void args_free(struct args *args); /* Accepts NULL. */
 /* True if -h or --help was among the words; nothing else was checked then. */
 bool args_want_help(const struct args *args);
 /* Writes LOOPSEAL_<NAME>. */
-void option_variable(const struct option *option, char out[static 64]);
+void option_variable(const struct cli_option *option, char out[static 64]);
 
 size_t args_operand_count(const struct args *args);
 const char *const *args_operands(const struct args *args);

@@ -1,7 +1,7 @@
 #include "worker/cli/common.h"
 #include "worker/os/log.h"
 
-const struct option database_options[] = {
+const struct cli_option database_options[] = {
     {.name = "database",
      .letter = 'd',
      .value = "CONNINFO",
@@ -14,17 +14,17 @@ const struct option database_options[] = {
     {0},
 };
 
-const struct option json_options[] = {
+const struct cli_option json_options[] = {
     {.name = "json", .help = "print JSON Lines"},
     {0},
 };
 
-const struct option tenant_options[] = {
+const struct cli_option tenant_options[] = {
     {.name = "tenant", .value = "NAME", .fallback = "default", .help = "the tenant"},
     {0},
 };
 
-const struct option log_options[] = {
+const struct cli_option log_options[] = {
     {.name = "log-format", .value = "text|json", .fallback = "text", .help = "the form of log lines"},
     {.name = "log-level", .value = "LEVEL", .fallback = "info", .help = "debug, info, warning or error"},
     {0},

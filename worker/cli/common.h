@@ -6,10 +6,10 @@
 #include "worker/cli/args.h"
 #include "worker/os/file.h"
 
-extern const struct option database_options[]; /* -d and -G */
-extern const struct option log_options[];      /* --log-format and --log-level */
-extern const struct option json_options[];     /* --json */
-extern const struct option tenant_options[];   /* --tenant */
+extern const struct cli_option database_options[]; /* -d and -G */
+extern const struct cli_option log_options[];      /* --log-format and --log-level */
+extern const struct cli_option json_options[];     /* --json */
+extern const struct cli_option tenant_options[];   /* --tenant */
 
 /* For commands that keep running, whose log lines carry the time. */
 MUST_CHECK bool flags_log(const struct args *args, struct error *err);

@@ -71,7 +71,7 @@ void help_overview(struct buf *out)
              "Exit status: 0 nothing found, 1 findings, 2 the job could not be done in full.\n");
 }
 
-static void add_option(struct buf *out, const struct option *o)
+static void add_option(struct buf *out, const struct cli_option *o)
 {
     size_t start = out->len;
     if (o->letter)

@@ -21,9 +21,9 @@
         .help = "a file of librdkafka settings, one KEY=VALUE a line"                                        \
     }
 
-const struct option kafka_client_options[] = {BROKERS_OPTION, SETTING_OPTION, CONFIG_OPTION, {0}};
+const struct cli_option kafka_client_options[] = {BROKERS_OPTION, SETTING_OPTION, CONFIG_OPTION, {0}};
 
-const struct option kafka_options[] = {
+const struct cli_option kafka_options[] = {
     BROKERS_OPTION,
     {.name = "topic",
      .letter = 't',
@@ -35,7 +35,7 @@ const struct option kafka_options[] = {
     {0},
 };
 
-const struct option codec_input_options[] = {
+const struct cli_option codec_input_options[] = {
     {.name = "registry",
      .value = "URL",
      .help = "a Confluent-compatible schema registry, or several, with commas"},
@@ -59,7 +59,7 @@ const struct option codec_input_options[] = {
     {0},
 };
 
-const struct option codec_output_options[] = {
+const struct cli_option codec_output_options[] = {
     {.name = "output-format",
      .value = "json|avro",
      .fallback = "json",

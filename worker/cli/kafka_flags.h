@@ -6,10 +6,10 @@
 #include "worker/kafka/client.h"
 #include "worker/kafka/codec.h"
 
-extern const struct option kafka_options[];        /* -b, -t, -X and -F */
-extern const struct option kafka_client_options[]; /* The same without -t. */
-extern const struct option codec_input_options[];  /* --registry with its credentials, and --schema-dir */
-extern const struct option codec_output_options[]; /* --output-format; it needs the input options too. */
+extern const struct cli_option kafka_options[];        /* -b, -t, -X and -F */
+extern const struct cli_option kafka_client_options[]; /* The same without -t. */
+extern const struct cli_option codec_input_options[];  /* --registry with its credentials, and --schema-dir */
+extern const struct cli_option codec_output_options[]; /* --output-format; it needs the input options too. */
 
 /* The settings point into `args` and `arena`. */
 MUST_CHECK bool flags_kafka(const struct args *args, struct arena *arena, struct kafka_settings *out,

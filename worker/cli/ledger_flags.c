@@ -11,12 +11,12 @@ enum {
     MAX_KEY_FILE = 64 * 1024,
 };
 
-const struct option ledger_options[] = {
+const struct cli_option ledger_options[] = {
     {.name = "signing-key", .value = "FILE", .help = "sign checkpoints with this private key from keygen"},
     {0},
 };
 
-const struct option origin_options[] = {
+const struct cli_option origin_options[] = {
     {.name = "origin",
      .value = "NAME",
      .help = "the origin of a new audit's ledger; if not given, loopseal/AUDIT/ and a random id"},
@@ -27,7 +27,7 @@ const struct option origin_options[] = {
     {0},
 };
 
-const struct option verifier_options[] = {
+const struct cli_option verifier_options[] = {
     {.name = "key",
      .value = "VERIFIER",
      .help = "a verifier key to trust, as keygen printed it, or a file with one on each line",
@@ -36,7 +36,7 @@ const struct option verifier_options[] = {
     {0},
 };
 
-const struct option quorum_options[] = {
+const struct cli_option quorum_options[] = {
     {.name = "witness-key",
      .value = "VERIFIER",
      .help = "the verifier key of a witness that must have cosigned, or a file with one on each line",

@@ -6,10 +6,10 @@
 #include "worker/cli/args.h"
 #include "worker/run/ledger/ledger_writer.h"
 
-extern const struct option ledger_options[];   /* --signing-key */
-extern const struct option origin_options[];   /* --origin and --witness. A replay must not share them. */
-extern const struct option verifier_options[]; /* --key and --origin */
-extern const struct option quorum_options[];   /* --witness-key and --witness-quorum */
+extern const struct cli_option ledger_options[];   /* --signing-key */
+extern const struct cli_option origin_options[];   /* --origin and --witness. A replay must not share them. */
+extern const struct cli_option verifier_options[]; /* --key and --origin */
+extern const struct cli_option quorum_options[];   /* --witness-key and --witness-quorum */
 
 /* Sets all but the topic. The keys are in `arena`. */
 MUST_CHECK bool flags_ledger(const struct args *args, struct arena *arena, struct ledger_settings *out,

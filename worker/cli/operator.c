@@ -5,7 +5,7 @@
 
 #include "core/base/text.h"
 
-const struct option operator_options[] = {
+const struct cli_option operator_options[] = {
     {.name = "operator", .value = "NAME", .help = "who to record as doing this; your user name if not given"},
     {.name = "dry-run", .help = "say what would be done, and change nothing"},
     {0},

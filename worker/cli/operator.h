@@ -4,7 +4,7 @@
 
 #include "worker/cli/args.h"
 
-extern const struct option operator_options[]; /* --operator and --dry-run */
+extern const struct cli_option operator_options[]; /* --operator and --dry-run */
 
 /* The name of --operator, else that of the system's user, in `arena`. */
 MUST_CHECK bool operator_name(const struct args *args, struct arena *arena, struct slice *name,

@@ -3,7 +3,7 @@
 #include "core/base/mem.h"
 #include "core/base/text.h"
 
-const struct option policy_options[] = {
+const struct cli_option policy_options[] = {
     {.name = "cycles-per-edge",
      .value = "N",
      .fallback = "1",

@@ -5,7 +5,7 @@
 #include "core/session/policy.h"
 #include "worker/cli/args.h"
 
-extern const struct option policy_options[];
+extern const struct cli_option policy_options[];
 
 /* Replaces the settings in *policy that were given, and leaves the others. The lists are in `arena`. */
 MUST_CHECK bool flags_policy(const struct args *args, struct arena *arena, struct policy *policy,

@@ -8,26 +8,26 @@
 #include "worker/os/log.h"
 #include "worker/os/system.h"
 
-const struct option scope_options[] = {
+const struct cli_option scope_options[] = {
     {.name = "tenant", .value = "NAME", .fallback = "default", .help = "the tenant to work in"},
     {.name = "layer", .value = "NAME", .help = "see only this layer of the tenant"},
     {.name = "all-tenants", .help = "work across every tenant"},
     {0},
 };
 
-const struct option page_options[] = {
+const struct cli_option page_options[] = {
     {.name = "limit", .letter = 'n', .value = "N", .fallback = "50", .help = "list at most N, or all for 0"},
     {.name = "cursor", .value = "CURSOR", .help = "go on from where an earlier page ended"},
     {0},
 };
 
-const struct option period_options[] = {
+const struct cli_option period_options[] = {
     {.name = "since", .value = "WHEN", .help = "only from this date or time on, or in the last 90m, 24h, 7d"},
     {.name = "until", .value = "WHEN", .help = "only before this date or time, or longer ago than that"},
     {0},
 };
 
-const struct option advisory_filter_options[] = {
+const struct cli_option advisory_filter_options[] = {
     {.name = "session", .value = "ID", .help = "only this session"},
     {.name = "check", .value = "NAME", .help = "only this check, such as circular_logic"},
     {.name = "severity", .value = "LEVEL", .help = "only HIGH, MED or LOW"},

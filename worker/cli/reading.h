@@ -6,10 +6,10 @@
 #include "worker/cli/common.h"
 #include "worker/view/drawing.h"
 
-extern const struct option scope_options[];  /* --tenant, --layer and --all-tenants */
-extern const struct option page_options[];   /* --limit and --cursor */
-extern const struct option period_options[]; /* --since and --until */
-extern const struct option advisory_filter_options[];
+extern const struct cli_option scope_options[];  /* --tenant, --layer and --all-tenants */
+extern const struct cli_option page_options[];   /* --limit and --cursor */
+extern const struct cli_option period_options[]; /* --since and --until */
+extern const struct cli_option advisory_filter_options[];
 
 MUST_CHECK bool reading_scope(const struct args *args, struct scope *scope, struct error *err);
 MUST_CHECK bool reading_page(const struct args *args, struct page *page, struct error *err);

@@ -5,7 +5,7 @@
 #include "core/base/text.h"
 #include "worker/cli/common.h"
 
-const struct option pipeline_options[] = {
+const struct cli_option pipeline_options[] = {
     {.name = "cache-mb", .value = "N", .fallback = "256", .help = "the memory for cached sessions, in MiB"},
     {.name = "db-connections",
      .value = "N",
@@ -22,7 +22,7 @@ const struct option pipeline_options[] = {
     {0},
 };
 
-const struct option pipeline_topic_options[] = {
+const struct cli_option pipeline_topic_options[] = {
     {.name = "advisories-topic",
      .value = "TOPIC",
      .fallback = "advisories",

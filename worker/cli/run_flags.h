@@ -6,8 +6,8 @@
 #include "worker/cli/ledger_flags.h"
 #include "worker/run/shared/settings.h"
 
-extern const struct option pipeline_options[];       /* --cache-mb, --accept-gap, --listen and the like */
-extern const struct option pipeline_topic_options[]; /* The output topics, and --create-topics */
+extern const struct cli_option pipeline_options[];       /* --cache-mb, --accept-gap, --listen and the like */
+extern const struct cli_option pipeline_topic_options[]; /* The output topics, and --create-topics */
 
 /* Reads those, and the flags for the database, Kafka, the codec and the ledger. The caller has set `publish`,
  * and sets the policy and what to read. `topic` stands in for -t unless it is NULL. */

@@ -11,7 +11,7 @@ enum {
     POLL_MS = 250,
 };
 
-static const struct option options[] = {
+static const struct cli_option options[] = {
     {.name = "follow", .letter = 'f', .help = "list the latest, oldest first, and then each as it is stored"},
     {0},
 };

@@ -197,7 +197,7 @@ static enum status run_check(const struct args *args, struct error *err)
     return status;
 }
 
-static const struct option graph_options[] = {
+static const struct cli_option graph_options[] = {
     {.name = "graph", .help = "draw each session's graph in place of the findings"},
     {.name = "format",
      .value = "dot|mermaid|json",

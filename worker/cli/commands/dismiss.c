@@ -6,7 +6,7 @@
 #include "worker/cli/reading.h"
 #include "worker/os/log.h"
 
-static const struct option options[] = {
+static const struct cli_option options[] = {
     {.name = "reason", .value = "TEXT", .help = "why, for the record; required except with --undo"},
     {.name = "undo", .help = "put the advisory back on the lists"},
     {.name = "tenant", .value = "NAME", .help = "look for the advisory only in this tenant"},

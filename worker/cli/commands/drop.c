@@ -13,7 +13,7 @@ enum {
     POLL_MS = 50,
 };
 
-static const struct option options[] = {
+static const struct cli_option options[] = {
     {.name = "yes", .letter = 'y', .help = "do not ask"},
     {0},
 };

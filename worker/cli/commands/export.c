@@ -6,7 +6,7 @@
 #include "worker/cli/reading.h"
 #include "worker/os/log.h"
 
-static const struct option options[] = {
+static const struct cli_option options[] = {
     {.name = "state", .value = "STATE", .help = "only sessions that are open, waiting or sealed"},
     {.name = "no-content", .help = "give digests in place of content, intent and attributes"},
     {0},

@@ -8,7 +8,7 @@
 #include "worker/os/log.h"
 #include "worker/os/system.h"
 
-static const struct option options[] = {
+static const struct cli_option options[] = {
     {.name = "expected-records", .value = "N", .help = "seal only once the session has N records"},
     {.name = "require", .value = "ID,...", .help = "ids that an action must rest on"},
     {.name = "idle", .value = "DURATION", .help = "close each session that has had no entry for so long"},

@@ -3,7 +3,7 @@
 #include "worker/cli/reading.h"
 #include "worker/os/log.h"
 
-static const struct option options[] = {
+static const struct cli_option options[] = {
     {.name = "format", .value = "dot|mermaid|json", .fallback = "dot", .help = "the form of the drawing"},
     {.name = "cycles", .help = "draw only the cycles and what is near them"},
     {.name = "around", .value = "ID,...", .help = "draw only these and what is near them"},

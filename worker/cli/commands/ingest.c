@@ -8,7 +8,7 @@ enum {
     DAY_MS = 86400000,
 };
 
-static const struct option options[] = {
+static const struct cli_option options[] = {
     {.name = "listen",
      .value = "ADDR:PORT",
      .fallback = "127.0.0.1:4318",

@@ -8,7 +8,7 @@
 #include "worker/cli/reading.h"
 #include "worker/os/atomic_file.h"
 
-static const struct option options[] = {
+static const struct cli_option options[] = {
     {.name = "layer", .value = "NAME", .help = "the layer to look through; required"},
     {.name = "markers", .value = "FILE", .help = "the patterns that make a record a candidate; required"},
     {.name = "exclude", .value = "FILE", .help = "the patterns that excuse a candidate from review"},

@@ -9,7 +9,7 @@
 #include "worker/cli/common.h"
 #include "worker/os/system.h"
 
-static const struct option options[] = {
+static const struct cli_option options[] = {
     {.name = "output", .letter = 'o', .value = "FILE", .help = "the new file for the private key; required"},
     {0},
 };

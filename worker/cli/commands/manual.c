@@ -2,7 +2,7 @@
 #include "worker/cli/manual/manual.h"
 #include "worker/cli/common.h"
 
-static const struct option options[] = {
+static const struct cli_option options[] = {
     {.name = "as", .value = "man|markdown|bash|zsh", .fallback = "man", .help = "what to print"},
     {0},
 };

@@ -8,7 +8,7 @@
 #include "worker/mcp/server.h"
 #include "worker/run/shared/audit_setup.h"
 
-static const struct option options[] = {
+static const struct cli_option options[] = {
     {.name = "file",
      .value = "FILE",
      .help =

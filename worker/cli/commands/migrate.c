@@ -11,7 +11,7 @@
 #include "worker/os/system.h"
 #include "worker/run/shared/audit_setup.h"
 
-static const struct option options[] = {
+static const struct cli_option options[] = {
     {.name = "new-origin",
      .help = "give the ledger a new origin, so that checkpoints resume after a restore"},
     {.name = "origin",

@@ -10,7 +10,7 @@
 #include "worker/cli/common.h"
 #include "worker/cli/kafka_flags.h"
 
-static const struct option webhook_options[] = {
+static const struct cli_option webhook_options[] = {
     {.name = "webhook", .value = "URL", .help = "where to post; required"},
     {.name = "webhook-secret", .value = "SECRET", .help = "sign each post with this: whsec_ and base64"},
     {.name = "webhook-header",
@@ -22,7 +22,7 @@ static const struct option webhook_options[] = {
     {0},
 };
 
-static const struct option options[] = {
+static const struct cli_option options[] = {
     {.name = "format",
      .value = "json|slack",
      .fallback = "json",

@@ -12,7 +12,7 @@ enum {
     POLL_MS = 100,
 };
 
-static const struct option options[] = {
+static const struct cli_option options[] = {
     {.name = "with-content", .help = "include the content and attributes"},
     {.name = "checkpoint", .value = "FILE", .help = "lead to this checkpoint instead of the latest"},
     {.name = "wait",

@@ -8,7 +8,7 @@
 #include "worker/cli/operator.h"
 #include "worker/cli/reading.h"
 
-static const struct option options[] = {
+static const struct cli_option options[] = {
     {.name = "before", .value = "WHEN", .help = "a date, a time, or an age such as 365d; required"},
     {.name = "keep", .value = "FILE", .help = "the sessions under legal hold, one a line"},
     {.name = "all-tenants", .help = "work across every tenant"},

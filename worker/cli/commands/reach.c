@@ -4,7 +4,7 @@
 #include "worker/cli/display/objects.h"
 #include "worker/cli/reading.h"
 
-static const struct option options[] = {
+static const struct cli_option options[] = {
     {.name = "require", .value = "ID,...", .help = "exit with 1 unless an action rests on each of these"},
     {.name = "at-seal", .help = "leave out the entries that came after the seal"},
     {0},

@@ -8,7 +8,7 @@
 #include "worker/cli/operator.h"
 #include "worker/cli/reading.h"
 
-static const struct option options[] = {
+static const struct cli_option options[] = {
     {.name = "reason", .value = "TEXT", .help = "why, for the record; required"},
     {0},
 };

@@ -10,7 +10,7 @@
 #include "worker/cli/reading.h"
 #include "worker/os/log.h"
 
-static const struct option options[] = {
+static const struct cli_option options[] = {
     {.name = "session", .value = "ID", .help = "only this session"},
     {.name = "code", .value = "CODE", .help = "only this code, such as ERR_INVALID_FIELD"},
     {.name = "export", .help = "write the messages as JSON Lines for send, oldest first"},

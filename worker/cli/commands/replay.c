@@ -13,7 +13,7 @@
 #include "worker/run/replay_ranges.h"
 #include "worker/run/shared/audit_setup.h"
 
-static const struct option options[] = {
+static const struct cli_option options[] = {
     {.name = "against", .value = "OLD", .help = "the audit to repeat and compare with; required"},
     {.name = "from-db", .help = "take OLD's stored entries instead of the topic"},
     {.name = "with-content", .help = "store the prose too"},
@@ -22,7 +22,7 @@ static const struct option options[] = {
     {0},
 };
 
-static const struct option range_options[] = {
+static const struct cli_option range_options[] = {
     {.name = "from-time", .value = "WHEN", .help = "start at this date or time, or this long ago (90m, 7d)"},
     {.name = "from-offset",
      .value = "[PARTITION:]N,...",

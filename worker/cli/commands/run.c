@@ -4,7 +4,7 @@
 #include "worker/cli/run_flags.h"
 #include "worker/run/pipeline.h"
 
-static const struct option options[] = {
+static const struct cli_option options[] = {
     {.name = "exit-at-end",
      .help = "exit once the audit has reached the topic's present end, and all is published"},
     {.name = "no-content",

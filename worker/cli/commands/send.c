@@ -193,7 +193,7 @@ static enum status run_send(const struct args *args, struct error *err)
     return ok ? STATUS_CLEAN : STATUS_FAILED;
 }
 
-static const struct option send_options[] = {
+static const struct cli_option send_options[] = {
     {.name = "format", .value = "avro|json", .fallback = "avro", .help = "how the events are written"},
     {.name = "create-topics", .help = "create the topic if it is missing"},
     {.name = "partitions",

@@ -6,7 +6,7 @@ enum {
     DAY_MS = 86400000,
 };
 
-static const struct option options[] = {
+static const struct cli_option options[] = {
     {.name = "listen", .value = "ADDR:PORT", .fallback = "127.0.0.1:8080", .help = "where to serve"},
     {.name = "tokens", .value = "FILE", .help = "ask for one of these bearer tokens; needed beyond loopback"},
     {.name = "allow-host", .value = "NAME,...", .help = "also answer to these names in the Host header"},
@@ -31,7 +31,7 @@ static bool read_auth(const struct args *args, struct arena *arena, struct auth_
 {
     auth->tokens_path = args_text(args, "tokens");
     auth->hosts = args_list(args, "allow-host", arena);
-    for (const struct option *o = scope_options; auth->tokens_path && o->name; o++)
+    for (const struct cli_option *o = scope_options; auth->tokens_path && o->name; o++)
         if (args_given(args, o->name))
             return error_set(err, ERROR_FATAL, "--%s cannot go with --tokens: each token has its own scope",
                              o->name);

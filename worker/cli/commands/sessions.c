@@ -2,7 +2,7 @@
 #include "worker/cli/display/objects.h"
 #include "worker/cli/reading.h"
 
-static const struct option options[] = {
+static const struct cli_option options[] = {
     {.name = "state", .value = "STATE", .help = "only sessions that are open, waiting or sealed"},
     {.name = "flagged", .help = "only sessions with an advisory"},
     {.name = "task", .value = "ID", .help = "the task that a session was started for"},

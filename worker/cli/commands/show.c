@@ -6,7 +6,7 @@
 #include "worker/cli/display/words.h"
 #include "worker/os/log.h"
 
-static const struct option options[] = {
+static const struct cli_option options[] = {
     {.name = "full", .help = "cut nothing short"},
     {.name = "limit", .letter = 'n', .value = "N", .fallback = "0", .help = "list at most N, or all for 0"},
     {.name = "cursor", .value = "CURSOR", .help = "go on from where an earlier page ended"},

@@ -8,7 +8,7 @@
 #include "worker/kafka/event_producer.h"
 #include "worker/os/system.h"
 
-static const struct option options[] = {
+static const struct cli_option options[] = {
     {.name = "intent", .value = "TEXT", .help = "what the session sets out to do"},
     {.name = "task", .value = "ID", .help = "the task that a session was started for"},
     {.name = "profile", .value = "ID,...", .help = "the rules and records that its agents are always given"},

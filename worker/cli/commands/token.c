@@ -9,7 +9,7 @@
 #include "worker/http/tokens.h"
 #include "worker/os/log.h"
 
-static const struct option options[] = {
+static const struct cli_option options[] = {
     {.name = "tokens", .value = "FILE", .help = "the file to add its hash to, which is made if need be"},
     {.name = "write", .help = "make it for sending traces to ingest as --tenant; it then reads nothing"},
     {0},

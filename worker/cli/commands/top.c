@@ -2,7 +2,7 @@
 #include "worker/cli/display/objects.h"
 #include "worker/cli/reading.h"
 
-static const struct option options[] = {
+static const struct cli_option options[] = {
     {.name = "by", .value = "agent|check|tool|session", .fallback = "agent", .help = "what to count by"},
     {0},
 };

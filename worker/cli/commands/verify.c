@@ -3,7 +3,7 @@
 #include "worker/cli/ledger_flags.h"
 #include "worker/cli/reading.h"
 
-static const struct option options[] = {
+static const struct cli_option options[] = {
     {.name = "session", .value = "SESSION", .help = "check only this session of --tenant"},
     {.name = "checkpoint",
      .value = "FILE",

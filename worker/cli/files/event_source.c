@@ -15,7 +15,7 @@
 #include "worker/os/progress.h"
 #include "worker/os/system.h"
 
-const struct option source_options[] = {
+const struct cli_option source_options[] = {
     {.name = "session", .value = "ID", .help = "the session of events that name none"},
     {.name = "finalize", .help = "at the end, finalize each unsealed session that has records"},
     {.name = "rules",

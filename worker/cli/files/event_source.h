@@ -16,7 +16,7 @@ struct source_settings {
     bool finalize;
 };
 
-extern const struct option source_options[];
+extern const struct cli_option source_options[];
 /* The result borrows from `args`. */
 MUST_CHECK bool flags_source(const struct args *args, struct source_settings *out, struct error *err);
 

@@ -2,31 +2,31 @@
 #include "worker/cli/manual/manual.h"
 
 static void add_each_option(struct buf *out, const struct command *command,
-                            void (*add)(struct buf *, const struct option *))
+                            void (*add)(struct buf *, const struct cli_option *))
 {
     for (size_t i = 0; command_option(command, i); i++)
         add(out, command_option(command, i));
 }
 
 /* A value that the help shows as "json|avro" completes to those words. */
-static bool has_choices(const struct option *o)
+static bool has_choices(const struct cli_option *o)
 {
     return o->value && strchr(o->value, '|') &&
            o->value[strspn(o->value, "abcdefghijklmnopqrstuvwxyz|-")] == '\0';
 }
 
-static void add_choices(struct buf *out, const struct option *o)
+static void add_choices(struct buf *out, const struct cli_option *o)
 {
     for (const char *c = o->value; *c; c++)
         buf_char(out, *c == '|' ? ' ' : *c);
 }
 
-static void add_bash_flag(struct buf *out, const struct option *o)
+static void add_bash_flag(struct buf *out, const struct cli_option *o)
 {
     buf_printf(out, " --%s", o->name);
 }
 
-static void add_bash_choices(struct buf *out, const struct option *o)
+static void add_bash_choices(struct buf *out, const struct cli_option *o)
 {
     if (!has_choices(o))
         return;
@@ -65,7 +65,7 @@ static void add_zsh_text(struct buf *out, const char *text)
     }
 }
 
-static void add_zsh_option(struct buf *out, const struct option *o)
+static void add_zsh_option(struct buf *out, const struct cli_option *o)
 {
     buf_printf(out, " \\\n        %s", o->repeatable ? "'*'" : "");
     if (o->letter)

@@ -56,10 +56,10 @@ static void code(struct buf *out, const char *lines)
     add_between(out, ".IP\n.EX\n", lines, "\n.EE\n");
 }
 
-static void options(struct buf *out, const struct option *const *list, size_t count)
+static void options(struct buf *out, const struct cli_option *const *list, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
-        const struct option *o = list[i];
+        const struct cli_option *o = list[i];
         char variable[64];
         option_variable(o, variable);
         buf_text(out, ".TP\n");

@@ -35,11 +35,11 @@ static void code(struct buf *out, const char *lines)
     buf_printf(out, "\n```\n%s\n```\n", lines);
 }
 
-static void options(struct buf *out, const struct option *const *list, size_t count)
+static void options(struct buf *out, const struct cli_option *const *list, size_t count)
 {
     buf_text(out, "\n| flag | variable | default | meaning |\n| --- | --- | --- | --- |\n");
     for (size_t i = 0; i < count; i++) {
-        const struct option *o = list[i];
+        const struct cli_option *o = list[i];
         char variable[64];
         option_variable(o, variable);
         buf_text(out, "| ");

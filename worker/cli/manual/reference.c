@@ -15,7 +15,7 @@ static size_t count_sets(const struct command *command)
     return count;
 }
 
-static bool takes(const struct command *command, const struct option *set)
+static bool takes(const struct command *command, const struct cli_option *set)
 {
     for (size_t i = 0; i < count_sets(command); i++)
         if (command->options[i] == set)
@@ -24,7 +24,7 @@ static bool takes(const struct command *command, const struct option *set)
 }
 
 /* Among the commands before `end`; NULL for all of them. */
-static size_t count_users(const struct option *set, const struct command *end)
+static size_t count_users(const struct cli_option *set, const struct command *end)
 {
     size_t count = 0;
     for (const struct command *const *c = all_commands; *c != end; c++)
@@ -42,10 +42,10 @@ static void write_command(struct buf *out, const struct markup *markup, const st
     markup->code(out, buf_string(&text));
     markup->paragraphs(out, command->description);
 
-    VEC(const struct option *) own = {0};
+    VEC(const struct cli_option *) own = {0};
     text.len = 0;
     for (size_t i = 0; i < count_sets(command); i++) {
-        for (const struct option *o = command->options[i]; o->name; o++) {
+        for (const struct cli_option *o = command->options[i]; o->name; o++) {
             if (count_users(command->options[i], NULL) < SHARED_FROM)
                 VEC_PUSH(own, o);
             else
@@ -65,7 +65,7 @@ static void write_command(struct buf *out, const struct markup *markup, const st
     }
 }
 
-static void write_shared_set(struct buf *out, const struct markup *markup, const struct option *set)
+static void write_shared_set(struct buf *out, const struct markup *markup, const struct cli_option *set)
 {
     SCOPED_BUF(users);
     for (const struct command *const *c = all_commands; *c; c++)
@@ -74,8 +74,8 @@ static void write_shared_set(struct buf *out, const struct markup *markup, const
     buf_char(&users, ':');
     markup->paragraphs(out, buf_string(&users));
 
-    VEC(const struct option *) options = {0};
-    for (const struct option *o = set; o->name; o++)
+    VEC(const struct cli_option *) options = {0};
+    for (const struct cli_option *o = set; o->name; o++)
         VEC_PUSH(options, o);
     markup->options(out, options.items, options.count);
     free(options.items);
@@ -103,7 +103,7 @@ void reference_write(struct buf *out, const struct markup *markup)
     markup->section(out, "Shared options");
     for (const struct command *const *c = all_commands; *c; c++) {
         for (size_t i = 0; i < count_sets(*c); i++) {
-            const struct option *set = (*c)->options[i];
+            const struct cli_option *set = (*c)->options[i];
             if (count_users(set, *c) == 0 && count_users(set, NULL) >= SHARED_FROM)
                 write_shared_set(out, markup, set);
         }

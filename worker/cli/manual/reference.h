@@ -11,7 +11,7 @@ struct markup {
     void (*subsection)(struct buf *out, const char *title);
     void (*paragraphs)(struct buf *out, const char *text); /* "\n\n" separates them. */
     void (*code)(struct buf *out, const char *lines);
-    void (*options)(struct buf *out, const struct option *const *options, size_t count);
+    void (*options)(struct buf *out, const struct cli_option *const *options, size_t count);
 };
 
 void reference_write(struct buf *out, const struct markup *markup);
