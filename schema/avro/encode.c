@@ -1,7 +1,6 @@
 #include "schema/avro/encode.h"
 
 #include <assert.h>
-#include <jansson.h>
 #include <pthread.h>
 
 #include "core/base/embed.h"
@@ -21,29 +20,25 @@ struct slice builtin_schema(enum builtin which)
     return texts[which];
 }
 
-static const struct plan *builtin_plans[BUILTIN_COUNT];
+static uint64_t fingerprints[BUILTIN_COUNT];
 
-static void compile_builtins(void)
+static void compute_fingerprints(void)
 {
-    static struct arena arena;
+    SCOPED_ARENA(arena);
     for (enum builtin which = 0; which < BUILTIN_COUNT; which++) {
         struct error err;
         struct slice text = builtin_schema(which);
-        builtin_plans[which] = plan_compile((struct slices){&text, 1}, &arena, &err);
-        assert(builtin_plans[which]);
+        const struct plan *plan = plan_compile((struct slices){&text, 1}, &arena, &err);
+        assert(plan);
+        fingerprints[which] = plan->fingerprint;
     }
-}
-
-static const struct plan *builtin_plan(enum builtin which)
-{
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, compile_builtins);
-    return builtin_plans[which];
 }
 
 uint64_t builtin_fingerprint(enum builtin which)
 {
-    return builtin_plan(which)->fingerprint;
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, compute_fingerprints);
+    return fingerprints[which];
 }
 
 enum builtin builtin_for_event(const struct event *e)
@@ -65,7 +60,7 @@ void encode_confluent_header(struct buf *out, uint32_t schema_id)
         buf_char(out, (char)(schema_id >> shift));
 }
 
-void encode_long(struct buf *out, int64_t value)
+static void encode_long(struct buf *out, int64_t value)
 {
     uint64_t zigzag = (uint64_t)value << 1 ^ (value < 0 ? UINT64_MAX : 0);
     for (; zigzag >= 0x80; zigzag >>= 7)
@@ -73,7 +68,7 @@ void encode_long(struct buf *out, int64_t value)
     buf_char(out, (char)zigzag);
 }
 
-void encode_string(struct buf *out, struct slice text)
+static void encode_string(struct buf *out, struct slice text)
 {
     encode_long(out, (int64_t)text.len);
     buf_add(out, text);
@@ -171,42 +166,4 @@ bool encode_event(struct buf *out, const struct event *e)
     if (builtin_for_event(e) == BUILTIN_EVENT_V2)
         optional_list(out, true, e->cited_by);
     return text_is_utf8(e->content);
-}
-
-/* NOLINTNEXTLINE(misc-no-recursion): the schema bounds the depth. */
-static bool add_value(struct buf *out, const struct plan_type *type, const json_t *json)
-{
-    bool ok = true;
-    switch (type->kind) {
-    case PLAN_RECORD:
-        for (const struct plan_member *m = type->members; ok && m < type->members + type->count; m++)
-            ok = add_value(out, m->type, json_object_getn(json, m->name.ptr, m->name.len));
-        return ok && json_object_size(json) == type->count;
-    case PLAN_ARRAY:
-        if (json_array_size(json))
-            encode_long(out, (int64_t)json_array_size(json));
-        for (size_t i = 0; ok && i < json_array_size(json); i++)
-            ok = add_value(out, type->items, json_array_get(json, i));
-        encode_long(out, 0);
-        return ok && json_is_array(json);
-    case PLAN_UNION:
-        return !branch(out, !json_is_null(json)) || add_value(out, type->members[1].type, json);
-    case PLAN_STRING:
-        encode_string(out, (struct slice){json_string_value(json), json_string_length(json)});
-        return json_is_string(json);
-    case PLAN_BOOLEAN:
-        buf_char(out, json_is_true(json));
-        return json_is_boolean(json);
-    default:
-        encode_long(out, json_integer_value(json));
-        return json_is_integer(json);
-    }
-}
-
-bool encode_output(struct buf *out, enum builtin which, struct slice json, struct error *err)
-{
-    json_t *tree = json_loadb(json.ptr, json.len, 0, NULL);
-    bool ok = add_value(out, builtin_plan(which)->root, tree);
-    json_decref(tree);
-    return ok || error_set(err, ERROR_FATAL, "an output does not fit its Avro schema");
 }

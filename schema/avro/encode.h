@@ -1,7 +1,7 @@
-/* schema/avro/encode.h: the built-in Avro schemas, their framings, and the one Avro writer (docs/sending.md).
+/* schema/avro/encode.h: the built-in Avro schemas, their framings, and events as Avro (docs/sending.md).
  *
- * It is not Avro C's because that took 2.9 microseconds for a record of 512 bytes where this takes 0.3, and
- * `send` and `ingest` write one for every event. The tests hold it against Avro C and Apache's Python. */
+ * Avro C writes the advisories and seals. It took 2.9 microseconds for a record of 512 bytes where this takes
+ * 0.3, and `send` and `ingest` write one for every event. The tests hold this against two other readers. */
 #ifndef SCHEMA_AVRO_ENCODE_H
 #define SCHEMA_AVRO_ENCODE_H
 
@@ -33,15 +33,8 @@ enum builtin builtin_for_event(const struct event *e);
 void encode_single_object_header(struct buf *out, uint64_t fingerprint);
 void encode_confluent_header(struct buf *out, uint32_t schema_id);
 
-void encode_long(struct buf *out, int64_t value);
-void encode_string(struct buf *out, struct slice text);
-
 /* Appends a datum that reads back with the same leaf. False, with part of it written, if its prose
  * has a lone surrogate, which only JSON can carry. */
 bool encode_event(struct buf *out, const struct event *e);
-
-/* Appends the datum of an advisory or seal, given as JSON. Fields are matched by name, so the two forms
- * cannot drift apart unnoticed: ERROR_FATAL unless the JSON has exactly the schema's fields and types. */
-MUST_CHECK bool encode_output(struct buf *out, enum builtin which, struct slice json, struct error *err);
 
 #endif

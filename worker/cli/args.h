@@ -39,10 +39,10 @@ struct command {
     enum command_group group;
     const char *operands; /* As the usage line shows them; NULL for none. */
     int min_operands;
-    int max_operands;                 /* -1 for any number. */
-    const char *summary;              /* A phrase for the overview. */
-    const char *description;          /* Whole sentences; "\n\n" separates paragraphs. */
-    const char *example;              /* A command line, or NULL. */
+    int max_operands;                     /* -1 for any number. */
+    const char *summary;                  /* A phrase for the overview. */
+    const char *description;              /* Whole sentences; "\n\n" separates paragraphs. */
+    const char *example;                  /* A command line, or NULL. */
     const struct cli_option *options[12]; /* Its arrays of options, then NULL. */
     /* If it leaves a message in *err, that is printed, whatever the status. */
     enum status (*run)(const struct args *args, struct error *err);

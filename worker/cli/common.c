@@ -43,8 +43,7 @@ bool flags_log(const struct args *args, struct error *err)
 
 struct db_settings flags_database(const struct args *args)
 {
-    return (struct db_settings){args_text(args, "database"), args_text(args, "audit"),
-                                DB_DEFAULT_TIMEOUT_MS};
+    return (struct db_settings){args_text(args, "database"), args_text(args, "audit"), DB_DEFAULT_TIMEOUT_MS};
 }
 
 struct db *common_open_audit(const struct args *args, struct arena *arena, struct audit *audit,

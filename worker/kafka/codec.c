@@ -1,6 +1,7 @@
 #include "worker/kafka/codec.h"
 
 #include "schema/avro/encode.h"
+#include "schema/avro/transcode.h"
 #include "worker/kafka/registry.h"
 #include "worker/os/log.h"
 #include "worker/os/progress.h"
@@ -16,6 +17,7 @@ struct codec {
     struct decoder *decoder;
     bool avro;
     struct frame frames[BUILTIN_COUNT];
+    struct transcoder *transcoders[BUILTIN_COUNT];
     struct buf json;
 };
 
@@ -60,6 +62,7 @@ void codec_close(struct codec *c)
     for (size_t i = 0; i < BUILTIN_COUNT; i++) {
         free(c->frames[i].topic);
         buf_free(&c->frames[i].bytes);
+        transcoder_free(c->transcoders[i]);
     }
     buf_free(&c->json);
     free(c);
@@ -111,7 +114,9 @@ static bool add_output(struct codec *c, const char *topic, enum builtin which, s
         buf_add(out, buf_slice(&c->json));
         return true;
     }
-    return add_header(c, topic, which, out, err) && encode_output(out, which, buf_slice(&c->json), err);
+    struct transcoder **t = &c->transcoders[which];
+    return (*t || (*t = transcoder_new(builtin_schema(which), err))) &&
+           add_header(c, topic, which, out, err) && transcode(*t, buf_slice(&c->json), out, err);
 }
 
 bool codec_advisory(struct codec *c, const char *topic, const struct advisory *a, struct buf *out,

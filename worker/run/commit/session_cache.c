@@ -124,7 +124,8 @@ void cache_put(struct session_cache *c, const struct batch_session *name, struct
     size->bytes += bytes;
     size->sessions++;
     guard_unlock(&c->guard);
-    /* glibc keeps freed memory for the thread that allocated it, so each committer could come to hold a whole cache. */
+    /* glibc keeps freed memory for the thread that allocated it, so each committer could come to hold a whole
+     * cache. */
     if (trim)
         malloc_trim(0);
 }
