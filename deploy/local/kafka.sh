@@ -26,6 +26,7 @@ transaction.state.log.min.isr=1
 share.coordinator.state.topic.replication.factor=1
 share.coordinator.state.topic.min.isr=1
 message.max.bytes=20971520
+log.cleaner.backoff.ms=1000
 log.cleaner.dedupe.buffer.size=8388608
 log.index.size.max.bytes=1048576
 log.initial.task.delay.ms=1000

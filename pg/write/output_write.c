@@ -7,11 +7,15 @@ enum {
     CHUNK_BYTES = 1 << 20,
 };
 
+static bool is_full(const struct output_chunk *chunk)
+{
+    return chunk->count == CHUNK_ROWS || chunk->rows.len >= CHUNK_BYTES;
+}
+
 static struct buf *start_row(struct outputs *o, enum output_kind kind, int columns)
 {
     size_t count = o->chunks[kind].count;
-    const struct output_chunk *last = count ? &o->chunks[kind].items[count - 1] : NULL;
-    if (!last || last->count == CHUNK_ROWS || last->rows.len >= CHUNK_BYTES)
+    if (count == 0 || is_full(&o->chunks[kind].items[count - 1]))
         VEC_PUSH(o->chunks[kind], (struct output_chunk){0});
     struct output_chunk *chunk = &o->chunks[kind].items[o->chunks[kind].count - 1];
     chunk->count++;

@@ -100,7 +100,9 @@ def test_a_transaction_is_bounded_by_its_outputs(audit, sessions):
     ids = [f"{n:0512}" for n in range(356)]
     for session in range(sessions):
         refs = (ids[n - 1 : n] + ["last"] * (n < 100) for n in range(len(ids)))
-        traffic.send_events(record(f"s{session}", id, refs=cited) for id, cited in zip(ids, refs, strict=True))
+        traffic.send_events(
+            record(f"s{session}", id, refs=cited) for id, cited in zip(ids, refs, strict=True)
+        )
     audit.run_to_end()
     closing = [record(f"s{session}", "last", refs=ids[-1:]) for session in range(sessions)]
     traffic.send_events([*closing, record("s0", "bad", type=None), record("s0", "after")])

@@ -237,7 +237,9 @@ def test_outputs_wait_for_a_synchronous_standby_across_a_restart(make_audit, own
         audit.query("SELECT pg_reload_conf()")
 
     def waits(task):
-        return audit.count(f"pg_stat_activity WHERE wait_event = 'SyncRep' AND application_name = 'loopseal {task}'")
+        return audit.count(
+            f"pg_stat_activity WHERE wait_event = 'SyncRep' AND application_name = 'loopseal {task}'"
+        )
 
     name_standby("absent")
     audit.postgres.stop()

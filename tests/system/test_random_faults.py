@@ -166,7 +166,9 @@ def registry():
 
 
 @pytest.mark.parametrize("count", [len(KINDS), pytest.param(500, marks=pytest.mark.slow)])
-def test_random_faults_leave_no_difference(make_audit, spare_kafka, own_postgres, make_relay, registry, count):
+def test_random_faults_leave_no_difference(
+    make_audit, spare_kafka, own_postgres, make_relay, registry, count
+):
     rng = random.Random(SEED)
     audit = make_audit(kafka=spare_kafka, postgres=own_postgres())
     traffic = Traffic(audit, partitions=6, seed=SEED, loops=True)

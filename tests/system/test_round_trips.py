@@ -43,7 +43,14 @@ def mentions(commits, text):
 def test_a_small_batch_takes_two_round_trips_and_so_do_its_outputs(counted):
     counted.store([record("old", "r0")])
     commits = counted.store([finalize("old"), record("old", "bad", type=None), *circular_session("new")])
-    for text in (b"UPDATE session", b"INTO session", b"INTO entry", b"INTO advisory", b"INTO seal", b"INTO rejection"):
+    for text in (
+        b"UPDATE session",
+        b"INTO session",
+        b"INTO entry",
+        b"INTO advisory",
+        b"INTO seal",
+        b"INTO rejection",
+    ):
         assert mentions(commits, text)
     assert {round_trips for _, round_trips in commits} == {2}
 

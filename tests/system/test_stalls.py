@@ -7,13 +7,21 @@ import pytest
 
 from harness import wire
 from harness.events import finalize, record
-from harness.monitoring import metric, wait_for_metric, wait_until_ready, wait_until_shared, wait_until_unready
+from harness.monitoring import (
+    metric,
+    wait_for_metric,
+    wait_until_ready,
+    wait_until_shared,
+    wait_until_unready,
+)
 from harness.registry import Registry
 from harness.relay import at_commit
 from harness.traffic import Traffic, stored_offsets
 
 
-@pytest.mark.parametrize("delay", [{"commit_seconds": 1.1}, {"round_trip_seconds": 0.15}], ids=lambda d: min(d))
+@pytest.mark.parametrize(
+    "delay", [{"commit_seconds": 1.1}, {"round_trip_seconds": 0.15}], ids=lambda d: min(d)
+)
 def test_a_fixed_cost_makes_batches_larger(audit, make_relay, delay):
     traffic = Traffic(audit)
     relay = make_relay(audit.postgres)
@@ -59,7 +67,9 @@ def test_a_registry_that_hangs_holds_up_only_the_partition_that_needs_it(audit):
             worker.wait_until(lambda: registry.requests, "the look-up")
             for count in range(1, 6):
                 traffic.send_events([record("other", f"r{count}")], partition=2)
-                worker.wait_until(lambda count=count: stored_offsets(audit).get(2) == count, "the other partition")
+                worker.wait_until(
+                    lambda count=count: stored_offsets(audit).get(2) == count, "the other partition"
+                )
             # A loop that waited for the registry would have asked anew before each of those.
             assert len(registry.requests) <= 2
             wait_until_unready(worker, "registry: ")

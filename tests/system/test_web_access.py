@@ -18,6 +18,8 @@ SCOPES = {
     "rival": ["--tenant", "rival"],
     "public": ["--tenant", "acme", "--layer", "public"],
 }
+# These give counts or a root, and no text of a session's.
+NAMELESS = ["/v1/", "/v1/checkpoint", "/v1/states", "/v1/trend"]
 
 
 def secrets(session):
@@ -68,7 +70,7 @@ def test_the_tenants_own_token_reads_what_the_others_must_not(site, path):
     for name in ["acme", "all"]:
         answer = site.ask(path, site.tokens[name], **about(path, "SECRET-session"))
         assert answer.status == 200
-        assert "SECRET" in answer.text or path in ["/v1/", "/v1/checkpoint"] or answer.json["ok"]
+        assert "SECRET" in answer.text or path in NAMELESS or answer.json["ok"]
 
 
 @pytest.mark.parametrize("path", [*ROUTES, "/v1/nothing"])

@@ -23,7 +23,9 @@ IMPATIENT = (
 def tool_call(rng, name, number):
     """One of so few that a session soon repeats itself."""
     call = {"name": "search", "call.arguments": rng.choice("ab"), "call.result": "nothing"}
-    return record(name, f"call{number}", attributes={f"gen_ai.tool.{key}": text for key, text in call.items()})
+    return record(
+        name, f"call{number}", attributes={f"gen_ai.tool.{key}": text for key, text in call.items()}
+    )
 
 
 def troubled_session(rng, name, loops):

@@ -45,8 +45,12 @@ def store(site):
             audit.produce(*what)
         else:
             audit.cli("send", *what)
-        ((_, end),) = audit.produce([{"session_id": "marker", "tenant": "marker", "event": "rule", "name": "marker"}])
-        wait_until(lambda: audit.value("SELECT next_offset FROM source_offset") > end, "the events to be stored")
+        ((_, end),) = audit.produce(
+            [{"session_id": "marker", "tenant": "marker", "event": "rule", "name": "marker"}]
+        )
+        wait_until(
+            lambda: audit.value("SELECT next_offset FROM source_offset") > end, "the events to be stored"
+        )
 
     return send
 

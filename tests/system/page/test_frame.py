@@ -196,7 +196,11 @@ def test_on_a_phone_a_swipe_over_the_graph_scrolls_the_page_unless_pan_is_presse
         graph.evaluate("box => box.scrollIntoView({block: 'center'})")
         before = top_of(graph), graph.evaluate("box => box.scrollTop")
         path = [[{"x": 100, "y": before[0] + y}] for y in range(300, 180, -20)]
-        for kind, points in [("touchStart", path[0]), *(("touchMove", at) for at in path[1:]), ("touchCancel", [])]:
+        for kind, points in [
+            ("touchStart", path[0]),
+            *(("touchMove", at) for at in path[1:]),
+            ("touchCancel", []),
+        ]:
             devtools.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
         page.evaluate("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))")
         return top_of(graph) != before[0], graph.evaluate("box => box.scrollTop") != before[1]

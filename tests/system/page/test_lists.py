@@ -24,7 +24,9 @@ def shop(site, store):
             *circular_session("review", **tenant),
         ]
     )
-    site.audit.query("UPDATE advisory SET stored_at = now() - interval '3 days' WHERE session_id = 'refund-3'")
+    site.audit.query(
+        "UPDATE advisory SET stored_at = now() - interval '3 days' WHERE session_id = 'refund-3'"
+    )
 
 
 def sessions(page):
@@ -49,7 +51,9 @@ def test_each_figure_of_the_overview_leads_to_so_many_rows(visit):
     )
     assert [count for _, count in figures[6:8]] == [1, 3]
     for link, count in figures:
-        page.evaluate("link => { document.querySelector('main').replaceChildren(); location.hash = link }", link)
+        page.evaluate(
+            "link => { document.querySelector('main').replaceChildren(); location.hash = link }", link
+        )
         expect(leads(page)).to_have_count(count)
 
     go(page, "", tenant="shop")
@@ -169,7 +173,11 @@ def test_the_ledger_is_in_its_own_order(site, store, visit):
 def test_a_rejection_is_shown_to_its_tenant_with_its_key_and_bytes(site, visit):
     bad = json.dumps({"tenant": "careless", "event": "nonsense"})
     sent_long_ago = {"timestamp": 1_600_000_000_000}
-    site.audit.produce_raw({"value": b"\xff\x00ab", "key": b"\xfe"}, {"value": bad}, {"value": bad, "key": "keyed", **sent_long_ago})
+    site.audit.produce_raw(
+        {"value": b"\xff\x00ab", "key": b"\xfe"},
+        {"value": bad},
+        {"value": bad, "key": "keyed", **sent_long_ago},
+    )
     wait_until(lambda: site.items("/v1/rejections", session_id="keyed"), "the rejections")
 
     page = visit("rejections?tenant=careless&since=1h")

@@ -62,7 +62,9 @@ def syntax_trace(session):
         "llm.output_messages.0.message.content": ALL_SYNTAX,
         "llm.output_messages.0.message.__proto__.polluted": "yes",
     }
-    calls = stuck(session, ALL_SYNTAX, arguments=json.dumps(call), result=ALL_SYNTAX, agent_id=ALL_SYNTAX, **common)
+    calls = stuck(
+        session, ALL_SYNTAX, arguments=json.dumps(call), result=ALL_SYNTAX, agent_id=ALL_SYNTAX, **common
+    )
     return [
         record(session, "model", attributes=model, **common),
         *(one | {"attributes": one["attributes"] | {"otel.name": "call"}} for one in calls),
@@ -105,7 +107,9 @@ def test_syntax_is_shown_as_text_in_the_lists_and_the_graph(site, store, visit):
         check(page, ALL_SYNTAX)
 
     (dangling,) = site.items("/v1/advisories", tenant=SYNTAX[1], check="dangling_reference")
-    site.audit.cli("dismiss", dangling["decision_hash"], "--tenant", SYNTAX[1], "--reason", f"for {ALL_SYNTAX}")
+    site.audit.cli(
+        "dismiss", dangling["decision_hash"], "--tenant", SYNTAX[1], "--reason", f"for {ALL_SYNTAX}"
+    )
     site.audit.cli("redact", ALL_SYNTAX, "constructor", "--tenant", SYNTAX[1], "--reason", f"as {ALL_SYNTAX}")
     page.get_by_role("link", name="Dangling reference").click()
     check(page, "Dangling reference", SYNTAX[1] + "?", f"for {ALL_SYNTAX}", f"as {ALL_SYNTAX}")

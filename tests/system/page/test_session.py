@@ -29,10 +29,18 @@ CIRCLE = ["claim:canary-healthy", "claim:gateway-at-fault", "claim:timeouts-unre
 def sessions(site, store):
     """`large` is a line of records that leads from a decision to a small cycle and on, and one beside it."""
     line = [record("large", f"n{n}", refs=[f"n{n + 1}"] + ["n100"] * (n == 102)) for n in range(200)]
-    store([record("large", "act", type="decision", refs=["n0"]), *line, record("large", "idle", refs=["n101"])])
+    store(
+        [record("large", "act", type="decision", refs=["n0"]), *line, record("large", "idle", refs=["n101"])]
+    )
     sealed = ["altered", "unreadable", "sealless", "late", "erased"]
     store([event for name in sealed for event in clean_session(name, attributes={"a": "b"})])
-    store([record("late", "after"), *circular_session("gone", tenant="old"), *clean_session("plain", records=70)])
+    store(
+        [
+            record("late", "after"),
+            *circular_session("gone", tenant="old"),
+            *clean_session("plain", records=70),
+        ]
+    )
     wait_for_ledger(site, "plain")
 
 
@@ -56,7 +64,9 @@ def test_from_the_demos_advisory_to_a_proof_that_verifies(visit, tmp_path):
     assert labels(page, ".node.cyclic.marked") == labels(page, ".node.cyclic") == CIRCLE
     colour = "node => getComputedStyle(node.querySelector('.shape')).stroke"
     assert node(page, CIRCLE[0]).evaluate(colour) != node(page, "claim:ship").evaluate(colour)
-    expect(region(page, "The circle, step by step").locator(".meta b")).to_have_text(["metrics", "reviewer", "triage"])
+    expect(region(page, "The circle, step by step").locator(".meta b")).to_have_text(
+        ["metrics", "reviewer", "triage"]
+    )
 
     expect(verify(page).locator("strong")).to_have_text("Verified")
     page.get_by_label("Include its content").check()
@@ -155,10 +165,14 @@ def test_a_cut_cycle_says_so_and_a_missing_id_is_named(store, visit):
     ring = [record("ring", f"n{n:03}", refs=[f"n{(n + 1) % 300:03}"]) for n in range(300)]
     store([*ring, record("ring", "loose", refs=["never-sent"]), finalize("ring")])
     page = visit("session?session_id=ring&panes=timeline")
-    expect(region(page, "The circle, step by step")).to_contain_text(re.compile("has 300 steps.*only the first 256"))
+    expect(region(page, "The circle, step by step")).to_contain_text(
+        re.compile("has 300 steps.*only the first 256")
+    )
     page.get_by_role("link", name="Next advisory").click()
     expect(page.get_by_role("group", name="Advisory")).to_contain_text("never came: never-sent")
-    expect(region(page, "What to look at")).to_contain_text(re.compile("never came.*never-sent.*content of loose"))
+    expect(region(page, "What to look at")).to_contain_text(
+        re.compile("never came.*never-sent.*content of loose")
+    )
 
 
 def test_next_and_previous_go_through_the_advisories(store, visit):
@@ -203,12 +217,19 @@ def test_it_says_what_a_seal_and_a_proof_leave_out(visit, tmp_path):
     expect(verify(page)).to_contain_text(re.compile("^Verified, but for 1 late entry.*not covered"))
 
     saved = seal.locator(".proof .notice")
-    assert "content" not in json.loads(download_proof(page, button(seal, "Download proof"), tmp_path).read_text())
+    assert "content" not in json.loads(
+        download_proof(page, button(seal, "Download proof"), tmp_path).read_text()
+    )
     expect(saved).to_contain_text("this entry alone. It leaves out the content and attributes")
-    assert "content of r2" not in download_proof(page, button(seal, "Prove the whole session"), tmp_path).read_text()
+    assert (
+        "content of r2"
+        not in download_proof(page, button(seal, "Prove the whole session"), tmp_path).read_text()
+    )
     expect(saved).to_contain_text("any that came after the seal. It leaves out their content")
     page.get_by_label("Include its content").check()
-    assert "content of r2" in download_proof(page, button(seal, "Prove the whole session"), tmp_path).read_text()
+    assert (
+        "content of r2" in download_proof(page, button(seal, "Prove the whole session"), tmp_path).read_text()
+    )
     expect(saved).not_to_contain_text("their content")
 
 

@@ -27,7 +27,10 @@ def open_file(site, store, visit):
 
 
 def timed(number, parent, name, start, end, **fields):
-    times = {"startTimeUnixNano": str(int(start * 1e3) * 10**6), "endTimeUnixNano": str(int(end * 1e3) * 10**6)}
+    times = {
+        "startTimeUnixNano": str(int(start * 1e3) * 10**6),
+        "endTimeUnixNano": str(int(end * 1e3) * 10**6),
+    }
     return span(number, parent, name=name, **times, **fields)
 
 
@@ -46,8 +49,12 @@ def test_spans_are_nested_in_the_order_that_they_began(open_file, tmp_path, mapp
 
     assert outline(page) == ["run", "  researcher", "    slow", "    quick", "  report"]
     expect(region(page, "Graph")).to_be_hidden()
-    expect(page.get_by_role("tree").locator(".agent")).to_have_text(["planner", *["researcher"] * 3, "planner"])
-    expect(page.get_by_role("tree").locator(".took")).to_have_text(["1 min 5 s", "59.0 s", "2.50 s", "250 ms", "2.00 s"])
+    expect(page.get_by_role("tree").locator(".agent")).to_have_text(
+        ["planner", *["researcher"] * 3, "planner"]
+    )
+    expect(page.get_by_role("tree").locator(".took")).to_have_text(
+        ["1 min 5 s", "59.0 s", "2.50 s", "250 ms", "2.00 s"]
+    )
     expect(step(page, "quick").locator(".clock")).to_have_text("00:01:02.250")
     expect(page.locator(".step.failed .name")).to_have_text(["slow"])
 
@@ -59,11 +66,20 @@ def test_spans_are_nested_in_the_order_that_they_began(open_file, tmp_path, mapp
     expect(names(page)).to_have_text(["run", "researcher", "report"])
     button(page, "Graph").click()
     expect(page.locator(".node")).to_have_count(5)
-    assert set(page.locator(".node .label").all_text_contents()) == {"run", "researcher", "slow", "quick", "report"}
+    assert set(page.locator(".node .label").all_text_contents()) == {
+        "run",
+        "researcher",
+        "slow",
+        "quick",
+        "report",
+    }
 
 
 def test_spans_that_are_each_others_parents_are_all_shown(store, visit):
-    ring = [record("ring-of-spans", f"s{n}", cited_by=[f"s{(n + 1) % 3}"], attributes={"otel.name": f"n{n}"}) for n in range(3)]
+    ring = [
+        record("ring-of-spans", f"s{n}", cited_by=[f"s{(n + 1) % 3}"], attributes={"otel.name": f"n{n}"})
+        for n in range(3)
+    ]
     store(ring)
     assert outline(visit("session?session_id=ring-of-spans&panes=timeline")) == ["n0", "  n2", "    n1"]
 
@@ -83,7 +99,9 @@ def test_a_frameworks_loop_is_one_group_that_says_what_was_repeated(open_file, r
     expect(group.locator(".name")).to_have_text(re.compile(f"^Loop: {loop}$"))
     expect(group).to_have_attribute("aria-expanded", "false")
     expect(page.locator(".step.repeated")).to_have_count(0)
-    expect(region(page, "What was repeated").get_by_role("group", name="Arguments", exact=True).first).to_be_visible()
+    expect(
+        region(page, "What was repeated").get_by_role("group", name="Arguments", exact=True).first
+    ).to_be_visible()
     assert not any(re.search("[0-9a-f]{16}", name) for name in outline(page))
 
     group.locator(".fold").click()
@@ -131,7 +149,9 @@ def test_json_is_laid_out_with_its_numbers_as_they_were_written(store, visit):
 def test_a_loop_takes_in_its_later_repeats_and_ends_where_the_agent_moves_on(store, visit):
     others = [call("loops", f"o{n}", "read", f'{{"page": {n}}}') for n in range(10)]
     again = [call("loops", f"d{n}", "deploy") for n in range(5)]
-    store([record("loops", "plan"), *stuck("loops", times=80), *others, *again, call("loops", "last", "report")])
+    store(
+        [record("loops", "plan"), *stuck("loops", times=80), *others, *again, call("loops", "last", "report")]
+    )
     page = visit("session?session_id=loops")
     assert outline(page) == ["plan", "Loop: fetch × 80", *["read"] * 10, "Loop: deploy × 5", "report"]
     step(page, "Loop: fetch × 80").click()
@@ -178,7 +198,9 @@ def test_records_are_found_by_id_or_by_words(store, visit):
 
 def test_only_the_rows_in_sight_of_100000_are_drawn(store, visit, tmp_path):
     size = 100_000
-    (tmp_path / "long.jsonl").write_text(to_lines(record("long", f"r{n}", content=f"text-{n}.") for n in range(size)))
+    (tmp_path / "long.jsonl").write_text(
+        to_lines(record("long", f"r{n}", content=f"text-{n}.") for n in range(size))
+    )
     store(tmp_path / "long.jsonl")
     page = visit(f"session?session_id=long&panes=timeline&node=r{size // 2}")
     expect(page.get_by_role("treeitem", selected=True)).to_be_in_viewport()
@@ -193,7 +215,13 @@ def test_only_the_rows_in_sight_of_100000_are_drawn(store, visit, tmp_path):
 def test_new_steps_do_not_move_those_in_sight(store, visit):
     def child(n, second):
         name = {"otel.name": f"span {n}"}
-        return record("growing", f"s{n}", cited_by=["top"], attributes=name, timestamp=f"2026-04-17T00:{second // 60:02}:{second % 60:02}Z")
+        return record(
+            "growing",
+            f"s{n}",
+            cited_by=["top"],
+            attributes=name,
+            timestamp=f"2026-04-17T00:{second // 60:02}:{second % 60:02}Z",
+        )
 
     store([child(n, 10 + n) for n in range(100)])
     page = visit("session?session_id=growing&node=s50")

@@ -36,7 +36,7 @@ static void *run_thread(void *argument)
     guard_lock(guard);
     while (!t->pool->stopping) {
         struct batch *b = t->done ? NULL : t->batch;
-        if (guard_wait(guard, b ? retry_ms : INT64_MAX))
+        if (guard_wait(guard, b ? retry_ms : INT64_MAX) || !b)
             continue;
         guard_unlock(guard);
         struct error err;

@@ -87,7 +87,7 @@ static bool store_cosignature(struct witnesses *w, struct remote *r, struct slic
 static bool check_overtaken(struct witnesses *w, uint64_t size, struct error *err)
 {
     SCOPED_ARENA(arena);
-    struct ledger_state state;
+    struct ledger_state state = {0};
     if (!db_end(w->db, db_begin(w->db, DB_READ, err) && ledger_state(w->db, &arena, &state, err), err))
         return false;
     return size <= state.size || error_set(err, ERROR_FATAL,
