@@ -116,7 +116,7 @@ def test_a_frameworks_loop_is_one_group_that_says_what_was_repeated(open_file, r
 def test_a_real_trace_is_read_as_messages_with_its_raw_text_a_click_away(open_file, name):
     page = open_file(public_data(f"traces/{name}.otlp.json"))
     rows = outline(page)
-    assert any(row.startswith("    ") for row in rows)
+    assert rows[1].startswith("  ")
     assert not any(re.search("[0-9a-f]{16}", row) for row in rows)
 
     page.get_by_role("treeitem").filter(has=page.locator(".model-icon")).first.click()

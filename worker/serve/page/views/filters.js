@@ -17,7 +17,7 @@ const NOT_FILTERS = ["limit", "cursor", "payload", "order"];
 
 /** @type {Filter[]} */
 export const PERIOD = [
-  { name: "since", title: "Since", hint: "2h, 7d or a date", suggestions: ["1h", "24h", "7d", "30d"] },
+  { name: "since", title: "Since", hint: "2h, a date", suggestions: ["1h", "24h", "7d", "30d"] },
   { name: "until", title: "Until", hint: "now" },
 ];
 

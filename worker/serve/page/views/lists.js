@@ -140,7 +140,7 @@ export function sessionsView(visit) {
     { name: "task", title: "Task" },
   ];
   const own = [
-    { name: "q", title: "Search", hint: "Part of an id, a task or a conversation" },
+    { name: "q", title: "Search", hint: "Id, task or conversation" },
     { name: "flagged", title: "Advisories", choices: [["true", "At least one"]] },
     ...(visit.inLayer ? [] : ofWholeTenant),
     ...PERIOD,
