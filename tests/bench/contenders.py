@@ -43,15 +43,18 @@ def work_through(rig, audit, load, *flags, **options):
     return run
 
 
+def disk_bytes(audit):
+    return audit.value(
+        "SELECT sum(pg_total_relation_size(oid))::bigint FROM pg_class "
+        "WHERE relkind = 'r' AND relnamespace = current_schema()::regnamespace"
+    )
+
+
 def loopseal(rig, load, *flags, **options):
     with rig.audit(load) as audit:
         audit.cli("migrate", **options)
         run = with_findings(work_through(rig, audit, load, *flags, **options), audit)
-        size = audit.value(
-            "SELECT sum(pg_total_relation_size(oid))::bigint FROM pg_class "
-            "WHERE relkind = 'r' AND relnamespace = current_schema()::regnamespace"
-        )
-        run.disk = size / load.records
+        run.disk = disk_bytes(audit) / load.records
     found = {"sessions": len(run.findings), "cycles": sum(flagged for *_, flagged in run.findings.values())}
     if not found.items() <= load.totals.items():
         sys.exit(f"loopseal found {found} in a load of {load.totals}")

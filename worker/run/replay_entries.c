@@ -114,7 +114,7 @@ bool replay_stored_entries(const struct run_settings *settings, struct db *old, 
                        db,
                        store_new(db, cache, &unpublished, seed),
                        settings->policy,
-                       {.seed = seed, .capacity = BATCH_BYTES},
+                       {.seed = seed, .capacity = batch_bytes(CACHE_BYTES, 0)},
                        .limit = BATCH_ENTRIES};
     progress_start("entries", (uint64_t)total);
     bool ok;

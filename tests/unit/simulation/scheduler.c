@@ -32,6 +32,14 @@ uint64_t fake_system_seed(void)
     return draw(&world.seed);
 }
 
+FAKE(batch_bytes);
+size_t fake_batch_bytes(size_t cache_bytes, int64_t round_trip_us)
+{
+    (void)cache_bytes;
+    (void)round_trip_us;
+    return (size_t)COMMITTERS * BATCH_CAPACITY << draw_below(&world.seed, 2);
+}
+
 FAKE(commit_pool_submit);
 void fake_commit_pool_submit(struct commit_pool *pool, size_t committer, struct batch *b)
 {
@@ -88,10 +96,8 @@ static void start_worker(struct worker *w)
     struct assignment *a = &w->loop.fetcher.assignment;
     /* Now and then the brokers do not tell the cluster's id. */
     (void)snprintf(a->cluster_id, sizeof a->cluster_id, "%s", draw_below(&world.seed, 8) ? "cluster" : "");
-    for (size_t i = 0; i < COMMITTERS; i++) {
-        a->shards[i].batches[0].capacity = a->shards[i].batches[1].capacity = BATCH_CAPACITY;
+    for (size_t i = 0; i < COMMITTERS; i++)
         w->committers[i].committer = committer_make(&w->context, NULL, w->cache, NULL);
-    }
 }
 
 static void end_worker(struct worker *w)

@@ -125,13 +125,18 @@ static bool refresh_offsets(struct committer *c, struct batch *b, struct error *
         offsets_defer_read(c->db, c->context->settings->kafka.topic, NULL, &b->stored);
     if (begun && b->wait_for_standby)
         db_defer_standby_wait(c->db);
+    int64_t start = system_us();
     b->refreshed = db_end(c->db, begun, err);
+    int64_t took = system_us() - start;
+    if (b->refreshed && (!c->round_trip_us || took < c->round_trip_us))
+        c->round_trip_us = took;
     return b->refreshed;
 }
 
 bool committer_step(struct committer *c, struct batch *b, struct error *err)
 {
     assert(!batch_is_done(b));
+    b->round_trip_us = c->round_trip_us;
     bool ok = b->committed < b->items.count ? commit_items(c, b, err) : refresh_offsets(c, b, err);
     if (!ok && err->code != ERROR_RETRY)
         return false;

@@ -4,7 +4,6 @@
 
 #include "pg/tables/entry.h"
 #include "pg/write/output_write.h"
-#include "worker/os/system.h"
 #include "worker/run/commit/working_set.h"
 
 enum {
@@ -35,7 +34,6 @@ struct store {
     const struct run_settings *settings;
     struct db *db;
     struct working_set set;
-    int64_t round_trip_us; /* The shortest that locking has taken. */
     /* Events are applied session by session, which is faster. But a transaction can end early only in their
      * order of arrival, so that order is used while outputs are large. */
     bool by_arrival;
@@ -64,7 +62,6 @@ struct store *store_new(struct db *db, struct session_cache *cache, const struct
                                   .cache = cache,
                                   .engine = engine_new(settings->policy, seed),
                                   .load_limit = load_limit < MAX_LOAD ? load_limit : MAX_LOAD};
-    s->round_trip_us = INT64_MAX;
     return s;
 }
 
@@ -83,12 +80,7 @@ void store_free(struct store *s)
 
 bool store_lock(struct store *s, const struct batch *b, size_t count, struct error *err)
 {
-    int64_t start = system_us();
-    if (!working_set_lock(&s->set, b, count, err))
-        return false;
-    int64_t took = system_us() - start;
-    s->round_trip_us = took < s->round_trip_us ? took : s->round_trip_us;
-    return true;
+    return working_set_lock(&s->set, b, count, err);
 }
 
 /* By session, this is a counting sort in which `applied` is each session's next place. */
@@ -194,11 +186,11 @@ ALWAYS_INLINE void prefetch_after(const struct store *s, size_t at)
     }
 }
 
-static bool prefers_copy(const struct store *s)
+static bool prefers_copy(const struct store *s, const struct batch *b)
 {
     int64_t events = (int64_t)s->order.count;
     return s->failed || events > MAX_INSERT_ROWS ||
-           (events > MIN_INSERT_ROWS && events * INSERT_ROW_US > 2 * s->round_trip_us);
+           (events > MIN_INSERT_ROWS && events * INSERT_ROW_US > 2 * b->round_trip_us);
 }
 
 static bool start_copy(struct store *s, struct error *err)
@@ -209,7 +201,7 @@ static bool start_copy(struct store *s, struct error *err)
 
 static bool apply_events(struct store *s, const struct batch *b, size_t *count, struct error *err)
 {
-    if (s->order.count > 0 && prefers_copy(s) && !start_copy(s, err))
+    if (s->order.count > 0 && prefers_copy(s, b) && !start_copy(s, err))
         return false;
     for (size_t i = 0; i < s->order.count; i++) {
         struct item_ref ref = s->order.items[i];

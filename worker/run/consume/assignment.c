@@ -13,14 +13,20 @@ enum {
     ASK_MS = 2000,
 };
 
+static void size_batch(const struct assignment *a, struct batch *b)
+{
+    batch_set_capacity(b, batch_bytes(a->context->settings->cache_bytes, b->round_trip_us) / a->shard_count);
+}
+
 bool assignment_open(struct assignment *a, const struct run_context *context, struct error *err)
 {
     size_t count = context->settings->connections;
     *a = (struct assignment){
         .context = context, .shards = mem_new(count, sizeof *a->shards), .shard_count = count};
     for (struct shard *s = a->shards; s < a->shards + count; s++) {
-        s->batches[0] = s->batches[1] =
-            (struct batch){.seed = context->seed, .capacity = BATCH_BYTES / count};
+        s->batches[0].seed = context->seed;
+        size_batch(a, &s->batches[0]);
+        s->batches[1] = s->batches[0];
         s->filling = &s->batches[0];
         s->positioned = true;
         s->refreshed_ms = system_ms();
@@ -340,6 +346,7 @@ bool assignment_collect(struct assignment *a, struct shard *shard, struct error 
     assert(batch_is_done(b));
     bool ok = b->epoch != shard->epoch || learn(a, shard, b, err);
     batch_reset(b);
+    size_batch(a, b);
     shard->committing = NULL;
     return ok;
 }

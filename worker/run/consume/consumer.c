@@ -80,7 +80,7 @@ bool consumer_open(struct consumer *c, const struct run_context *context, struct
         {"topic.metadata.refresh.interval.ms", "30000", false},
         {"fetch.wait.max.ms", "100", false},
         {"fetch.max.bytes", "4194304", false},
-        {"queued.max.messages.kbytes", "16384", false},
+        {"queued.max.messages.kbytes", "8192", false},
         {"queued.min.messages", "50000", false},
         {HAS_QUEUE_BACKOFF ? "fetch.queue.backoff.ms" : NULL, "5", false},
         {0},

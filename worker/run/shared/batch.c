@@ -8,7 +8,33 @@
 
 enum {
     HUGE_PAGE = 2 << 20,
+    MIN_BYTES = 32 << 20,
+    MAX_BYTES = 256 << 20,
+    CACHE_SHARE = 16,
+    DISTANCE_STEP_US = 10000,
+    MAX_DISTANCE_STEPS = 2,
 };
+
+/* A transaction pays once for each session's row and index page, and once for its round trips. So a worker
+ * that is meant to hold many sessions, or whose database is distant, gains by larger ones. */
+size_t batch_bytes(size_t cache_bytes, int64_t round_trip_us)
+{
+    int64_t steps = round_trip_us / DISTANCE_STEP_US;
+    size_t for_distance = (size_t)MIN_BYTES * (size_t)(1 + (steps < MAX_DISTANCE_STEPS ? steps : MAX_DISTANCE_STEPS));
+    size_t for_sessions = cache_bytes / CACHE_SHARE < MAX_BYTES ? cache_bytes / CACHE_SHARE : MAX_BYTES;
+    return for_distance > for_sessions ? for_distance : for_sessions;
+}
+
+void batch_set_capacity(struct batch *b, size_t capacity)
+{
+    assert(b->items.count == 0);
+    if (capacity == b->capacity)
+        return;
+    arena_free(&b->arena);
+    free(b->memory);
+    b->memory = NULL;
+    b->capacity = capacity;
+}
 
 /* The committer reads the items out of order, and on small pages nearly each would miss the TLB. Only the
  * pages that are used become resident. */

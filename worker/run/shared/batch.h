@@ -8,12 +8,6 @@
 #include "core/session/event.h"
 #include "pg/write/offsets.h"
 
-enum {
-    /* The size of all committers' batches together. Larger ones spread the cost of each session's row over
-     * more entries. */
-    BATCH_BYTES = 24 << 20,
-};
-
 enum item_kind {
     ITEM_EVENT,
     ITEM_REJECTED,
@@ -66,6 +60,7 @@ struct batch {
     bool wait_for_standby;            /* And only once a synchronous standby has them. */
 
     /* From the committer. */
+    int64_t round_trip_us; /* The shortest that it has seen to its database. */
     size_t committed; /* Items. */
     bool stale;       /* The stored offsets were others, so the rest was not applied. */
     bool refreshed;   /* `stored` is set. */
@@ -78,6 +73,11 @@ void batch_add(struct batch *b, struct item *item);
 /* Empties it and keeps the memory. */
 void batch_reset(struct batch *b);
 void batch_free(struct batch *b);
+
+/* The size of all committers' batches together, for a cache of this size and a database so far away. */
+size_t batch_bytes(size_t cache_bytes, int64_t round_trip_us);
+/* It must be empty. */
+void batch_set_capacity(struct batch *b, size_t capacity);
 
 static inline bool batch_is_full(const struct batch *b)
 {
