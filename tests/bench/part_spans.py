@@ -30,7 +30,9 @@ def one_round(rig, requests, spans, size):
         ingest = Ingest(audit, "--partitions", PARTITIONS)
         pids = [ingest.server.process.pid, worker.process.pid]
         start, before = time.monotonic(), [sample(pid, 0).cpu for pid in pids]
-        sending = pool.map(send, itertools.repeat(ingest.port), (requests[n::CLIENTS] for n in range(CLIENTS)))
+        sending = pool.map(
+            send, itertools.repeat(ingest.port), (requests[n::CLIENTS] for n in range(CLIENTS))
+        )
         end = watch_offsets(audit, worker, spans)[-1].clock
         list(sending)
         assert audit.count("thought_records") == spans
@@ -47,6 +49,12 @@ def measure(rig):
     requests = [b"".join(parts) for parts in zip(*each_run, strict=True)]
     spans, size = in_a_copy * len(requests), sum(map(len, requests))
     rounds = [one_round(rig, requests, spans, size) for _ in range(rig.options.rounds)]
-    names = ["MB a second", "spans a second", "ingest's CPU µs", "the worker's CPU µs", "disk for a byte sent"]
+    names = [
+        "MB a second",
+        "spans a second",
+        "ingest's CPU µs",
+        "the worker's CPU µs",
+        "disk for a byte sent",
+    ]
     for name, figures in zip(names, zip(*rounds, strict=True), strict=True):
         yield Row(f"spans of {size // spans:,} bytes through ingest and the worker: {name}", figures)

@@ -45,7 +45,7 @@ def test_a_committer_that_is_held_up_delays_only_its_own_partitions_and_shows_it
     traffic.send_events([record("slow", "r0")], partition=0)
     worker.wait_until(lambda: trap.step)
     # More than its next batch takes.
-    traffic.send_events((record("slow", f"r{n}", content="x" * 500_000) for n in range(1, 30)), partition=0)
+    traffic.send_events((record("slow", f"r{n}", content="x" * 500_000) for n in range(1, 40)), partition=0)
     for count in range(1, 4):
         traffic.send_events([record("other", f"r{count}")], partition=1)
         worker.wait_until(lambda count=count: stored_offsets(audit).get(1) == count, "the other partition")

@@ -6,7 +6,10 @@
 #include "worker/cli/common.h"
 
 const struct cli_option pipeline_options[] = {
-    {.name = "cache-mb", .value = "N", .fallback = "256", .help = "the memory for cached sessions, in MiB; above 512, batches grow with it"},
+    {.name = "cache-mb",
+     .value = "N",
+     .fallback = "256",
+     .help = "the memory for cached sessions, in MiB; above 512, batches grow with it"},
     {.name = "db-connections",
      .value = "N",
      .fallback = "2",

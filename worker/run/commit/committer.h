@@ -13,9 +13,9 @@ struct committer {
     struct publisher *publisher; /* May be NULL. */
 
     int64_t round_trip_us; /* The shortest that reading the offsets has taken, or 0 before it has. */
-    size_t max_items;  /* In one transaction. */
-    unsigned failures; /* In a row. */
-    unsigned checked;  /* The connection on which the audit was last found as it should be. */
+    size_t max_items;      /* In one transaction. */
+    unsigned failures;     /* In a row. */
+    unsigned checked;      /* The connection on which the audit was last found as it should be. */
     struct partition_offsets after;
 };
 

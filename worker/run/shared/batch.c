@@ -20,7 +20,8 @@ enum {
 size_t batch_bytes(size_t cache_bytes, int64_t round_trip_us)
 {
     int64_t steps = round_trip_us / DISTANCE_STEP_US;
-    size_t for_distance = (size_t)MIN_BYTES * (size_t)(1 + (steps < MAX_DISTANCE_STEPS ? steps : MAX_DISTANCE_STEPS));
+    size_t for_distance =
+        (size_t)MIN_BYTES * (size_t)(1 + (steps < MAX_DISTANCE_STEPS ? steps : MAX_DISTANCE_STEPS));
     size_t for_sessions = cache_bytes / CACHE_SHARE < MAX_BYTES ? cache_bytes / CACHE_SHARE : MAX_BYTES;
     return for_distance > for_sessions ? for_distance : for_sessions;
 }

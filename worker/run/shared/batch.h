@@ -61,9 +61,9 @@ struct batch {
 
     /* From the committer. */
     int64_t round_trip_us; /* The shortest that it has seen to its database. */
-    size_t committed; /* Items. */
-    bool stale;       /* The stored offsets were others, so the rest was not applied. */
-    bool refreshed;   /* `stored` is set. */
+    size_t committed;      /* Items. */
+    bool stale;            /* The stored offsets were others, so the rest was not applied. */
+    bool refreshed;        /* `stored` is set. */
     struct partition_offsets stored;
 };
 
