@@ -4,7 +4,7 @@
 
 BENCH := $(BUILD)/bench
 BENCH_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard tests/bench/tool/*.c))
-BENCH_NEEDS_JAVA = $(if $(PARTS),$(filter streams,$(PARTS)),yes)
+BENCH_NEEDS_JAVA = $(if $(PARTS),$(filter streams%,$(PARTS)),yes)
 
 .PHONY: bench bench-programs
 bench:

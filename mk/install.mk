@@ -15,6 +15,7 @@ install: $(PROGRAM)
 	install -D -m 644 -t "$(SHARE)/loopseal/postgres" deploy/postgres/*.sql
 	install -D -m 644 -t "$(SHARE)/doc/loopseal" README.md LICENSE worker/serve/page/vendor/*.txt
 	install -D -m 644 -t "$(SHARE)/doc/loopseal/docs" $(wildcard docs/*.*)
+	install -D -m 644 -t "$(SHARE)/doc/loopseal/docs/images" docs/images/*
 	for manual in $(MANUALS); do \
 		$(PROGRAM) manual --as $${manual%%:*} >$(BUILD)/manual && \
 		install -D -m 644 $(BUILD)/manual "$(SHARE)/$${manual#*:}" || exit; \
