@@ -11,14 +11,22 @@ from pathlib import Path
 from harness import kept, program
 from harness.audit import Audit
 from harness.events import circular_session, clean_session, finalize, from_lines, record, rule, session_start
+from harness.ledger import Backup
 from harness.paths import CASES
 from harness.servers import OwnKafka, OwnPostgres
+from harness.witness import Witness
 
-POLICY = ["--cycles-per-edge", "2", "--action-types", "decision,act"]
+POLICY = ["--cycles-per-edge", "2", "--action-types", "decision,act", "--loops"]
+ORIGIN = "example.com/kept"
 # Between them they raise every check. Each becomes a tenant.
 CASE_NAMES = (
     "forged-chain fork late-entries lost-record odd-content prose-withheld reachability session-errors"
 )
+
+
+def same_calls(session, numbers):
+    attributes = {"gen_ai.tool.name": "search", "gen_ai.tool.call.arguments": "{}"}
+    return [record(session, f"call{n}", content="nothing found", attributes=attributes) for n in numbers]
 
 
 def first_events():
@@ -42,6 +50,10 @@ def first_events():
         record("open", "r2", claim="b", refs=["claim:a", "r4"], type="act"),
         record("waiting", "r1"),
         finalize("waiting", expected_records=2),
+        *same_calls("stuck", range(5)),
+        finalize("stuck"),
+        *same_calls("repeating", range(3)),
+        record("traced", "child", cited_by=["root"]),
     ]
 
 
@@ -56,22 +68,24 @@ def continuation():
         record("waiting", "r2"),
         record("redacted", "late"),
         record("pruned", "late", tenant="old"),
+        *same_calls("repeating", range(3, 5)),
+        record("traced", "root", type="decision"),
+        finalize("traced"),
         *clean_session("new"),
     ]
 
 
-def diverge_and_recover(audit, flags):
-    """As after a restore: the topic has a checkpoint that the ledger does not extend."""
-    last = audit.kafka.read(audit.checkpoints_topic)[-1]
-    origin, size, root = last.value().split(b"\n")[:3]
-    lost = b"%s\n%d\n%s\n" % (origin, int(size) + 1, root)
-    audit.kafka.produce(
-        audit.checkpoints_topic, [{"key": last.key(), "value": lost, "headers": last.headers()}]
-    )
+def diverge_and_recover(audit, flags, key):
+    """A restore loses a seal that a published checkpoint covers."""
+    backup = Backup(audit)
+    audit.produce(clean_session("lost"))
+    audit.run_to_end(*flags)
+    backup.restore(without=["source_offset"])
+    audit.postgres.drop_schemas(backup.schema)
     worker = audit.start_worker(*flags)
     audit.wait_for_rows("divergence")
     worker.stop()
-    audit.cli("migrate", "--new-origin")
+    audit.cli("migrate", "--new-origin", "--origin", ORIGIN, "--signing-key", key)
 
 
 def crash_with_work_left(audit, flags):
@@ -90,30 +104,40 @@ def crash_with_work_left(audit, flags):
     audit.query("DROP FUNCTION refuse CASCADE")
 
 
-def fill(audit):
+def fill(audit, witness):
     """Returns what an auditor would have kept."""
     key = audit.folder / "signing.key"
-    verifier = program.loopseal("keygen", "example.com/kept", "-o", key).stdout.strip()
+    verifier = program.loopseal("keygen", ORIGIN, "-o", key).stdout.strip()
     flags = [*POLICY, "--signing-key", key]
-    audit.create_topic(partitions=2)
+    audit.create_topic(partitions=2, config={"retention.ms": -1})
     audit.produce(first_events(), partition=0, timestamp=1776384000000)
     audit.produce_raw({"value": b"\xff", "key": b"k", "headers": {"h": b"v"}}, {"value": None})
     audit.run_to_end(*flags)
     audit.produce([record("waiting", "r1"), rule("waiting", "elsewhere")], partition=1)
     audit.run_to_end(*flags)
-    diverge_and_recover(audit, flags)
+    diverge_and_recover(audit, flags, key)
+    witness.trust(ORIGIN, verifier)
+    flags += witness.flags
 
+    audit.kafka.compact_once(audit.topic, lambda left: [each.key() for each in left].count(b"stuck") == 1)
+    audit.cli("replay", "-G", kept.REPLAY, "--against", audit.name, status=1)
     audit.kafka.delete_topics(audit.topic)
     audit.create_topic(partitions=2)
     audit.produce(clean_session("after-gap"))
     audit.run_to_end(*flags, "--accept-gap")
-    audit.cli("replay", "-G", kept.REPLAY, "--against", audit.name, "--from-db")
+    hash = audit.value("SELECT decision_hash FROM advisories WHERE session_id = 'stuck'")
+    audit.cli("dismiss", hash, "--reason", "a poll", "--operator", "tester")
     audit.cli("redact", "redacted", "--reason", "asked for", "--operator", "tester")
     audit.cli("prune", "--tenant", "old", "--before", "2026-05-01", "--operator", "tester")
-    proof = audit.cli("prove", "proved", "r2", "--with-content").stdout
-    checkpoint = audit.value("SELECT note FROM checkpoints ORDER BY number DESC LIMIT 1")
+    facts = {
+        "verifier": verifier,
+        "witness": witness.key,
+        "proof": audit.cli("prove", "proved", "r2", "--with-content").stdout,
+        "session_proofs": [audit.cli("prove", "stuck", *prose).stdout for prose in ([], ["--with-content"])],
+        "checkpoint": audit.value("SELECT note FROM checkpoints ORDER BY number DESC LIMIT 1"),
+    }
     crash_with_work_left(audit, flags)
-    return {"verifier": verifier, "proof": proof, "checkpoint": checkpoint}
+    return facts
 
 
 def assert_every_kind_of_row(audit):
@@ -121,7 +145,7 @@ def assert_every_kind_of_row(audit):
         table = row["tablename"]
         filled = audit.count(table) or audit.count(f"{kept.REPLAY}.{table}")
         assert filled, f"the table {table} is empty; teach this script to fill it"
-    for table, column, kinds in ("entry", "kind", 4), ("advisory", '"check"', 9), ("outbox", "kind", 3):
+    for table, column, kinds in ("entry", "kind", 4), ("advisory", '"check"', 10), ("outbox", "kind", 3):
         assert audit.value(f"SELECT count(DISTINCT {column}) FROM {table}") == kinds, table
     assert (
         audit.count("audit_sessions WHERE split")
@@ -142,7 +166,8 @@ def main():
             server.start()
         audit = Audit(*servers, Path(cleanup.enter_context(tempfile.TemporaryDirectory())), name=kept.AUDIT)
         cleanup.callback(audit.end_workers)
-        facts = fill(audit) | {
+        witness = cleanup.enter_context(Witness(audit.folder / "witness", "witness.example.org")).create()
+        facts = fill(audit, witness) | {
             "policy": POLICY,
             "views": kept.view_rows(audit),
             "continuation": continuation(),

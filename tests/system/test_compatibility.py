@@ -31,8 +31,10 @@ def test_an_audit_of_a_release_is_opened_verified_and_continued(release, make_au
     )
     assert migrated == fresh.replace("fresh_audit", audit.name)
     assert kept.view_rows(audit, like=facts["views"]) == facts["views"]
-    audit.cli("verify", "--key", facts["verifier"], "--checkpoint", checkpoint)
-    program.loopseal("verify", "-", "--key", facts["verifier"], input=facts["proof"])
+    trust = ["--key", facts["verifier"], *(["--witness-key", facts["witness"]] if "witness" in facts else [])]
+    audit.cli("verify", *trust, "--checkpoint", checkpoint)
+    for proof in facts["proof"], *facts.get("session_proofs", []):
+        program.loopseal("verify", "-", *trust, input=proof)
     proof = json.loads(audit.cli("prove", "proved", "r2", "--with-content").stdout)
     assert proof.items() >= json.loads(facts["proof"]).items()
     audit.cli("migrate", "-G", kept.REPLAY)

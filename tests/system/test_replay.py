@@ -6,7 +6,6 @@ import json
 
 import pytest
 from confluent_kafka import TopicPartition
-from confluent_kafka.admin import AlterConfigOpType, ConfigEntry, ConfigResource
 
 from harness.events import circular_session, clean_session, finalize, record, rule, to_lines
 from harness.ledger import Backup, make_key, published
@@ -197,13 +196,8 @@ def test_what_compaction_once_took_is_gone_and_what_the_topic_contradicts_is_tam
         ((_, offset),) = audit.produce_raw({"key": key, "value": json.dumps(event), "timestamp": next(clock)})
         return offset
 
-    def set_cleanup(policy):
-        entry = ConfigEntry("cleanup.policy", policy, incremental_operation=AlterConfigOpType.SET)
-        topic = ConfigResource("topic", audit.topic, incremental_configs=[entry])
-        audit.kafka.admin.incremental_alter_configs([topic])[topic].result()
-
     clock = itertools.count(1_700_000_000_000, 60_000)
-    audit.create_topic(config={"segment.ms": 1000, "retention.ms": -1, "min.cleanable.dirty.ratio": 0})
+    audit.create_topic(config={"segment.ms": 1000, "retention.ms": -1})
     first = send("first", record("other", "r1"))
     for session in "cut", "forged":
         for key, id in [("replaced", "r1"), (session, "r2")]:
@@ -211,9 +205,7 @@ def test_what_compaction_once_took_is_gone_and_what_the_topic_contradicts_is_tam
     send("replaced", record("whole", "r1"))
     audit.run_to_end()
     send("last", record("unread", "r1"))  # It closes the segment, which the cleaner waits for.
-    set_cleanup("compact")
-    wait_until(lambda: len(audit.kafka.read(audit.topic)) == 5, "compaction")
-    set_cleanup("delete")
+    audit.kafka.compact_once(audit.topic, lambda left: len(left) == 5)
 
     new, lines = replay(audit)
     assert verdicts(lines) == [("incomplete", "cut"), ("incomplete", "forged")]

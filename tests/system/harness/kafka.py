@@ -5,7 +5,14 @@ import json
 import uuid
 
 from confluent_kafka import Consumer, KafkaError, KafkaException, Producer, TopicPartition
-from confluent_kafka.admin import AdminClient, NewTopic, OffsetSpec
+from confluent_kafka.admin import (
+    AdminClient,
+    AlterConfigOpType,
+    ConfigEntry,
+    ConfigResource,
+    NewTopic,
+    OffsetSpec,
+)
 
 from harness.waiting import PATIENCE, wait_until
 
@@ -48,6 +55,17 @@ class Kafka:
             return bool(self.end_offsets(topic))
         except KafkaException:
             return False
+
+    def compact_once(self, topic, is_done):
+        """Turns compaction on until the messages that are left satisfy `is_done`."""
+        self._configure(topic, {"cleanup.policy": "compact", "min.cleanable.dirty.ratio": "0"})
+        wait_until(lambda: is_done(self.read(topic)), "compaction")
+        self._configure(topic, {"cleanup.policy": "delete"})
+
+    def _configure(self, name, config):
+        entries = [ConfigEntry(*pair, incremental_operation=AlterConfigOpType.SET) for pair in config.items()]
+        topic = ConfigResource("topic", name, incremental_configs=entries)
+        self.admin.incremental_alter_configs([topic])[topic].result(PATIENCE)
 
     def delete_topics(self, *names):
         """Skips those that do not exist."""
