@@ -41,11 +41,13 @@ lint-python:
 lint-typescript:
 	@$(foreach project,$(TYPESCRIPT_PROJECTS),deploy/local/tsc.sh $(project) --noEmit &&) true
 
-# gcc finds some faults only while it optimises, so it compiles in full. clang-tidy gives clang's warnings.
+# gcc finds some faults only while it optimises, so it compiles in full. clang-tidy drops the warnings that
+# arise in a library's macro, so clang runs too.
 ifdef LINTING
 lint-c: $(addprefix lint-c/,$(call files_like,%.c))
 lint-c/%: FORCE | $(GENERATED)
 	@echo "LINT $*"
 	@gcc $(ALL_CPPFLAGS) $(ALL_CFLAGS) -g0 -Werror -S -o /dev/null $*
+	@clang $(ALL_CPPFLAGS) -std=c11 $(WARNINGS) -Werror -fsyntax-only $*
 	@report=$$(clang-tidy --quiet $* -- $(ALL_CPPFLAGS) -std=c11 $(WARNINGS) 2>&1) || { echo "$$report"; false; }
 endif

@@ -59,10 +59,10 @@ struct kafka *producer_client(const struct producer *p)
 rd_kafka_resp_err_t producer_send(struct producer *p, const struct producer_record *r)
 {
     rd_kafka_t *handle = kafka_handle(p->client);
+    int32_t partition = r->partition ? *r->partition : RD_KAFKA_PARTITION_UA;
     rd_kafka_resp_err_t code;
     for (;; rd_kafka_poll(handle, 100)) {
-        code = rd_kafka_producev(handle, RD_KAFKA_V_TOPIC(r->topic),
-                                 RD_KAFKA_V_PARTITION(r->partition ? *r->partition : RD_KAFKA_PARTITION_UA),
+        code = rd_kafka_producev(handle, RD_KAFKA_V_TOPIC(r->topic), RD_KAFKA_V_PARTITION(partition),
                                  RD_KAFKA_V_MSGFLAGS(RD_KAFKA_MSG_F_COPY),
                                  RD_KAFKA_V_KEY(r->key.ptr, r->key.len),
                                  RD_KAFKA_V_VALUE((void *)r->value.ptr, r->value.len),
