@@ -5,15 +5,13 @@ import gzip
 import json
 import random
 import re
-import subprocess
-import sys
 
 import pytest
 
 from harness import wire
 from harness.events import finalize, from_lines, record
 from harness.paths import BINARY
-from harness.program import check, environment
+from harness.program import check, cost_of, start_measured
 
 MAX_BYTES = 16 << 20
 MAX_ITEMS = 65536
@@ -205,14 +203,7 @@ def test_refusals_on_the_topic_are_cheap(audit, tmp_path):
 
 
 def measured(*args):
-    """Runs loopseal under a small parent, since a child's peak memory starts at its parent's."""
-    parent = (
-        "import json, resource, subprocess, sys; out = subprocess.run(sys.argv[1:], stdout=subprocess.PIPE).stdout;"
-        "use = resource.getrusage(resource.RUSAGE_CHILDREN);"
-        "print(json.dumps({'out': out.decode(), 'cpu': use.ru_utime + use.ru_stime, 'kib': use.ru_maxrss}))"
-    )
-    command = [sys.executable, "-S", "-c", parent, BINARY, *map(str, args)]
-    return json.loads(subprocess.run(command, stdout=subprocess.PIPE, env=environment(), check=True).stdout)
+    return cost_of(start_measured(*args))
 
 
 def assert_cheap(cost):

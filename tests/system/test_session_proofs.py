@@ -1,16 +1,13 @@
 """The proof of a whole session, and verify on it."""
 
 import json
-import os
-import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from harness.events import clean_session, finalize, record, rule, session_start, to_lines
 from harness.ledger import Backup, alterations, make_key
-from harness.paths import BINARY
-from harness.program import environment, loopseal
+from harness.program import cost_of, loopseal, start_measured
 
 CALL = {"gen_ai.tool.name": "pay", "gen_ai.tool.call.arguments": "100"}
 EVENTS = [
@@ -174,15 +171,9 @@ def test_a_session_of_a_million_entries_is_proved_and_verified_through_a_pipe(au
     audit.cli("send", tmp_path / "events", "--finalize", timeout=600)
     audit.start_worker("--exit-at-end", "--signing-key", key.path).wait(timeout=600)
 
-    prove = [BINARY, *audit.args("prove", "s", "--with-content")]
-    verify = [BINARY, "verify", "-", "--json", "--key", key.verifier]
-    with (
-        subprocess.Popen(prove, stdout=subprocess.PIPE, env=environment()) as prover,
-        subprocess.Popen(verify, stdin=prover.stdout, stdout=subprocess.PIPE, env=environment()) as verifier,
-    ):
-        summary = json.loads(verifier.stdout.read())
-        usage = [os.wait4(process.pid, 0)[2] for process in (prover, verifier)]
-    assert summary.items() >= {"ok": True, "entries": count, "withheld": 0}.items()
-    # In kB. The verifier holds the graph, and neither holds the 300 MB of prose.
-    assert usage[0].ru_maxrss < 150_000
-    assert usage[1].ru_maxrss < 450_000
+    prover = start_measured(*audit.args("prove", "s", "--with-content"))
+    verified = cost_of(start_measured("verify", "-", "--json", "--key", key.verifier, stdin=prover.stdout))
+    assert json.loads(verified["out"]).items() >= {"ok": True, "entries": count, "withheld": 0}.items()
+    # The verifier holds the graph, and neither holds the 300 MB of prose.
+    assert cost_of(prover)["kib"] < 150_000
+    assert verified["kib"] < 450_000

@@ -30,6 +30,22 @@ class Result(subprocess.CompletedProcess):
         return from_lines(self.stdout.decode() if isinstance(self.stdout, bytes) else self.stdout)
 
 
+def start_measured(*args, stdin=None):
+    """Starts a command under GNU time, since a child's peak memory starts at its parent's."""
+    command = ["time", "--format", "%U %S %M", BINARY, *map(str, args)]
+    return subprocess.Popen(
+        command, stdin=stdin, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, env=environment()
+    )
+
+
+def cost_of(process):
+    """Waits for such a command, and gives what it printed, its processor time and its peak memory."""
+    out, log = process.communicate()
+    assert_no_sanitizer_report(log)
+    user, system, kib = log.split()[-3:]
+    return {"out": out, "cpu": float(user) + float(system), "kib": int(kib)}
+
+
 def loopseal(*args, status=0, input="", env=None, cwd=None, timeout=PATIENCE, binary=BINARY):
     """Runs a command to its end and returns a Result.
 
