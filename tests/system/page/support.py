@@ -21,7 +21,8 @@ def go(page, view, **query):
 
 
 def region(page, name):
-    return page.get_by_role("region", name=name, exact=True)
+    """Once it has loaded: until then the reader shows its last records under the new name."""
+    return page.get_by_role("region", name=name, exact=True).filter(has_not=page.locator("[aria-busy=true]"))
 
 
 def button(scope, name):
