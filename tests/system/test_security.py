@@ -19,6 +19,7 @@ from harness.certificates import Authority
 from harness.events import clean_session, record
 from harness.librdkafka import librdkafka_version
 from harness.monitoring import wait_until_ready, wait_until_unready
+from harness.receiver import Receiver
 from harness.servers import OwnKafka
 from harness.traffic import Traffic
 from harness.waiting import PATIENCE
@@ -134,6 +135,22 @@ def test_oauthbearer_works_and_a_refused_token_is_named(secured, sasl):
     for line in refusal_of(refused), sent.stderr:
         assert "Kafka refuses the login" in line and "insufficient_scope" in line
     assert_audits_with(secured, *token("audit"))
+
+
+def test_an_identity_provider_that_gives_no_token_is_a_refused_login(secured, sasl, request):
+    provider = Receiver()
+    provider.answer = lambda _: 401
+    provider.start()
+    request.addfinalizer(provider.stop)
+    settings = ["method=oidc", "client.id=worker", "client.secret=no", f"token.endpoint.url={provider.url}"]
+    flags = [*sasl("OAUTHBEARER"), *(word for s in settings for word in ("-X", f"sasl.oauthbearer.{s}"))]
+    refused = secured.start_worker(*flags)
+    sent = secured.send(clean_session("s"), *flags, status=2)
+    if "not supported in this build" in sent.stderr:
+        pytest.skip("this librdkafka lacks OIDC; see make system-new-librdkafka")
+    assert provider.posts
+    for line in refusal_of(refused), sent.stderr:
+        assert "Kafka refuses the login" in line and "token" in line
 
 
 def test_mutual_tls(secured, broker, authority):

@@ -1,6 +1,8 @@
 """What is slow, or damaged, holds up no more than it must, and says so."""
 
+import itertools
 import json
+import select
 import threading
 
 import pytest
@@ -65,13 +67,17 @@ def test_a_registry_that_hangs_holds_up_only_the_partition_that_needs_it(audit):
         try:
             traffic.queue("s", json.dumps(record("s", "r0")), wire.confluent(schema_id, b""), partition=0)
             worker.wait_until(lambda: registry.requests, "the look-up")
-            for count in range(1, 6):
+            counts = itertools.count(1)
+
+            def stored_during_a_look_up():
+                connection, count = registry.connection, next(counts)
                 traffic.send_events([record("other", f"r{count}")], partition=2)
-                worker.wait_until(
-                    lambda count=count: stored_offsets(audit).get(2) == count, "the other partition"
-                )
-            # A loop that waited for the registry would have asked anew before each of those.
-            assert len(registry.requests) <= 2
+                worker.wait_until(lambda: stored_offsets(audit).get(2) == count, "the other partition")
+                # It becomes readable when the worker gives up and closes it.
+                return not select.select([connection], [], [], 0)[0]
+
+            for _ in range(5):
+                worker.wait_until(stored_during_a_look_up, "an event to pass while the registry hangs")
             wait_until_unready(worker, "registry: ")
         finally:
             answer.set()

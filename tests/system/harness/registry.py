@@ -17,6 +17,7 @@ class Registry:
         self.schemas = []  # The id of each is its index plus 1.
         self.subjects = {}  # The ids of each one's versions.
         self.requests = []  # (method, path without its query, headers)
+        self.connection = None  # That of the latest request.
         # A function of those three that may give (status, body) or (status, body, headers) in its place.
         self.intercept = None
         self.contexts = {}  # Another Registry for each schema context, by a name such as ".team".
@@ -26,6 +27,7 @@ class Registry:
             def answer(self):
                 body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
                 request = self.command, self.path.partition("?")[0], self.headers
+                registry.connection = self.connection
                 registry.requests.append(request)
                 instead = registry.intercept and registry.intercept(*request)
                 status, value, *more = instead or registry.route(self.command, self.path, body)
