@@ -3,7 +3,6 @@
 import contextlib
 import gzip
 import json
-import re
 import socket
 from concurrent.futures import ThreadPoolExecutor
 
@@ -11,10 +10,9 @@ import pytest
 
 from harness.ingest import JSON, Ingest
 from harness.otlp import field, protobuf, request, span, spans_in
-from harness.paths import BINARY
+from harness.program import SANITIZED
 
 MIB = 1 << 20
-SANITIZED = re.search(rb"__[at]san_init", BINARY.read_bytes())
 GZIP = {"Content-Encoding": "gzip"}
 GOOD = protobuf(request(span(1)))
 GOOD_SPAN = spans_in(GOOD)[0].SerializeToString()

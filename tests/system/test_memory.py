@@ -8,11 +8,10 @@ import pytest
 
 from harness.events import finalize, record
 from harness.monitoring import metric, wait_for_metric, wait_until_ready
-from harness.paths import BINARY
+from harness.program import SANITIZED
 from harness.traffic import Traffic, stored_offsets
 
 MIB = 1 << 20
-SANITIZED = b"Sanitizer" in Path(BINARY).read_bytes()  # A sanitizer's own memory dwarfs the worker's.
 
 
 def resident_bytes(worker, field="VmRSS"):

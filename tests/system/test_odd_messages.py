@@ -4,19 +4,16 @@ import functools
 import gzip
 import json
 import random
-import re
 
 import pytest
 
 from harness import wire
 from harness.events import finalize, from_lines, record
-from harness.paths import BINARY
-from harness.program import check, cost_of, start_measured
+from harness.program import SANITIZED, check, cost_of, start_measured
 
 MAX_BYTES = 16 << 20
 MAX_ITEMS = 65536
 MAX_MEMORY_KIB = 256 << 10
-SANITIZED = re.search(rb"__[at]san_init", BINARY.read_bytes())
 
 PLAIN = wire.event_schema()
 LISTS = wire.event_schema(refs={"type": "array", "items": "string"})

@@ -9,6 +9,8 @@ from harness.events import from_lines, to_lines
 from harness.paths import BINARY
 from harness.waiting import PATIENCE
 
+# A sanitizer's own memory and time dwarf the program's.
+SANITIZED = bool(re.search(rb"__[at]san_init", BINARY.read_bytes()))
 SANITIZER_REPORT = re.compile(r"(ERROR|WARNING|FATAL): \w+Sanitizer|:\d+:\d+: runtime error: ")
 
 
